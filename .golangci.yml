@@ -96,7 +96,7 @@ linters:
         tests-only:
           files: ["!$test"]
           deny:
-            - pkg: github.com/ballast-bandits/ballast/internal/papertest
+            - pkg: github.com/ballast-bandits/ballast/internal/maths/papertest
   exclusions:
     presets: [std-error-handling, common-false-positives]
     rules:

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/ellipsoid"
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/ellipsoid"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/robust"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // planeProblem has samples in two dimensions, with two huge rewards among them.

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/design"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
 )
 
 // Policy plays one of the algorithms. It implements [ballast.Policy].

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/design"
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // world is a problem on which to play a policy.

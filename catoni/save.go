@@ -7,9 +7,9 @@ import (
 	"io"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/design"
 	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 

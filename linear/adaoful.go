@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/robust"
 )
 

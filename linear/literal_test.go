@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/ballast-bandits/ballast/internal/papertest"
+	"github.com/ballast-bandits/ballast/internal/maths/papertest"
 )
 
 // literal is the papers' pseudocode, line by line and in their symbols. It

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/design"
-	"github.com/ballast-bandits/ballast/internal/ellipsoid"
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
+	"github.com/ballast-bandits/ballast/internal/maths/ellipsoid"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/robust"
 )

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/design"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
 )
 
 func newModel(t testing.TB, options Options) *Model {

@@ -14,9 +14,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/design"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
+	"github.com/ballast-bandits/ballast/internal/maths/setting"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
-	"github.com/ballast-bandits/ballast/internal/setting"
 )
 
 // Algorithm names a learner, here and in the catalog.

@@ -3,7 +3,7 @@ package linear
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // fitTruncated is TOFU's estimate (Shao, Yu, King and Lyu, 2018). Ridge

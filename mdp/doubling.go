@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ballast-bandits/ballast/internal/setting"
+	"github.com/ballast-bandits/ballast/internal/maths/setting"
 )
 
 // raiseGuesses is the doubling of footnote 1, run at the start and after each

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // learner is Algorithm 3 for fixed bounds 𝓗 and 𝒱. It is a function of its

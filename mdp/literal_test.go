@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/papertest"
+	"github.com/ballast-bandits/ballast/internal/maths/papertest"
 )
 
 const toyStates, toyActions, toySteps, toyDimension = 4, 2, 3, 3

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/maths/setting"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
-	"github.com/ballast-bandits/ballast/internal/setting"
 )
 
 // Algorithm names a learner.

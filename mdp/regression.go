@@ -3,7 +3,7 @@ package mdp
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/robust"
 )
 

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/maths/setting"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
-	"github.com/ballast-bandits/ballast/internal/setting"
 )
 
 // Save writes the agent, at any point of an episode. The file holds the options

@@ -3,7 +3,7 @@ package mdp
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // bounds is one switch's Q̂ and Q̌, lines 5 and 6: ⟨φ, upper⟩ + β‖φ‖ and

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // Sample is one observation for [Huber].

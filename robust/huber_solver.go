@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 // Regression is the result of [Regress].

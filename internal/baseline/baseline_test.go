@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
 var update = flag.Bool("update", false, "write the model fixture of the present format")
