@@ -81,7 +81,7 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/mdp
             - pkg: github.com/ballast-bandits/ballast/internal/baseline
         root:
-          files: ["!$test", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,store,evaluate,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,store,evaluate,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast$
         robust:

@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
+	"github.com/ballast-bandits/ballast/internal/maths/policy"
 )
 
 // Policy plays one of the algorithms. It implements [ballast.Policy].
@@ -115,11 +116,7 @@ func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action
 
 // Decide draws an action.
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
-	probabilities, err := p.Probabilities(context, actions)
-	if err != nil {
-		return ballast.Decision{}, err
-	}
-	return ballast.Draw(context, actions, probabilities, p.stream.Float64())
+	return policy.Decide(p, &p.stream, context, actions)
 }
 
 // Learn takes in one outcome, whose Weight multiplies the weight that the

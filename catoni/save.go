@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -32,15 +33,11 @@ func kindOf(class Class) string {
 
 // Save writes the settings and every outcome's point, reward and variance.
 func (p *Policy) Save(w io.Writer) error {
-	p.mu.RLock()
-	kind := kindOf(p.class)
-	file := modelfile.Encode(modelfile.Header{Policy: string(p.algorithm), Minimize: p.options.Minimize}, func(c *modelfile.Codec) {
+	return policy.Save(w, &p.mu, p.algorithm, p.options.Minimize, func(c *modelfile.Codec) {
+		kind := kindOf(p.class)
 		c.String(&kind)
 		p.code(c)
 	})
-	p.mu.RUnlock()
-	_, err := w.Write(file)
-	return err
 }
 
 // Load reads a policy over [Predictions] or [Linear]. It learns the outcomes

@@ -2,14 +2,13 @@ package linear
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
+	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -82,11 +81,7 @@ func (p *Policy) apply(f func([]float64) float64, context ballast.Context, actio
 
 // Decide draws an action.
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
-	probabilities, err := p.Probabilities(context, actions)
-	if err != nil {
-		return ballast.Decision{}, err
-	}
-	return ballast.Draw(context, actions, probabilities, p.stream.Float64())
+	return policy.Decide(p, &p.stream, context, actions)
 }
 
 // Learn takes in one outcome. Without a variance it uses [Options.Variance].
@@ -114,23 +109,16 @@ func (p *Policy) Learn(outcome ballast.Outcome) error {
 
 // Save writes the whole state.
 func (p *Policy) Save(w io.Writer) error {
-	p.mu.RLock()
-	file := modelfile.Encode(modelfile.Header{Policy: string(p.given.Algorithm), Minimize: p.given.Minimize}, p.code)
-	p.mu.RUnlock()
-	_, err := w.Write(file)
-	return err
+	return policy.Save(w, &p.mu, p.given.Algorithm, p.given.Minimize, p.code)
 }
 
 // Load reads what Save wrote.
 func Load(r io.Reader) (*Policy, error) {
-	file, err := modelfile.Read(r)
+	file, err := policy.Open(r, algorithms)
 	if err != nil {
 		return nil, err
 	}
 	p := &Policy{given: Options{Algorithm: Algorithm(file.Policy), Minimize: file.Minimize}}
-	if !slices.Contains(algorithms, p.given.Algorithm) {
-		return nil, fmt.Errorf("the model is of policy %q, not one of %v", file.Policy, algorithms)
-	}
 	if err := file.Decode(p.code); err != nil {
 		return nil, err
 	}

@@ -2,10 +2,9 @@ package mdp
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
@@ -28,14 +27,11 @@ func (a *Agent) Save(w io.Writer) error {
 // the history again, which takes at most as long as it did the first time. The
 // error for a damaged file wraps ballast.ErrDamagedModel.
 func Load(r io.Reader) (*Agent, error) {
-	file, err := modelfile.Read(r)
+	file, err := policy.Open(r, algorithms)
 	if err != nil {
 		return nil, err
 	}
 	a := &Agent{given: Options{Algorithm: Algorithm(file.Policy)}}
-	if !slices.Contains(algorithms, a.given.Algorithm) {
-		return nil, fmt.Errorf("the model is of policy %q, not one of %v", file.Policy, algorithms)
-	}
 	var progress Progress
 	if err := file.Decode(func(c *modelfile.Codec) { a.code(c, &progress) }); err != nil {
 		return nil, err

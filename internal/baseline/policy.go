@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -165,11 +166,7 @@ func optimistic(beliefs []belief, deviations float64) []float64 {
 
 // Decide draws an action.
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
-	probabilities, err := p.Probabilities(context, actions)
-	if err != nil {
-		return ballast.Decision{}, err
-	}
-	return ballast.Draw(context, actions, probabilities, p.stream.Float64())
+	return policy.Decide(p, &p.stream, context, actions)
 }
 
 // Learn takes in one outcome.
@@ -193,11 +190,7 @@ func (p *Policy) Learn(outcome ballast.Outcome) error {
 
 // Save writes the whole state.
 func (p *Policy) Save(w io.Writer) error {
-	p.mu.RLock()
-	file := modelfile.Encode(modelfile.Header{Policy: string(p.options.Rule), Minimize: p.options.Minimize}, p.code)
-	p.mu.RUnlock()
-	_, err := w.Write(file)
-	return err
+	return policy.Save(w, &p.mu, p.options.Rule, p.options.Minimize, p.code)
 }
 
 // Load reads what Save wrote.
