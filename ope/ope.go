@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Estimator names a way to estimate a policy's mean reward. Below, r is a
@@ -116,8 +117,9 @@ type Extreme struct {
 // not safe for concurrent use.
 type Evaluation struct {
 	estimator Estimator
-	sample    sample
-	open      unit // the cluster being added to
+	sample    stats.Sample
+	open      stats.Sums // the cluster being added to
+	openID    int
 	cluster   uint64
 	dr        *Evaluation // under DM
 
@@ -158,9 +160,9 @@ func (e *Evaluation) add(row Row) {
 	}
 	if e.rows == 0 || row.Cluster == 0 || row.Cluster != e.cluster {
 		if e.rows > 0 {
-			e.sample.add(e.open)
+			e.sample.Add(e.openID, e.open)
 		}
-		e.open, e.cluster = unit{id: row.ID}, row.Cluster
+		e.open, e.openID, e.cluster = stats.Sums{}, row.ID, row.Cluster
 	}
 	term, mass := row.Ratio*row.Reward, 1.0
 	switch e.estimator {
@@ -171,7 +173,7 @@ func (e *Evaluation) add(row Row) {
 	case DR, CatoniDR:
 		term = row.Direct + row.Ratio*(row.Reward-row.Predicted)
 	}
-	e.open.add(weight, vector{term, mass, row.Reward, 1})
+	e.open.Add(weight, stats.Sums{Term: term, Mass: mass, Reward: row.Reward, Count: 1})
 
 	e.rows++
 	if row.Reward != 0 && row.Ratio != 0 {
@@ -196,17 +198,17 @@ func (e *Evaluation) Result(confidence float64) (Result, error) {
 }
 
 func (e *Evaluation) result(confidence float64) Result {
-	catoni := e.estimator == CatoniDR
-	all := e.sample.with(e.open)
-	rest, id, share := all.withoutExtreme()
+	all := e.sample.Clone()
+	all.Add(e.openID, e.open)
+	rest, id, share := all.WithoutExtreme()
 	result := Result{
-		Estimate:    all.estimate(catoni, confidence),
+		Estimate:    e.estimate(all, confidence),
 		Rows:        e.rows,
 		MeanRatio:   e.ratios / e.weights,
 		NonZeroRows: e.nonZero,
 		Extreme: Extreme{
-			ID: id, Share: share, Without: rest.estimate(catoni, confidence),
-			PlainLift: all.plain().lift, PlainLiftWithout: rest.plain().lift,
+			ID: id, Share: share, Without: e.estimate(rest, confidence),
+			PlainLift: all.Plain(confidence).Lift.Mean, PlainLiftWithout: rest.Plain(confidence).Lift.Mean,
 		},
 	}
 	if e.ratioSquares > 0 {
@@ -218,6 +220,15 @@ func (e *Evaluation) result(confidence float64) Result {
 		result.Extreme.Without.stretch(dr.Estimate)
 	}
 	return result
+}
+
+func (e *Evaluation) estimate(sample *stats.Sample, confidence float64) Estimate {
+	method := sample.Plain
+	if e.estimator == CatoniDR {
+		method = sample.Catoni
+	}
+	estimate := method(confidence)
+	return Estimate{Interval(estimate.Value), Interval(estimate.Lift)}
 }
 
 // stretch widens e's intervals to hold other's.

@@ -59,13 +59,12 @@ func Mean(values []float64, deviation, confidence float64) (Interval, error) {
 	if deviation == 0 && slices.Min(values) == slices.Max(values) {
 		return Interval{values[0], values[0], values[0]}, nil
 	}
-	z := math.Log(2 / (1 - confidence))
-	theta := math.Sqrt(2*z/float64(len(values))) / deviation
+	theta, bound := psi.Tuning(float64(len(values)), deviation, confidence)
 	if !(theta > 0 && theta <= math.MaxFloat64) {
 		return Interval{}, fmt.Errorf("deviation is %v: it must be positive and finite", deviation)
 	}
 	mean := psi.Root(values, theta, 0, values[0])
-	return Interval{mean, psi.Root(values, theta, 2*z, mean), psi.Root(values, theta, -2*z, mean)}, nil
+	return Interval{mean, psi.Root(values, theta, bound, mean), psi.Root(values, theta, -bound, mean)}, nil
 }
 
 func checkSample(values []float64) error {

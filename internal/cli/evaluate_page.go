@@ -7,10 +7,11 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-var verdictTones = map[evaluate.Verdict]report.Tone{
-	evaluate.Better: report.Good, evaluate.Worse: report.Bad, evaluate.Unknown: report.Unsure,
+var verdictTones = map[stats.Verdict]report.Tone{
+	stats.Better: report.Good, stats.Worse: report.Bad, stats.Unknown: report.Unsure,
 }
 
 func (v evaluationView) page() report.Page {
@@ -24,7 +25,7 @@ func (v evaluationView) page() report.Page {
 	}
 }
 
-func chartRow(name string, value, low, high evaluate.Number, verdict evaluate.Verdict) report.Interval {
+func chartRow(name string, value, low, high stats.Number, verdict stats.Verdict) report.Interval {
 	return report.Interval{Name: name, Value: finite(value), Low: finite(low), High: finite(high), Tone: verdictTones[verdict]}
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // onLog runs the words of line, and requires the given exit status.
@@ -61,7 +62,7 @@ func TestEvaluateFindsWhatTheContextIsWorth(t *testing.T) {
 		if flags == "--minimize" {
 			want = 1000
 		}
-		if got := policies["default"]; got.Verdict != evaluate.Better || math.Abs(float64(got.Value)-want) > 0.25 || !strings.HasPrefix(result.Verdict, "default") {
+		if got := policies["default"]; got.Verdict != stats.Better || math.Abs(float64(got.Value)-want) > 0.25 || !strings.HasPrefix(result.Verdict, "default") {
 			t.Errorf("%q: %+v", flags, got)
 		}
 		if got := policies["always:left"]; got.Low > 1001 || got.High < 1001 || got.High-got.Low > 0.5 {
@@ -91,7 +92,7 @@ func TestEvaluateIsNotFooled(t *testing.T) {
 		"--cluster side":    experimentLog(experimentRows(3000, 2)), // two clusters settle nothing
 		"--cluster visitor": "visitor," + experimentLog(slices.Repeat(repeated, 8)),
 	} {
-		if result, policies := evaluateJSON(t, log, flags); policies["default"].Verdict != evaluate.Unknown || !strings.Contains(result.Verdict, "not enough data") {
+		if result, policies := evaluateJSON(t, log, flags); policies["default"].Verdict != stats.Unknown || !strings.Contains(result.Verdict, "not enough data") {
 			t.Errorf("%s: %+v", flags, result)
 		}
 	}
@@ -109,12 +110,12 @@ func TestEvaluateIsNotBiasedByALeak(t *testing.T) {
 		log = append(log, fmt.Sprintf("%d,%d,%d", visit, action, visit*(5+random.IntN(11))))
 	}
 	result, policies := evaluateJSON(t, strings.Join(log, "\n"), "")
-	for name, want := range map[string]evaluate.Number{"always:0": 1, "always:1": 5} {
+	for name, want := range map[string]stats.Number{"always:0": 1, "always:1": 5} {
 		if got := policies[name]; got.Low > want || got.High < want || got.High-got.Low > 0.6 {
 			t.Errorf("%+v, want %v", got, want)
 		}
 	}
-	if policies["uniform"].Verdict != evaluate.Same || !strings.Contains(strings.Join(result.Warnings, ""), `leaks the reward: "visit"`) {
+	if policies["uniform"].Verdict != stats.Same || !strings.Contains(strings.Join(result.Warnings, ""), `leaks the reward: "visit"`) {
 		t.Errorf("%+v", result)
 	}
 }
@@ -130,7 +131,7 @@ func TestEvaluateIsNotFooledByRowNumbers(t *testing.T) {
 		if got := policies["always:0"]; got.Low > 10 || got.High < 10 {
 			t.Errorf("%q: %+v", flags, got)
 		}
-		if got := policies["default"]; got.Low > 11 && got.Verdict != evaluate.Unknown {
+		if got := policies["default"]; got.Low > 11 && got.Verdict != stats.Unknown {
 			t.Errorf("%q: %+v beats the best action", flags, got)
 		}
 	}
@@ -143,7 +144,7 @@ func TestEvaluateSeesThatRowNumbersLeak(t *testing.T) {
 		log = append(log, fmt.Sprintf("%d,%d,%d", i, random.IntN(2), i*i))
 	}
 	result, policies := evaluateJSON(t, strings.Join(log, "\n"), "")
-	if policies["default"].Verdict == evaluate.Better || !strings.Contains(strings.Join(result.Warnings, ""), `leaks the reward: "row"`) {
+	if policies["default"].Verdict == stats.Better || !strings.Contains(strings.Join(result.Warnings, ""), `leaks the reward: "row"`) {
 		t.Errorf("%+v", result)
 	}
 }
@@ -151,7 +152,7 @@ func TestEvaluateSeesThatRowNumbersLeak(t *testing.T) {
 func TestEvaluateGivesNoVerdictOnWhatTheLogNeverTried(t *testing.T) {
 	log := strings.Repeat(`{"actions":["a","b"],"chosen":0,"probability":1,"reward":4}`+"\n", 500)
 	result, policies := evaluateJSON(t, log, "--estimator ips")
-	if policies["uniform"].Verdict != evaluate.Unknown || policies["always:a"].Verdict != evaluate.Same ||
+	if policies["uniform"].Verdict != stats.Unknown || policies["always:a"].Verdict != stats.Same ||
 		!strings.Contains(strings.Join(result.Warnings, ""), "do not average 1") {
 		t.Errorf("%+v", result)
 	}

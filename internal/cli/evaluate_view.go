@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // evaluationView shows evaluate's findings as text, and as a page.
@@ -18,7 +19,7 @@ type evaluationView struct {
 }
 
 // finite turns an unbounded figure into NaN, which reports show as a dash.
-func finite(n evaluate.Number) float64 {
+func finite(n stats.Number) float64 {
 	if math.IsInf(float64(n), 0) {
 		return math.NaN()
 	}

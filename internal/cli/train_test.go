@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 func TestTrainGoesOnAndPredicts(t *testing.T) {
@@ -35,7 +35,7 @@ func TestTrainGoesOnAndPredicts(t *testing.T) {
 	if !strings.Contains(stdout, ",'=cmd(),") || !strings.Contains(stderr, `"SIDE=left"`) {
 		t.Errorf("%s%s", stdout, stderr)
 	}
-	if _, policies := evaluateJSON(t, experimentLog(experimentRows(3000, 2)[1000:]), "--model whole"); policies["model"].Verdict != evaluate.Better {
+	if _, policies := evaluateJSON(t, experimentLog(experimentRows(3000, 2)[1000:]), "--model whole"); policies["model"].Verdict != stats.Better {
 		t.Errorf("%+v", policies["model"])
 	}
 	onLog(t, 0, experimentLog(rows), "train - --out costs --policy linucb --minimize --shuffle")

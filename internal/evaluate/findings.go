@@ -6,29 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/stats"
 	"github.com/ballast-bandits/ballast/ope"
-)
-
-// Verdict is how a policy compares with the logged one.
-type Verdict string
-
-// The verdicts.
-const (
-	Better  Verdict = "better"
-	Worse   Verdict = "worse"
-	Same    Verdict = "the same"
-	Unknown Verdict = "not enough data to tell"
-)
-
-// Confidence is that of every interval.
-const Confidence = 0.95
-
-// A verdict needs so many rows, effective rows and non-zero rewards. With fewer,
-// an interval would rest on a variance that is unknown.
-const (
-	MinRows          = 100
-	MinEffectiveRows = 30
-	MinNonZero       = 10
 )
 
 // fewNonZero is where intervals begin to cover less often than they claim.
@@ -39,22 +18,22 @@ type finding struct {
 	entry
 	ope.Result
 	enough                  bool // data for a verdict
-	verdict, verdictWithout Verdict
+	verdict, verdictWithout stats.Verdict
 }
 
 // judge finds an entry's result. An entry that is one of several rivals for a
 // place in the report must pass a stricter test, by Bonferroni's rule.
 func (r *replay) judge(e entry, rivals int) (finding, error) {
-	result, err := e.evaluation.Result(Confidence)
+	result, err := e.evaluation.Result(stats.Confidence)
 	test := result
 	if err == nil && rivals > 1 {
-		test, err = e.evaluation.Result(1 - (1-Confidence)/float64(rivals))
+		test, err = e.evaluation.Result(stats.Bonferroni(rivals))
 	}
 	// An action that never pays is no mystery if others would have paid by now.
-	expectedNonZero := result.EffectiveRows * float64(r.survey.tail.nonZero) / float64(r.survey.rows)
-	f := finding{entry: e, Result: result, verdict: Unknown, verdictWithout: Unknown}
-	f.enough = result.Rows >= MinRows && r.units >= MinEffectiveRows &&
-		max(float64(result.NonZeroRows), expectedNonZero) >= MinNonZero &&
+	expectedNonZero := result.EffectiveRows * float64(r.survey.tail.NonZero()) / float64(r.survey.rows)
+	f := finding{entry: e, Result: result, verdict: stats.Unknown, verdictWithout: stats.Unknown}
+	f.enough = result.Rows >= stats.MinRows && r.units >= stats.MinEffectiveRows &&
+		max(float64(result.NonZeroRows), expectedNonZero) >= stats.MinNonZero &&
 		!f.isSeldomPlayed() && !f.isLopsided()
 	if f.enough {
 		f.verdict, f.verdictWithout = r.verdictOn(f, test.Lift), r.verdictOn(f, test.Extreme.Without.Lift)
@@ -63,11 +42,11 @@ func (r *replay) judge(e entry, rivals int) (finding, error) {
 }
 
 func (f finding) isSeldomPlayed() bool {
-	return f.EffectiveRows < MinEffectiveRows || f.action != nil && f.action.played < MinEffectiveRows
+	return f.EffectiveRows < stats.MinEffectiveRows || f.action != nil && f.action.played < stats.MinEffectiveRows
 }
 
 func (f finding) isLopsided() bool {
-	return f.EffectiveRows >= MinEffectiveRows && Lopsided(f.MeanRatio, f.EffectiveRows, float64(f.Rows))
+	return f.EffectiveRows >= stats.MinEffectiveRows && stats.Lopsided(f.MeanRatio, f.EffectiveRows, float64(f.Rows))
 }
 
 // playsAsLogged reports whether the importance weights are all near 1. More
@@ -76,26 +55,12 @@ func (f finding) playsAsLogged() bool {
 	return math.Abs(f.MeanRatio-1) < 0.01 && f.EffectiveRows > 0.99*float64(f.Rows)
 }
 
-func (r *replay) verdictOn(f finding, lift ope.Interval) Verdict {
-	verdict := VerdictOn(lift, r.survey.tail.total/float64(r.survey.rows), r.config.Minimize)
-	if verdict == Unknown && f.playsAsLogged() {
-		return Same
+func (r *replay) verdictOn(f finding, lift ope.Interval) stats.Verdict {
+	verdict := stats.VerdictOn(stats.Interval(lift), r.survey.tail.MeanSize(), r.config.Minimize)
+	if verdict == stats.Unknown && f.playsAsLogged() {
+		return stats.Same
 	}
 	return verdict
-}
-
-// VerdictOn judges a lift, where rewards are of about the given size.
-func VerdictOn(lift ope.Interval, size float64, minimize bool) Verdict {
-	tolerance := 1e-12 * size // less is rounding, and not a difference
-	switch {
-	case max(-lift.Low, lift.High) <= tolerance:
-		return Same
-	case !(lift.Low > tolerance || lift.High < -tolerance):
-		return Unknown
-	case lift.Low > 0 != minimize:
-		return Better
-	}
-	return Worse
 }
 
 // byMerit orders findings: those with enough data first, and the best first.
@@ -132,7 +97,7 @@ func (r *replay) judgeAll() ([]finding, error) {
 
 // conclude gives the verdict on the whole comparison.
 func (r *replay) conclude(findings []finding) string {
-	better := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.verdict != Better })
+	better := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.verdict != stats.Better })
 	if len(better) > 0 {
 		best := slices.MinFunc(better, r.byMerit)
 		verdict := fmt.Sprintf("%s would have done better than the logged policy: a lift of %+.4g for each decision (95%% interval %+.4g to %+.4g).",
@@ -142,7 +107,7 @@ func (r *replay) conclude(findings []finding) string {
 		}
 		return verdict
 	}
-	if !slices.ContainsFunc(findings, func(f finding) bool { return f.verdict == Unknown }) {
+	if !slices.ContainsFunc(findings, func(f finding) bool { return f.verdict == stats.Unknown }) {
 		return "None of these policies would have done better than the logged one."
 	}
 	return "There is not enough data to tell whether any policy would have done better than the logged one."

@@ -1,10 +1,9 @@
 package evaluate
 
 import (
-	"encoding/json"
-	"math"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/stats"
 	"github.com/ballast-bandits/ballast/ope"
 )
 
@@ -16,7 +15,7 @@ type Report struct {
 	Minimize  bool          `json:"minimize"`
 	Policies  []Policy      `json:"policies"` // the logged one first
 	Verdict   string        `json:"verdict"`
-	Tail      Tail          `json:"tail"`
+	Tail      stats.Tail    `json:"tail"`
 	// Decisive lists the rows that change a conclusion.
 	Decisive []DecisiveRow `json:"decisive_rows"`
 	Warnings []string      `json:"warnings"`
@@ -24,15 +23,15 @@ type Report struct {
 
 // Policy is what one policy would have earned, with 95% intervals.
 type Policy struct {
-	Name          string  `json:"name"`
-	Value         Number  `json:"value"`
-	Low           Number  `json:"low"`
-	High          Number  `json:"high"`
-	Lift          Number  `json:"lift"`
-	LiftLow       Number  `json:"lift_low"`
-	LiftHigh      Number  `json:"lift_high"`
-	EffectiveRows Number  `json:"effective_sample_size"`
-	Verdict       Verdict `json:"verdict,omitempty"`
+	Name          string        `json:"name"`
+	Value         stats.Number  `json:"value"`
+	Low           stats.Number  `json:"low"`
+	High          stats.Number  `json:"high"`
+	Lift          stats.Number  `json:"lift"`
+	LiftLow       stats.Number  `json:"lift_low"`
+	LiftHigh      stats.Number  `json:"lift_high"`
+	EffectiveRows stats.Number  `json:"effective_sample_size"`
+	Verdict       stats.Verdict `json:"verdict,omitempty"`
 }
 
 // DecisiveRow is a row, or the first of a cluster, without which a policy would
@@ -41,20 +40,9 @@ type DecisiveRow struct {
 	Line   int    `json:"line"`
 	Policy string `json:"policy"`
 	// The policy's lift from all the other rows.
-	Lift     Number `json:"lift_without"`
-	LiftLow  Number `json:"lift_without_low"`
-	LiftHigh Number `json:"lift_without_high"`
-}
-
-// Number is a figure that JSON shows as null if it is unknown or unbounded.
-type Number float64
-
-// MarshalJSON implements json.Marshaler.
-func (n Number) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(n))
+	Lift     stats.Number `json:"lift_without"`
+	LiftLow  stats.Number `json:"lift_without_low"`
+	LiftHigh stats.Number `json:"lift_without_high"`
 }
 
 func (r *replay) report() (*Report, error) {
@@ -69,9 +57,9 @@ func (r *replay) report() (*Report, error) {
 	findings[0].verdict, findings[0].Lift = "", ope.Interval{}
 	for _, f := range findings {
 		report.Policies = append(report.Policies, Policy{
-			Name: f.name, Value: Number(f.Value.Mean), Low: Number(f.Value.Low), High: Number(f.Value.High),
-			Lift: Number(f.Lift.Mean), LiftLow: Number(f.Lift.Low), LiftHigh: Number(f.Lift.High),
-			EffectiveRows: Number(f.EffectiveRows), Verdict: f.verdict,
+			Name: f.name, Value: stats.Number(f.Value.Mean), Low: stats.Number(f.Value.Low), High: stats.Number(f.Value.High),
+			Lift: stats.Number(f.Lift.Mean), LiftLow: stats.Number(f.Lift.Low), LiftHigh: stats.Number(f.Lift.High),
+			EffectiveRows: stats.Number(f.EffectiveRows), Verdict: f.verdict,
 		})
 	}
 	r.findDecisiveRows(report, findings[1:])

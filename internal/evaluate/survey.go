@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 const (
@@ -39,7 +40,7 @@ type tally struct {
 type survey struct {
 	rows, blindRows int // all, and those without a probability
 	clustered       bool
-	tail            TailSketch
+	tail            stats.TailSketch
 
 	tallies map[uint64]*tally
 	order   []*tally // as they were met
@@ -145,7 +146,7 @@ func (s *survey) chooseFixed() (fixed []*tally, others int) {
 	}
 	slices.SortStableFunc(fixed, func(a, b *tally) int { return b.played - a.played })
 	kept := min(len(fixed), maxFixed)
-	for kept > maxFixed/10 && fixed[kept-1].played < MinEffectiveRows { // each costs time, and would get no verdict
+	for kept > maxFixed/10 && fixed[kept-1].played < stats.MinEffectiveRows { // each costs time, and would get no verdict
 		kept--
 	}
 	fixed, others = fixed[:kept], len(fixed)-kept

@@ -2,9 +2,9 @@ package evaluate
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/stats"
 	"github.com/ballast-bandits/ballast/ope"
 )
 
@@ -47,12 +47,12 @@ func (r *replay) shares() string {
 }
 
 // doubts are the warnings on how far the intervals can be trusted.
-func (r *replay) doubts(tail Tail, findings []finding) (warnings []string) {
-	if r.survey.rows < MinRows {
-		return []string{fmt.Sprintf("With fewer than %d rows there is not enough data for a verdict, and the intervals cannot be trusted.", MinRows)}
+func (r *replay) doubts(tail stats.Tail, findings []finding) (warnings []string) {
+	if r.survey.rows < stats.MinRows {
+		return []string{fmt.Sprintf("With fewer than %d rows there is not enough data for a verdict, and the intervals cannot be trusted.", stats.MinRows)}
 	}
-	if r.units < MinEffectiveRows {
-		return []string{fmt.Sprintf("With fewer than %d clusters there is not enough data for a verdict, and the intervals cannot be trusted.", MinEffectiveRows)}
+	if r.units < stats.MinEffectiveRows {
+		return []string{fmt.Sprintf("With fewer than %d clusters there is not enough data for a verdict, and the intervals cannot be trusted.", stats.MinEffectiveRows)}
 	}
 	warn := func(format string, applies func(finding) bool) {
 		var names []string
@@ -74,14 +74,6 @@ func (r *replay) doubts(tail Tail, findings []finding) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("The tail index is about %.1f. Below 2 the variance may be infinite: rewards larger than any in the log may make up much of the mean, and no interval can allow for them.", tail.Index))
 	}
 	return warnings
-}
-
-// Lopsided reports whether importance weights are further from averaging 1
-// than chance explains.
-func Lopsided(meanRatio, effectiveRows, rows float64) bool {
-	// The weights' relative variance is rows/effective − 1.
-	standardError := max(meanRatio, 1) * math.Sqrt(max(0, 1/effectiveRows-1/rows))
-	return math.Abs(meanRatio-1) > max(0.1, 4*standardError)
 }
 
 func quoteAll(names []string) string {

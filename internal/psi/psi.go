@@ -64,10 +64,48 @@ func Root(values []float64, theta, target, start float64) float64 {
 	if math.IsInf(shift, 0) {
 		return low
 	}
+	return solve(func(x float64) (sum, slope float64) { return Sum(values, theta, x) }, theta, target, low, high, start)
+}
+
+// Group is so many Copies of an observation that is itself a weighted Sum of
+// values. Weight and Copies must be positive.
+type Group struct{ Sum, Weight, Copies float64 }
+
+// GroupRoot is [Root] for groups: the x at which
+// ΣCopies·ψ(θ(Sum − x·Weight)) = target.
+func GroupRoot(groups []Group, theta, target, start float64) float64 {
+	var copies, heaviest float64
+	for _, g := range groups {
+		copies, heaviest = copies+g.Copies, max(heaviest, g.Weight)
+	}
+	shift := inverse(target/copies) / theta
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, g := range groups {
+		low, high = min(low, (g.Sum-shift)/g.Weight), max(high, (g.Sum-shift)/g.Weight)
+	}
+	return solve(func(x float64) (sum, slope float64) {
+		for _, g := range groups {
+			each, eachSlope := Sum([]float64{g.Sum}, theta, x*g.Weight)
+			sum, slope = sum+g.Copies*each, slope+g.Copies*eachSlope*g.Weight/heaviest
+		}
+		return sum, slope
+	}, theta*heaviest, target, low, high, start)
+}
+
+// Tuning returns the θ for n values of a given deviation, and the bound on
+// |Σψ| within which their mean lies at the given confidence.
+func Tuning(n, deviation, confidence float64) (theta, bound float64) {
+	z := math.Log(2 / (1 - confidence))
+	return math.Sqrt(2*z/n) / deviation, 2 * z
+}
+
+// solve finds where a sum that falls by θ·slope meets target, between low and
+// high: Newton's method, with bisection when that strays.
+func solve(at func(x float64) (sum, slope float64), theta, target, low, high, start float64) float64 {
 	x := min(max(start, low), high)
 	lastStep := math.Inf(1)
 	for low < high {
-		sum, slope := Sum(values, theta, x)
+		sum, slope := at(x)
 		if sum > target {
 			low = x
 		} else {

@@ -1,4 +1,4 @@
-package evaluate
+package stats
 
 import (
 	"maps"
@@ -60,6 +60,12 @@ func (s *TailSketch) Add(reward float64, line int) {
 	b.count, b.sum = b.count+1, b.sum+size
 	s.nonZero, s.total = s.nonZero+1, s.total+size
 }
+
+// NonZero counts the rewards that are not 0.
+func (s *TailSketch) NonZero() int { return s.nonZero }
+
+// MeanSize is the mean of the rewards without their signs.
+func (s *TailSketch) MeanSize() float64 { return s.total / float64(s.rows) }
 
 // Code writes the sketch, or reads it into an empty one.
 func (s *TailSketch) Code(c *modelfile.Codec) {
