@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/predict"
 )
 
 // prediction is one call of predict.
@@ -106,9 +107,9 @@ func (p *prediction) usualActions() ([]ballast.Action, error) {
 }
 
 func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, policy ballast.Policy, usual []ballast.Action, w io.Writer) error {
-	write := logs.CSVDecisions(w)
+	write := predict.CSVDecisions(w)
 	if p.json || filepath.Ext(strings.TrimSuffix(p.out, ".gz")) == ".jsonl" {
-		write = logs.JSONDecisions(w)
+		write = predict.JSONDecisions(w)
 	}
 	var bar progress
 	if p.out != "-" {
@@ -118,7 +119,7 @@ func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, policy ballast
 	var random draw.Stream
 	random.Seed(p.seed)
 	return log.Each(cmd.Context(), func(e *logs.Event) (err error) {
-		d := logs.Decision{Line: e.Line, Actions: e.Actions, Listed: e.Actions != nil}
+		d := predict.Decision{Line: e.Line, Actions: e.Actions, Listed: e.Actions != nil}
 		if !d.Listed {
 			if d.Actions = usual; len(usual) == 0 {
 				return log.Blame(e, errors.New("it lists no actions, and the model names none: give --actions"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/audit"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/internal/report"
@@ -23,7 +24,8 @@ type training struct {
 	from     string
 	shuffle  bool
 
-	order ordering
+	rows  int
+	order audit.Order
 }
 
 // trainingResult is what train prints.
@@ -82,8 +84,8 @@ func (t *training) run(cmd *cobra.Command, path string) error {
 	if err := modelfile.WriteAtomic(t.out, model.Policy.Save); err != nil {
 		return err
 	}
-	result := trainingResult{t.order.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...)}
-	if t.order.isSorted() {
+	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...)}
+	if t.order.IsSorted() {
 		result.Warnings = append(result.Warnings, "The log seems to be sorted by action or reward, which can mislead a learner: give --shuffle.")
 	}
 	return t.output.print(cmd, result, func(w io.Writer) error {
@@ -141,7 +143,8 @@ func (t *training) learn(cmd *cobra.Command, log *logs.Log, model *catalog.Model
 		if err := model.Policy.Learn(e.Outcome()); err != nil {
 			return log.Blame(e, err)
 		}
-		t.order.add(e)
+		t.rows++
+		t.order.Add(e)
 		bar.add(1)
 		return nil
 	}

@@ -1,40 +1,18 @@
 package logs
 
 import (
-	"fmt"
-
-	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
-// Event is a logged decision. It stays valid after the next is read. Events
-// may share their actions, so nothing must change them.
-type Event struct {
-	Line    int // where it starts; in Parquet, its row
-	Context *feature.Set
-	// Actions were on offer, and Chosen is the position of Action among them.
-	// They are nil if the format does not say, and then every action of the log was.
-	Actions     []ballast.Action
-	Chosen      int
-	Action      ballast.Action
-	Probability float64 // 0 if the log does not say
-	Reward      float64
-	Variance    *float64
-	Weight      float64 // 0 means 1
-	Cluster     uint64  // 0 if it stands alone
-}
-
-// Outcome returns what a policy learns from e.
-func (e *Event) Outcome() ballast.Outcome {
-	return ballast.Outcome{Context: e.Context, Action: e.Action, Reward: e.Reward, Variance: e.Variance, Weight: e.Weight}
-}
-
-// choose sets the event's action from its position, which a log gave as a number.
-func (e *Event) choose(key string, position float64) error {
-	if position < 0 || position >= float64(len(e.Actions)) || position != float64(int(position)) {
-		return fmt.Errorf("%q is %v: it must be a position from 0 to %d", key, position, len(e.Actions)-1)
-	}
-	e.Chosen = int(position)
-	e.Action = e.Actions[e.Chosen]
-	return nil
-}
+// These are declared below this package, so that the formats can use them.
+type (
+	// Event is a logged decision.
+	Event = parse.Event
+	// Row is a context with the reward of every action.
+	Row = parse.Row
+	// Options say how to read a file.
+	Options = parse.Options
+	// Suspects names the features that may not belong in a context.
+	Suspects = audit.Suspects
+)

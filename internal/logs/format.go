@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/logs/source"
+	"github.com/ballast-bandits/ballast/internal/logs/vw"
 )
 
 // The formats that are read. CSV covers every separator.
@@ -23,20 +26,17 @@ var Formats = []string{formatCSV, formatJSONLines, formatParquet, formatCB, form
 
 var (
 	dsjsonKey = regexp.MustCompile(`"(_label_cost|_labelIndex|_multi|_slots|_label_ca)"\s*:`)
-	// What may stand before the first bar in Vowpal Wabbit text: the kind of
-	// line, or labels, and then a tag.
-	vwHead = regexp.MustCompile(`^(((shared|ccb|slates|ca|\d+(:[^\s,;]*)*)\s+)+\S*|'\S*\s*|\d+:[^\s,;]+|shared)?$`)
 )
 
 // detectFormat tells the format from a file's first lines, and from its name
 // where they leave a doubt.
-func detectFormat(s *source) (string, error) {
-	if s.sample == nil {
+func detectFormat(s *source.Source) (string, error) {
+	if s.Sample == nil {
 		return formatParquet, nil
 	}
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(s.name), ".gz"))
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(s.Name), ".gz"))
 	seen := 0
-	for line := range bytes.Lines(s.sample) {
+	for line := range bytes.Lines(s.Sample) {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
@@ -52,49 +52,14 @@ func detectFormat(s *source) (string, error) {
 			return formatJSONLines, nil
 		case extension == ".csv" || extension == ".tsv":
 			return formatCSV, nil
-		case extension == ".vw" || seen == 1 && looksLikeVW(line):
-			return detectVW(s.sample), nil
+		case extension == ".vw" || seen == 1 && vw.LooksLikeText(line):
+			if vw.IsMultiLine(s.Sample) {
+				return formatADF, nil
+			}
+			return formatCB, nil
 		case seen == 10:
 			return formatCSV, nil
 		}
 	}
 	return formatCSV, nil
-}
-
-func looksLikeVW(line []byte) bool {
-	head, _, found := bytes.Cut(line, []byte("|"))
-	return found && vwHead.Match(head)
-}
-
-// detectVW tells the two kinds of Vowpal Wabbit text apart. Without a shared
-// line, it goes by the blocks between blank lines: an event of --cb_adf has
-// several lines, and at most one label.
-func detectVW(sample []byte) string {
-	votes, blocks, size, labels, labelled := 0, 0, 0, 0, false
-	endBlock := func() {
-		switch {
-		case labels > 1:
-			votes--
-		case size > 1:
-			votes++
-		}
-		blocks, size, labels = blocks+min(size, 1), 0, 0
-	}
-	for line := range bytes.Lines(sample) {
-		head, _, _ := bytes.Cut(bytes.TrimSpace(line), []byte("|"))
-		switch {
-		case len(bytes.TrimSpace(line)) == 0:
-			endBlock()
-			continue
-		case bytes.HasPrefix(head, []byte("shared")):
-			return formatADF
-		case bytes.Contains(head, []byte(":")):
-			labels, labelled = labels+1, true
-		}
-		size++
-	}
-	if endBlock(); votes > 0 && (blocks > 1 || labelled) {
-		return formatADF
-	}
-	return formatCB
 }

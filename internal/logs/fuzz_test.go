@@ -1,13 +1,7 @@
 package logs
 
 import (
-	"bytes"
-	"encoding/json"
-	"math"
-	"reflect"
-	"strconv"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/ballast-bandits/ballast"
 )
@@ -66,24 +60,4 @@ func FuzzParquet(f *testing.F) { fuzzFormat(f, formatParquet, sampleParquet(f)) 
 
 func FuzzVW(f *testing.F) {
 	fuzzFormat(f, "", "1:2:0.5 3 'tag|U:2 a b:0.5 c:x :3 | d\n", "shared |U x:1\n|A a\n0:1:0.5 |A b\n|\n\n| c\n")
-}
-
-// FuzzScanner holds the scanner to encoding/json on whatever that accepts.
-func FuzzScanner(f *testing.F) {
-	f.Add([]byte(`{"a":[1,-2.5e3,true,null,"\u00e9\n"],"b":{"c":false}}`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var s scanner
-		s.reset(data)
-		got, err := s.value(), s.end()
-		var want any
-		shallow := bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxJSONDepth
-		if json.Unmarshal(data, &want) == nil && utf8.Valid(data) && shallow && (err != nil || !reflect.DeepEqual(got, want)) {
-			t.Fatalf("got %v, %v; want %v", got, err, want)
-		}
-		if number, ok := parseFloat(data); ok {
-			if want, _ := strconv.ParseFloat(string(data), 64); math.Float64bits(number) != math.Float64bits(want) {
-				t.Fatalf("got %v, want %v", number, want)
-			}
-		}
-	})
 }

@@ -1,3 +1,7 @@
+// Package logs opens the files that Ballast's commands take: tables of every
+// action's reward, logs of decisions, and contexts to decide on. It tells a
+// file's format, and leaves the reading to that format's package. All are
+// streamed. docs/logs.md describes the formats.
 package logs
 
 import (
@@ -8,27 +12,36 @@ import (
 	"os"
 	"slices"
 	"sync"
+
+	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/logs/csv"
+	"github.com/ballast-bandits/ballast/internal/logs/grid"
+	"github.com/ballast-bandits/ballast/internal/logs/jsonl"
+	"github.com/ballast-bandits/ballast/internal/logs/parquet"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+	"github.com/ballast-bandits/ballast/internal/logs/source"
+	"github.com/ballast-bandits/ballast/internal/logs/vw"
 )
 
 // Log streams the events of a log.
 type Log struct {
-	source    *source
+	source    *source.Source
 	options   Options
-	selection *selection // nil if the file has a header
+	selection *parse.Selection // nil if the file has a header
 	read      func() (Event, error)
 	release   func() error // frees what the parser holds; may be nil
 	parsing   sync.Mutex   // keeps release from running under the parser
 
 	events, passed, skipped int
 	firstBad                error
-	notes                   notes
-	audit                   audit
-	spellings               spellings
+	notes                   parse.Notes
+	audit                   audit.Sample
+	spellings               audit.Spellings
 }
 
 // Open opens a log in any format. The path "-" is options.Stdin.
 func Open(path string, options Options) (*Log, error) {
-	s, err := openSource(path, options.Stdin)
+	s, err := source.Open(path, options.Stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +59,7 @@ func (l *Log) start() (err error) {
 			return err
 		}
 	}
-	if (o.Format == formatParquet) != (l.source.sample == nil) {
+	if (o.Format == formatParquet) != (l.source.Sample == nil) {
 		return fmt.Errorf("its format is not %s", o.Format)
 	}
 	if o.Format == formatCSV || o.Format == formatParquet {
@@ -55,16 +68,16 @@ func (l *Log) start() (err error) {
 	if column := cmp.Or(o.Action, o.Reward, o.Probability, o.Variance); column != "" {
 		return fmt.Errorf("its format is %s, which has no column %q: columns are named only for CSV and Parquet", o.Format, column)
 	}
-	l.selection = newSelection(*o)
+	l.selection = parse.NewSelection(*o)
 	switch o.Format {
 	case formatJSONLines:
-		l.read = (&jsonLog{jsonLines: newJSONLines(l.source, l.selection), contextsOnly: o.ContextsOnly, notes: &l.notes}).event
+		l.read = jsonl.NewLog(l.source, *o, l.selection, &l.notes).Event
 	case formatDSJSON:
-		l.read = (&dsjsonLog{lines: lines{text: l.source.Reader}, selection: l.selection, contextsOnly: o.ContextsOnly}).event
+		l.read = vw.NewDSJSON(l.source, *o, l.selection).Event
 	case formatCB, formatADF:
-		v := &vwLog{lines: lines{text: l.source.Reader}, selection: l.selection, contextsOnly: o.ContextsOnly, chosenOnly: o.ChosenOnly, notes: &l.notes}
-		if l.read = v.singleLine; o.Format == formatADF {
-			l.read = v.multiLine
+		v := vw.NewText(l.source, *o, l.selection, &l.notes)
+		if l.read = v.SingleLine; o.Format == formatADF {
+			l.read = v.MultiLine
 		}
 	default:
 		return fmt.Errorf("no format is named %q", o.Format)
@@ -73,23 +86,23 @@ func (l *Log) start() (err error) {
 }
 
 func (l *Log) startGrid() error {
-	var g grid
+	var g grid.Grid
 	if l.options.Format == formatParquet {
-		file, err := openParquet(l.source)
+		file, err := parquet.Open(l.source)
 		if err != nil {
 			return err
 		}
-		g, l.release = file, file.close
+		g, l.release = file, file.Close
 	} else {
-		file, err := openCSV(l.source, l.options.namesColumn)
+		file, err := csv.Open(l.source, grid.ExpectedBy(l.options))
 		if err != nil {
 			return err
 		}
 		g = file
 	}
-	log, err := newGridLog(g, l.options, &l.notes)
+	log, err := grid.NewLog(g, l.options, &l.notes)
 	if err == nil {
-		l.read = log.event
+		l.read = log.Event
 	}
 	return err
 }
@@ -100,18 +113,18 @@ func (l *Log) next() (Event, error) {
 		event, err := l.read()
 		if err == nil {
 			if l.events++; !l.options.ContextsOnly {
-				l.audit.add(&event)
-				l.spellings.add(event.Action.ID, &l.notes)
+				l.audit.Add(event.Context, event.Reward)
+				l.spellings.Add(event.Action.ID)
 			}
-			l.spellings.addOffer(event.Actions, &l.notes)
+			l.spellings.AddOffer(event.Actions)
 			if l.options.ChosenOnly {
 				event.Actions, event.Chosen = nil, 0
 			}
 			return event, nil
 		}
-		_, inRow := errors.AsType[*rowError](err)
+		_, inRow := errors.AsType[*parse.RowError](err)
 		switch {
-		case errors.Is(err, errNoOutcome):
+		case errors.Is(err, parse.ErrNoOutcome):
 			l.passed++
 		case inRow && l.options.SkipBad:
 			l.skipped++
@@ -135,7 +148,7 @@ func (l *Log) checkEnd() error {
 		return errors.New(message)
 	}
 	if l.selection != nil {
-		return l.selection.checkMet()
+		return l.selection.CheckMet()
 	}
 	return nil
 }
@@ -144,11 +157,11 @@ func (l *Log) named(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", l.source.name, err)
+	return fmt.Errorf("%s: %w", l.source.Name, err)
 }
 
 // Name is the file's path, or "standard input".
-func (l *Log) Name() string { return l.source.name }
+func (l *Log) Name() string { return l.source.Name }
 
 // Place names an event's Line for a reader of the file: "line 7", or "row 7".
 func (l *Log) Place(line int) string {
@@ -175,7 +188,7 @@ func (l *Log) Warnings() []string {
 	if l.passed > 0 {
 		warnings = append(warnings, fmt.Sprintf("Events left out, as they have no label or are marked as dropped: %d.", l.passed))
 	}
-	return slices.Concat(warnings, l.notes, l.audit.suspects().warnings())
+	return slices.Concat(warnings, l.notes, l.spellings.Warnings(), l.audit.Suspects().Warnings())
 }
 
 // Suspects returns those of the rows so far. There are none if Options.Context
@@ -184,7 +197,7 @@ func (l *Log) Suspects() Suspects {
 	if len(l.options.Context) > 0 {
 		return Suspects{}
 	}
-	return l.audit.suspects()
+	return l.audit.Suspects()
 }
 
 // Close closes the file.

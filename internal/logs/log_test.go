@@ -15,6 +15,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/source"
 )
 
 const (
@@ -159,37 +160,37 @@ func TestTableVarianceMeanAndCodes(t *testing.T) {
 func TestErrorsNameTheCause(t *testing.T) {
 	const offer = `{"actions":[{"id":"a"}],`
 	for text, want := range map[string]string{
-		"":                                             "it is empty",
-		"action,reward\n":                              "no usable rows",
-		"arm,spend\na,1\n":                             `give --action one of the columns found: "arm", "spend"`,
-		"action,reward,reward\na,1,2\n":                `more than one column is named "reward"`,
-		"Title\n\naction,reward\na,1\nb,$2\n":          `line 5, column "reward": "$2" is not a number`,
-		"action,reward\na,\n":                          `line 2, column "reward": it has no value`,
-		"action,reward\na,1e101\n":                     "not a finite number",
-		"action,reward\na,1,5\n":                       "line 2: the header has 2 cells and this row has 3",
-		"action,reward\na,\"1,234\"\n":                 "could be 1.234 or 1234",
-		"action;reward\na;1.200\nb;850\n":              "could be 1.2 or 1200",
-		`{"action":"a","reward":1}`:                    `needs the keys "actions"`,
-		"action;reward\na;1,5\nb;2.5\n":                "decimal mark",
-		"action,reward\n\"a,1\nb,2\n":                  "line 2: a quote opens",
-		"action,reward,probability\na,1,50\n":          "50 is not a probability",
-		"x,action,reward\n1,a,1\n2,a,1\noops,a,1\n":    `line 4, column "x"`,
-		"action,reward\na,1\nb,2\nTotal,3\n":           "line 4, the last, is a row of totals",
-		"\ufeffaction,reward\nK\xf6ln,1\n":             "line 2: it is not text in UTF-8",
-		"action,reward\nK\xf6ln,1\n":                   "line 2: it is not text in UTF-8",
-		zipped(cleanCSV)[:40]:                          "cut short",
-		cleanTableCSV:                                  "ballast simulate",
-		`[{"a":1}]`:                                    "one JSON array",
-		offer + `"chosen":1,"reward":1}`:               "from 0 to 0",
-		offer + `"chosen":0}`:                          `no "reward"`,
-		offer + `"chosen":0,"reward":"1"}`:             `"reward": expected a number at character 45`,
-		`{"context":` + strings.Repeat(`{"a":`, 1000):  "nested more than 16 deep",
-		`{"a":"` + strings.Repeat("x", maxLine) + `"}`: "limit of 16 MiB",
-		"1:2:1.5 | a\n":                                "not a probability",
-		"shared | a\n0:1:0.5 | b\n0:1:0.5 | c\n":       "line 3: the event has a second label",
-		"ccb shared | a\n":                             "slates",
-		"0:-1:0.5| a\n":                                "touches the bar",
-		`{"c":{"_multi":[],"_slots":[]}}`:              `"_slots"`,
+		"":                                                    "it is empty",
+		"action,reward\n":                                     "no usable rows",
+		"arm,spend\na,1\n":                                    `give --action one of the columns found: "arm", "spend"`,
+		"action,reward,reward\na,1,2\n":                       `more than one column is named "reward"`,
+		"Title\n\naction,reward\na,1\nb,$2\n":                 `line 5, column "reward": "$2" is not a number`,
+		"action,reward\na,\n":                                 `line 2, column "reward": it has no value`,
+		"action,reward\na,1e101\n":                            "not a finite number",
+		"action,reward\na,1,5\n":                              "line 2: the header has 2 cells and this row has 3",
+		"action,reward\na,\"1,234\"\n":                        "could be 1.234 or 1234",
+		"action;reward\na;1.200\nb;850\n":                     "could be 1.2 or 1200",
+		`{"action":"a","reward":1}`:                           `needs the keys "actions"`,
+		"action;reward\na;1,5\nb;2.5\n":                       "decimal mark",
+		"action,reward\n\"a,1\nb,2\n":                         "line 2: a quote opens",
+		"action,reward,probability\na,1,50\n":                 "50 is not a probability",
+		"x,action,reward\n1,a,1\n2,a,1\noops,a,1\n":           `line 4, column "x"`,
+		"action,reward\na,1\nb,2\nTotal,3\n":                  "line 4, the last, is a row of totals",
+		"\ufeffaction,reward\nK\xf6ln,1\n":                    "line 2: it is not text in UTF-8",
+		"action,reward\nK\xf6ln,1\n":                          "line 2: it is not text in UTF-8",
+		zipped(cleanCSV)[:40]:                                 "cut short",
+		cleanTableCSV:                                         "ballast simulate",
+		`[{"a":1}]`:                                           "one JSON array",
+		offer + `"chosen":1,"reward":1}`:                      "from 0 to 0",
+		offer + `"chosen":0}`:                                 `no "reward"`,
+		offer + `"chosen":0,"reward":"1"}`:                    `"reward": expected a number at character 45`,
+		`{"context":` + strings.Repeat(`{"a":`, 1000):         "nested more than 16 deep",
+		`{"a":"` + strings.Repeat("x", source.MaxLine) + `"}`: "limit of 16 MiB",
+		"1:2:1.5 | a\n":                                       "not a probability",
+		"shared | a\n0:1:0.5 | b\n0:1:0.5 | c\n":              "line 3: the event has a second label",
+		"ccb shared | a\n":                                    "slates",
+		"0:-1:0.5| a\n":                                       "touches the bar",
+		`{"c":{"_multi":[],"_slots":[]}}`:                     `"_slots"`,
 	} {
 		if _, _, err := readEvents(t, text, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gave %v, want %q", text, err, want)

@@ -10,16 +10,21 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/extsort"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
 // maxSpoolActionBytes bounds the actions that a Spool holds in memory, counted
 // as JSON. Later ones are written out with each event.
 const maxSpoolActionBytes = 1 << 20
 
+// runSize is how many bytes of records are sorted in memory at a time.
+const runSize = 16 << 20
+
 // Spool holds events, in a temporary file if there are many, to play them again.
 type Spool struct {
-	sorter  sorter
+	sorter  *extsort.Sorter
 	shuffle bool
 	seed    uint64
 	count   int
@@ -27,16 +32,16 @@ type Spool struct {
 	builder feature.Builder
 
 	actions     []ballast.Action
-	numbers     map[actionIdentity]int // positions in actions
+	numbers     map[parse.ActionIdentity]int // positions in actions
 	actionBytes int
 	lastOffer   []ballast.Action
 	lastEncoded []byte
-	offers      cache[[]ballast.Action]
+	offers      parse.Cache[[]ballast.Action]
 }
 
 // NewSpool returns a spool that keeps the events' order.
 func NewSpool() *Spool {
-	return &Spool{sorter: sorter{limit: runSize}, numbers: map[actionIdentity]int{}}
+	return &Spool{sorter: extsort.New(runSize), numbers: map[parse.ActionIdentity]int{}}
 }
 
 // NewShuffledSpool returns a spool that plays events in a random order, but
@@ -51,7 +56,7 @@ func NewShuffledSpool(seed uint64) *Spool {
 func (s *Spool) Len() int { return s.count }
 
 // Close frees the temporary file.
-func (s *Spool) Close() error { return removeTemporary(s.sorter.file) }
+func (s *Spool) Close() error { return s.sorter.Close() }
 
 // Add takes in an event.
 func (s *Spool) Add(e *Event) error {
@@ -81,7 +86,7 @@ func (s *Spool) Add(e *Event) error {
 		r = appendFloat(appendText(appendText(r, item.Name), item.Category), item.Value)
 	}
 	s.record = r
-	return spoolFailure(s.sorter.add(key, r))
+	return spoolFailure(s.sorter.Add(key, r))
 }
 
 func spoolFailure(err error) error {
@@ -93,12 +98,12 @@ func spoolFailure(err error) error {
 
 // encodeOffer sets lastEncoded. An action is its number from 1, or 0 and its JSON.
 func (s *Spool) encodeOffer(offered []ballast.Action) error {
-	if slices.EqualFunc(offered, s.lastOffer, sameAction) {
+	if slices.EqualFunc(offered, s.lastOffer, parse.SameAction) {
 		return nil
 	}
 	s.lastOffer, s.lastEncoded = append(s.lastOffer[:0], offered...), s.lastEncoded[:0]
 	for _, action := range offered {
-		number, held := s.numbers[identityOf(action)]
+		number, held := s.numbers[parse.IdentityOf(action)]
 		if held {
 			s.lastEncoded = binary.AppendUvarint(s.lastEncoded, uint64(number+1))
 			continue
@@ -111,7 +116,7 @@ func (s *Spool) encodeOffer(offered []ballast.Action) error {
 			s.lastEncoded = appendText(append(s.lastEncoded, 0), text)
 			continue
 		}
-		s.numbers[identityOf(action)], s.actions = len(s.actions), append(s.actions, action)
+		s.numbers[parse.IdentityOf(action)], s.actions = len(s.actions), append(s.actions, action)
 		s.lastEncoded = binary.AppendUvarint(s.lastEncoded, uint64(len(s.actions)))
 	}
 	return nil
@@ -120,7 +125,7 @@ func (s *Spool) encodeOffer(offered []ballast.Action) error {
 // Each calls visit with every event, until it returns an error or false. The
 // order is the same each time. No event may be added afterwards.
 func (s *Spool) Each(visit func(Event) (more bool, err error)) (err error) {
-	failure := s.sorter.each(func(record []byte) (more bool) {
+	failure := s.sorter.Each(func(record []byte) (more bool) {
 		var event Event
 		if event, err = s.decode(record); err == nil {
 			more, err = visit(event)
@@ -146,14 +151,14 @@ func (s *Spool) decode(r fields) (e Event, err error) {
 	}
 	b := &s.builder
 	for b.Reset(); len(r) > 0; {
-		putBack(b, feature.Item{Name: b.Join("", r.text()), Category: b.Join("", r.text()), Value: r.float()})
+		parse.PutBack(b, feature.Item{Name: b.Join("", r.text()), Category: b.Join("", r.text()), Value: r.float()})
 	}
 	e.Context = b.Set()
 	return e, nil
 }
 
 func (s *Spool) decodeOffer(encoded []byte) ([]ballast.Action, error) {
-	offered, ok := s.offers.parsed[string(encoded)]
+	offered, ok := s.offers.Parsed[string(encoded)]
 	if ok {
 		return offered, nil
 	}
@@ -168,7 +173,7 @@ func (s *Spool) decodeOffer(encoded []byte) ([]ballast.Action, error) {
 		}
 		offered = append(offered, action)
 	}
-	s.offers.put(string(encoded), offered)
+	s.offers.Put(string(encoded), offered)
 	return offered, nil
 }
 

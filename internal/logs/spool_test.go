@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/extsort"
 )
 
 func replayed(t *testing.T, spool *Spool, events []Event) (again []Event) {
@@ -30,7 +31,7 @@ func TestSpool(t *testing.T) {
 		action := ballast.Action{Features: ballast.Features{"name": strings.Repeat("x", 500) + strconv.Itoa(i)}}
 		events[i] = Event{Line: i, Actions: []ballast.Action{{ID: "a"}, action}, Chosen: 1, Action: action, Reward: float64(i), Cluster: uint64(i%100 + 1)}
 	}
-	small := func(s *Spool) *Spool { s.sorter.limit = 4096; return s }
+	small := func(s *Spool) *Spool { s.sorter = extsort.New(4096); return s }
 	if show(replayed(t, small(NewSpool()), events)) != show(events) {
 		t.Error("the events came back changed")
 	}

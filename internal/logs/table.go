@@ -5,55 +5,32 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/logs/csv"
+	"github.com/ballast-bandits/ballast/internal/logs/grid"
+	"github.com/ballast-bandits/ballast/internal/logs/jsonl"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+	"github.com/ballast-bandits/ballast/internal/logs/source"
 )
-
-// Row is a context with the reward of every action. It stays valid after the
-// next is read. Rows may share their Actions, so nothing must change them.
-type Row struct {
-	Line      int
-	Context   ballast.Context
-	Actions   []ballast.Action
-	Rewards   []float64
-	Variances []*float64 // nil if no action gives one
-	Means     []float64  // the true mean rewards; nil if the row gives none
-}
-
-// Outcome returns what a policy learns by choosing the action at index.
-func (r Row) Outcome(index int) ballast.Outcome {
-	outcome := ballast.Outcome{Context: r.Context, Action: r.Actions[index], Reward: r.Rewards[index]}
-	if r.Variances != nil {
-		outcome.Variance = r.Variances[index]
-	}
-	return outcome
-}
-
-func (r *Row) setVariance(index int, variance *float64) {
-	if variance != nil {
-		r.Variances = append(r.Variances, make([]*float64, max(0, index+1-len(r.Variances)))...)
-		r.Variances[index] = variance
-	}
-}
 
 // Table streams the rows of a table for simulation.
 type Table struct {
-	source    *source
-	selection *selection // nil if the file has a header
+	source    *source.Source
+	selection *parse.Selection // nil if the file has a header
 	read      func() (Row, error)
 	rows      int
-	spellings spellings
-	notes     notes
+	spellings audit.Spellings
 }
 
 // OpenTable opens a table in CSV or JSON Lines. The path "-" is options.Stdin.
 func OpenTable(path string, options Options) (*Table, error) {
-	s, err := openSource(path, options.Stdin)
+	s, err := source.Open(path, options.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	t := &Table{source: s}
 	if err := t.start(options); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", s.name, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", s.Name, err), s.Close())
 	}
 	return t, nil
 }
@@ -64,19 +41,19 @@ func (t *Table) start(options Options) error {
 	case err != nil:
 		return err
 	case format == formatJSONLines:
-		t.selection = newSelection(options)
-		t.read = newJSONLines(t.source, t.selection).tableRow
+		t.selection = parse.NewSelection(options)
+		t.read = jsonl.NewReader(t.source, t.selection).TableRow
 		return nil
 	case format != formatCSV:
 		return fmt.Errorf("its format is %s, and a table must be CSV or JSON Lines: a log goes to `ballast evaluate`", format)
 	}
-	g, err := openCSV(t.source, func(name string) bool { return actionOf(name, "reward") != "" })
+	g, err := csv.Open(t.source, grid.IsRewardColumn)
 	if err != nil {
 		return err
 	}
-	table, err := newGridTable(g, options)
+	table, err := grid.NewTable(g, options)
 	if err == nil {
-		t.read = table.row
+		t.read = table.Row
 	}
 	return err
 }
@@ -87,25 +64,25 @@ func (t *Table) Next() (Row, error) {
 	row, err := t.read()
 	switch {
 	case err == nil:
-		t.spellings.addOffer(row.Actions, &t.notes)
+		t.spellings.AddOffer(row.Actions)
 		if t.rows++; row.Variances != nil {
 			row.Variances = append(row.Variances, make([]*float64, len(row.Actions)-len(row.Variances))...)
 		}
 		return row, nil
 	case !errors.Is(err, io.EOF):
-		return Row{}, fmt.Errorf("%s: %w", t.source.name, err)
+		return Row{}, fmt.Errorf("%s: %w", t.source.Name, err)
 	case t.rows == 0:
-		return Row{}, fmt.Errorf("%s: it has no rows", t.source.name)
+		return Row{}, fmt.Errorf("%s: it has no rows", t.source.Name)
 	case t.selection != nil:
-		if err := t.selection.checkMet(); err != nil {
-			return Row{}, fmt.Errorf("%s: %w", t.source.name, err)
+		if err := t.selection.CheckMet(); err != nil {
+			return Row{}, fmt.Errorf("%s: %w", t.source.Name, err)
 		}
 	}
 	return Row{}, io.EOF
 }
 
 // Warnings returns, as sentences, what a user should know of the rows so far.
-func (t *Table) Warnings() []string { return t.notes }
+func (t *Table) Warnings() []string { return t.spellings.Warnings() }
 
 // Close closes the file.
 func (t *Table) Close() error { return t.source.Close() }

@@ -1,0 +1,27 @@
+package audit
+
+import (
+	"fmt"
+
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+// Suspects names the features of a log's contexts that may not belong there.
+type Suspects struct {
+	// Leaks seem to give away the reward.
+	Leaks []string
+	// IDs hardly repeat. Serials are those of them that are numbers, which in a
+	// file sorted by action give that away.
+	IDs, Serials []string
+}
+
+// Warnings puts the suspects into sentences.
+func (s Suspects) Warnings() (warnings []string) {
+	if len(s.Leaks) > 0 {
+		warnings = append(warnings, fmt.Sprintf("Looks like an outcome that leaks the reward: %s. If it is not known before deciding, list it in --ignore, or a learned policy's value cannot be trusted.", parse.QuoteAll(s.Leaks)))
+	}
+	if len(s.IDs) > 0 {
+		warnings = append(warnings, fmt.Sprintf("Looks like an id or a time, as its values hardly repeat: %s. A policy cannot learn from that: list it in --ignore.", parse.QuoteAll(s.IDs)))
+	}
+	return warnings
+}

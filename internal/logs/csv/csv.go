@@ -1,0 +1,207 @@
+// Package csv reads delimited text as spreadsheets and data frames save it.
+package csv
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/grid"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+	"github.com/ballast-bandits/ballast/internal/logs/source"
+)
+
+// columnType is what most of a column's first cells are.
+type columnType uint8
+
+const (
+	mixedColumn columnType = iota // or empty
+	numberColumn
+	textColumn
+)
+
+// Grid is a delimited text file.
+type Grid struct {
+	header   grid.Header
+	types    []columnType
+	decimals decimals
+	reader   *csv.Reader
+	budget   io.LimitedReader // stops a quote that never closes from taking in the file
+	skipped  int              // lines above the header
+	line     int
+	row      []string
+
+	// A spreadsheet's last row may be totals, which would pass for a huge reward.
+	totals, lastTotal, lastRow int
+}
+
+// Open finds the header, which is the row with the most names that are wanted.
+func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
+	d := sniff(s, wanted)
+	if len(d.rows) == 0 {
+		return nil, errors.New("it has no header row that can be read as CSV")
+	}
+	if _, err := s.Discard(d.start); err != nil {
+		return nil, err
+	}
+	g := &Grid{budget: io.LimitedReader{R: s}, skipped: bytes.Count(s.Sample[:d.start], []byte("\n"))}
+	g.reader = newCSVReader(&g.budget, d.separator)
+	g.reader.ReuseRecord = true
+	if err := g.read(); err != nil {
+		return nil, err
+	}
+	g.header = slices.Clone(g.row)
+	g.decimals = decimals{columns: make([]byte, len(g.header)), wholes: make([]bool, len(g.header)), semicolons: d.separator == ';'}
+	g.types = make([]columnType, len(g.header))
+	rows := slices.DeleteFunc(d.rows[1:], func(row []string) bool { return len(row) != len(g.header) })
+	for column := range g.header {
+		g.types[column] = g.profile(column, rows)
+	}
+	return g, nil
+}
+
+// profile finds a column's type, and on the way its decimal mark.
+func (g *Grid) profile(column int, rows [][]string) columnType {
+	numbers, words, fileMark := 0, 0, g.decimals.file
+	for _, row := range rows {
+		if isMissing(row[column]) {
+			continue
+		}
+		if _, err := g.decimals.parse(column, row[column]); errors.Is(err, parse.ErrNotNumber) {
+			words++
+		} else {
+			numbers++
+		}
+	}
+	switch {
+	case words > numbers:
+		g.decimals.file = fileMark
+		return textColumn
+	case numbers > words:
+		return numberColumn
+	}
+	return mixedColumn
+}
+
+// isMissing reports whether a cell is how some tool writes a missing number.
+func isMissing(cell string) bool {
+	switch cell {
+	case "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None", `\N`, "-", "?":
+		return true
+	}
+	return false
+}
+
+// Names implements [grid.Grid].
+func (g *Grid) Names() grid.Header { return g.header }
+
+// read moves to the next row that is not blank.
+func (g *Grid) read() error {
+	for {
+		g.budget.N = source.MaxLine + 4096 // what the csv package reads ahead
+		row, err := g.reader.Read()
+		syntax, isSyntax := errors.AsType[*csv.ParseError](err)
+		switch {
+		case g.budget.N <= 0:
+			return fmt.Errorf("the row after line %d: %w: is a quote left open?", g.line, source.ErrLongLine)
+		case isSyntax && syntax.Line > syntax.StartLine:
+			// Not a rowError: skipping it would lose all the rows that it took in.
+			return fmt.Errorf("line %d: a quote opens and is not properly closed by line %d", syntax.StartLine+g.skipped, syntax.Line+g.skipped)
+		case isSyntax:
+			place := fmt.Sprintf("line %d, character %d", syntax.Line+g.skipped, syntax.Column)
+			return parse.BadRow(place, errors.New(`a stray quote: put the cell in quotes, and write each " inside it twice`))
+		case errors.Is(err, io.EOF):
+			return io.EOF
+		case err != nil:
+			return fmt.Errorf("after line %d: %w", g.line, source.Failure(err))
+		}
+		line, _ := g.reader.FieldPos(0)
+		if g.row, g.line = row, line+g.skipped; trimCells(row) {
+			return nil
+		}
+	}
+}
+
+// Next implements [grid.Grid].
+func (g *Grid) Next() (int, error) {
+	if err := g.read(); err != nil {
+		if errors.Is(err, io.EOF) && g.totals == 1 && g.lastTotal == g.lastRow {
+			return 0, fmt.Errorf("line %d, the last, is a row of totals: delete it", g.lastRow)
+		}
+		return 0, err
+	}
+	if g.lastRow = g.line; strings.EqualFold(g.row[0], "total") || strings.EqualFold(g.row[0], "grand total") {
+		g.totals, g.lastTotal = g.totals+1, g.line
+	}
+	// Empty cells past the end do no harm. Nor does a header that ends in a separator.
+	shared := min(len(g.row), len(g.header))
+	if trimCells(g.row[shared:]) || trimCells(g.header[shared:]) {
+		err := fmt.Errorf("the header has %d cells and this row has %d", len(g.header), len(g.row))
+		if len(g.row) > len(g.header) {
+			err = fmt.Errorf("%w: a cell that holds %q, as a decimal mark or in text, must be in quotes", err, g.reader.Comma)
+		}
+		return 0, parse.BadLine(g.line, err)
+	}
+	return g.line, nil
+}
+
+// Text implements [grid.Grid].
+func (g *Grid) Text(column int) string {
+	if column >= len(g.row) {
+		return ""
+	}
+	return g.row[column]
+}
+
+// Number implements [grid.Grid].
+func (g *Grid) Number(column int) (float64, bool, error) {
+	cell := g.Text(column)
+	if isMissing(cell) {
+		return 0, false, nil
+	}
+	value, err := g.decimals.parse(column, cell)
+	switch {
+	case err == nil:
+		return value, true, nil
+	case strings.EqualFold(cell, "true"):
+		return 1, true, nil
+	case strings.EqualFold(cell, "false"):
+		return 0, true, nil
+	}
+	return 0, false, fmt.Errorf("%s %w", parse.Quote(cell), err)
+}
+
+// AddFeature implements [grid.Grid].
+func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
+	cell := g.Text(column)
+	switch {
+	case strings.EqualFold(cell, "true"):
+		return b.Number(name, 1)
+	case strings.EqualFold(cell, "false"):
+		return nil
+	case g.types[column] == textColumn:
+		b.Category(name, cell)
+		return nil
+	}
+	value, present, err := g.Number(column)
+	switch {
+	case present:
+		return b.Number(name, value)
+	case !errors.Is(err, parse.ErrNotNumber):
+		return err
+	case g.types[column] == numberColumn:
+		return fmt.Errorf("%w, unlike most of its column: mend it, or list the column in --categorical", err)
+	}
+	b.Category(name, cell)
+	return nil
+}
+
+// Fault implements [grid.Grid].
+func (g *Grid) Fault(column int, err error) error {
+	return parse.BadRow(fmt.Sprintf("line %d, column %s", g.line, parse.Quote(g.header[column])), err)
+}

@@ -1,0 +1,69 @@
+// Package grid makes logs and tables of rows with named columns, which CSV and
+// Parquet both are.
+package grid
+
+import (
+	"errors"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+var errNoValue = errors.New("it has no value: write the number that it stands for")
+
+// Grid is a file of rows and named columns. Its methods read the current row,
+// and their errors leave it to the caller to name the place.
+type Grid interface {
+	Names() Header
+	// Next moves to the next row, and returns its line or io.EOF.
+	Next() (line int, err error)
+	// Text returns a cell as a name, or "" if it is empty.
+	Text(column int) string
+	// Number returns a cell as a number, and whether the cell has a value.
+	Number(column int) (value float64, present bool, err error)
+	// AddFeature adds a cell as what it seems to be: number, boolean or category.
+	AddFeature(b *feature.Builder, name string, column int) error
+	// Fault places an error in the current row.
+	Fault(column int, err error) error
+}
+
+// readContext returns the features of g's current row.
+func readContext(g Grid, columns []contextColumn, b *feature.Builder) (*feature.Set, error) {
+	b.Reset()
+	for _, column := range columns {
+		if column.categorical {
+			b.Category(column.name, parse.Code(g.Text(column.index)))
+		} else if err := g.AddFeature(b, column.name, column.index); err != nil {
+			return nil, g.Fault(column.index, err)
+		}
+	}
+	return b.Set(), nil
+}
+
+// readNumber returns a cell that must hold a number which passes check.
+func readNumber(g Grid, column int, check func(float64) error) (float64, error) {
+	value, present, err := g.Number(column)
+	switch {
+	case err != nil:
+	case !present:
+		err = errNoValue
+	default:
+		err = check(value)
+	}
+	if err != nil {
+		return 0, g.Fault(column, err)
+	}
+	return value, nil
+}
+
+// readVariance returns a cell's variance, or nil if it is empty or column is -1.
+func readVariance(g Grid, column int) (*float64, error) {
+	if column < 0 {
+		return nil, nil
+	}
+	if _, present, err := g.Number(column); err == nil && !present {
+		return nil, nil
+	}
+	variance, err := readNumber(g, column, parse.CheckVariance)
+	return &variance, err
+}

@@ -1,0 +1,109 @@
+package grid
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+var probabilityName = regexp.MustCompile(`(?i)^(prob|pscore|.*propensity.*|.*[_ ]prob(ability)?)$`)
+
+// Log is a log with a row for each event.
+type Log struct {
+	grid                                           Grid
+	action, reward, probability, variance, cluster int // columns, or -1
+	context                                        []contextColumn
+	contextsOnly                                   bool
+	builder                                        feature.Builder
+	ids                                            parse.Cache[string]
+}
+
+// ExpectedBy returns a test of whether the options expect a column of some name.
+func ExpectedBy(o parse.Options) func(name string) bool {
+	expected := append([]string{cmp.Or(o.Action, "action"), cmp.Or(o.Reward, "reward"), cmp.Or(o.Probability, "probability")}, o.Context...)
+	return func(name string) bool {
+		return slices.ContainsFunc(expected, func(other string) bool { return strings.EqualFold(other, name) })
+	}
+}
+
+// NewLog gives each column its role.
+func NewLog(g Grid, o parse.Options, warnings *parse.Notes) (*Log, error) {
+	l, h := &Log{grid: g, contextsOnly: o.ContextsOnly}, g.Names()
+	if !o.ContextsOnly && o.Reward == "" && parse.CountFunc(h, IsRewardColumn) > 1 {
+		return nil, errors.New("it has a column reward:NAME for each action, so it is a table for `ballast simulate`, and not a log")
+	}
+	flags := map[int]string{}
+	for _, role := range []struct {
+		column             *int
+		flag, given, usual string
+		needed             bool
+	}{
+		{&l.action, "--action", o.Action, "action", !o.ContextsOnly},
+		{&l.reward, "--reward", o.Reward, "reward", !o.ContextsOnly},
+		{&l.probability, "--probability", o.Probability, "probability", false},
+		{&l.variance, "--variance", o.Variance, "", false},
+		{&l.cluster, "--cluster", o.Cluster, "", false},
+	} {
+		var err error
+		switch name := cmp.Or(role.given, role.usual); {
+		case name == "":
+			*role.column = -1
+		case role.needed || role.given != "" && !o.ContextsOnly:
+			*role.column, err = h.require(name, role.flag)
+		default:
+			*role.column, err = h.find(name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if other := flags[*role.column]; other != "" && *role.column >= 0 {
+			return nil, fmt.Errorf("%s and %s both name column %q", other, role.flag, h[*role.column])
+		}
+		flags[*role.column] = role.flag
+	}
+	if i := slices.IndexFunc(h, probabilityName.MatchString); i >= 0 && l.probability < 0 && flags[i] == "" && !o.ContextsOnly {
+		warnings.Add("If column %q holds the chosen action's probability, name it with --probability.", h[i])
+	}
+	var err error
+	l.context, err = contextColumns(h, func(column int) bool { return flags[column] != "" }, o)
+	return l, err
+}
+
+// Event reads the next row.
+func (l *Log) Event() (event parse.Event, err error) {
+	if event.Line, err = l.grid.Next(); err != nil {
+		return parse.Event{}, err
+	}
+	if !l.contextsOnly {
+		if err := l.outcome(&event); err != nil {
+			return parse.Event{}, err
+		}
+	}
+	event.Context, err = readContext(l.grid, l.context, &l.builder)
+	return event, err
+}
+
+func (l *Log) outcome(event *parse.Event) (err error) {
+	if event.Action.ID = parse.Intern(&l.ids, l.grid.Text(l.action)); event.Action.ID == "" {
+		return l.grid.Fault(l.action, errors.New("it names no action"))
+	}
+	if event.Reward, err = readNumber(l.grid, l.reward, parse.CheckReward); err != nil {
+		return err
+	}
+	if l.probability >= 0 {
+		if event.Probability, err = readNumber(l.grid, l.probability, parse.CheckProbability); err != nil {
+			return err
+		}
+	}
+	if l.cluster >= 0 {
+		event.Cluster = parse.ClusterNamed(l.grid.Text(l.cluster))
+	}
+	event.Variance, err = readVariance(l.grid, l.variance)
+	return err
+}

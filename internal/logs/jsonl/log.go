@@ -1,0 +1,133 @@
+package jsonl
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+	"github.com/ballast-bandits/ballast/internal/logs/source"
+)
+
+// Log reads lines that have the keys of the service's export.
+type Log struct {
+	*Reader
+	contextsOnly bool
+	notes        *parse.Notes
+}
+
+// jsonEvent is an event, with what its line said on the way to it.
+type jsonEvent struct {
+	parse.Event
+	chosen                           float64
+	probabilities, unknown           []byte
+	hasContext, hasChosen, hasReward bool
+	hasStatus, dropped               bool
+}
+
+// NewLog starts on a file.
+func NewLog(s *source.Source, o parse.Options, selected *parse.Selection, warnings *parse.Notes) *Log {
+	return &Log{Reader: NewReader(s, selected), contextsOnly: o.ContextsOnly, notes: warnings}
+}
+
+// Event reads the next event.
+func (j *Log) Event() (parse.Event, error) {
+	if err := j.nextLine(); err != nil {
+		return parse.Event{}, err
+	}
+	e := jsonEvent{Event: parse.Event{Line: j.lines.Number}}
+	j.Fields(func(key []byte) { j.field(&e, key) })
+	err := j.End()
+	if err == nil && e.dropped && !j.contextsOnly {
+		return parse.Event{}, parse.ErrNoOutcome
+	}
+	if err == nil {
+		err = j.finish(&e)
+	}
+	if err != nil {
+		return parse.Event{}, parse.BadLine(e.Line, err)
+	}
+	if e.Cluster == 0 {
+		e.Cluster = j.selection.ClusterOf(&j.builder)
+	}
+	e.Context = j.selection.Context(&j.builder)
+	return e.Event, nil
+}
+
+func (j *Log) field(e *jsonEvent, key []byte) {
+	switch string(key) {
+	case "context":
+		e.hasContext = true
+		j.context()
+	case "actions":
+		j.Array(func() {
+			j.action(func(key []byte) {
+				if string(key) != "reward" && string(key) != "mean" && string(key) != "variance" {
+					j.notes.Add(`The key %s of an action is ignored: features go under "features".`, parse.Quote(key))
+				}
+				j.Skip()
+			})
+		})
+	case "chosen":
+		e.chosen, e.hasChosen = j.Number(), true
+	case "probability":
+		e.Probability = j.Checked(parse.CheckProbability)
+	case "probabilities":
+		e.probabilities = j.Skip()
+	case "reward":
+		e.Reward, e.hasReward = j.Checked(parse.CheckReward), true
+	case "variance":
+		e.Variance = new(j.Checked(parse.CheckVariance))
+	case "weight":
+		e.Weight = j.Checked(parse.CheckWeight)
+	case "status":
+		e.hasStatus, e.dropped = true, string(j.Text()) == "dropped"
+	default:
+		j.other(e, key)
+	}
+}
+
+// other reads a key that matters only if it names the cluster.
+func (j *Log) other(e *jsonEvent, key []byte) {
+	value := j.Name()
+	if name := j.selection.Cluster; name != "" && strings.EqualFold(name, string(key)) {
+		e.Cluster, j.selection.Met[name] = parse.ClusterNamed(string(value)), true
+		return
+	}
+	if string(key) != "id" && string(key) != "time" && string(key) != "unit" {
+		e.unknown = key
+	}
+}
+
+func (j *Log) finish(e *jsonEvent) (err error) {
+	if e.unknown != nil && !e.hasContext && !e.hasStatus {
+		j.notes.Add(`The key %s is ignored: features go under "context".`, parse.Quote(e.unknown))
+	}
+	if j.contextsOnly && len(j.offer.Actions) == 0 {
+		if !e.hasContext {
+			return errors.New(`it has neither "context" nor "actions"`)
+		}
+		return nil
+	}
+	if len(j.offer.Actions) == 0 {
+		return errors.New(`it lists no actions: a line needs the keys "actions", "chosen" and "reward", with any features under "context"`)
+	}
+	if e.Actions, err = j.offer.List(); err != nil || j.contextsOnly {
+		return err
+	}
+	switch {
+	case !e.hasChosen:
+		return errors.New(`it has no "chosen", the chosen action's position from 0`)
+	case !e.hasReward:
+		return errors.New(`it has no "reward", and its "status" is not "dropped"`)
+	}
+	if err := e.Choose("chosen", e.chosen); err != nil || e.Probability > 0 || e.probabilities == nil {
+		return err
+	}
+	j.Reset(e.probabilities)
+	var all []float64
+	if j.Array(func() { all = append(all, j.Number()) }); j.Err != nil || len(all) != len(e.Actions) {
+		return errors.New(`"probabilities" must hold a number for each action`)
+	}
+	e.Probability = all[e.Chosen]
+	return parse.CheckProbability(e.Probability)
+}

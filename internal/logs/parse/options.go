@@ -1,0 +1,33 @@
+package parse
+
+import "io"
+
+// Options say how to read a file. The zero value suits a file that has the
+// usual names.
+type Options struct {
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Categorical lists the columns or features whose numbers are codes.
+	Categorical []string
+	// Context lists those that make up the context, if not all do.
+	Context []string
+	// Ignore lists those to leave out of the context.
+	Ignore []string
+
+	// The other fields apply to a log, and not to a table.
+
+	// Format is one of Formats, or is told from the file if empty.
+	Format string
+	// Action, Reward and Probability name columns, if not those of these names.
+	Action, Reward, Probability string
+	// Variance names the column of each reward's variance, if there is one.
+	Variance string
+	// Cluster names the column, key or feature that marks one visitor's rows.
+	Cluster string
+	// SkipBad counts the rows that have a fault, where one would stop the read.
+	SkipBad bool
+	// ContextsOnly reads every row's context and offer, and needs no outcome.
+	ContextsOnly bool
+	// ChosenOnly leaves out each event's Actions, which learning does not need.
+	ChosenOnly bool
+}

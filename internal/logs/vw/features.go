@@ -1,0 +1,102 @@
+package vw
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+var endsName = [256]bool{' ': true, '\t': true, ':': true}
+
+// nextWord splits off the first word of text.
+func nextWord(text []byte) (word, rest []byte) {
+	start := 0
+	for start < len(text) && isBlank(text[start]) {
+		start++
+	}
+	end := start
+	for end < len(text) && !isBlank(text[end]) {
+		end++
+	}
+	return text[start:end], text[end:]
+}
+
+// features adds the namespaces that follow a line's first bar.
+func (v *Text) features(b *feature.Builder, text []byte) error {
+	v.names.Reset()
+	v.names.Grow(len(text))
+	for section := range bytes.SplitSeq(text, []byte("|")) {
+		namespace, scale := "", 1.0
+		if len(section) > 0 && !isBlank(section[0]) {
+			var word []byte
+			word, section = nextWord(section)
+			name, factor, scaled := bytes.Cut(word, []byte(":"))
+			if namespace = b.Join("", name); scaled {
+				if scale, scaled = parse.Float(factor); !scaled {
+					return fmt.Errorf("the scale of the namespace %s is not a number: a feature needs a space after the bar", parse.Quote(word))
+				}
+			}
+		}
+		if err := v.namespace(b, namespace, scale, section); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, text []byte) error {
+	position := 0
+	for len(text) > 0 {
+		if isBlank(text[0]) {
+			text = text[1:]
+			continue
+		}
+		end := 0
+		for end < len(text) && !endsName[text[end]] {
+			end++
+		}
+		name, written, value, isNumber := text[:end], text[:0], 1.0, true
+		if text = text[end:]; len(text) > 0 && text[0] == ':' {
+			written, text = nextWord(text)
+			written = written[1:]
+			value, isNumber = parse.Float(written)
+		}
+		if len(name) == 0 {
+			name = []byte(strconv.Itoa(position))
+			position++
+		}
+		var err error
+		switch full := v.join(namespace, name); {
+		case isNumber:
+			err = b.Number(full, value*scale)
+		case len(written) == 0, bytes.EqualFold(written, []byte("nan")): // missing
+		case bytes.EqualFold(bytes.TrimLeft(written, "+-"), []byte("inf")):
+			err = fmt.Errorf("feature %q is infinite", full)
+		case scale == 1:
+			b.Category(full, parse.Intern(&v.texts, written))
+		default:
+			err = b.Number(full+"="+string(written), scale)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// join returns "namespace.name" as part of one string for the whole line. With
+// a wide vocabulary that is quicker than looking the name up.
+func (v *Text) join(namespace string, name []byte) string {
+	start := v.names.Len()
+	if namespace != "" {
+		v.names.WriteString(namespace)
+		v.names.WriteByte('.')
+	}
+	v.names.Write(name)
+	return v.names.String()[start:]
+}

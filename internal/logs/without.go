@@ -1,0 +1,19 @@
+package logs
+
+import (
+	"slices"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+// Without returns a context less the named features. It uses b as working space.
+func Without(context *feature.Set, names []string, b *feature.Builder) *feature.Set {
+	b.Reset()
+	for _, item := range context.Items() {
+		if !slices.Contains(names, item.Name) {
+			parse.PutBack(b, item)
+		}
+	}
+	return b.Set()
+}
