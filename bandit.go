@@ -87,6 +87,23 @@ func (b *Bandit) UnseenFeatures(context Context, actions []Action) (count int, e
 // Learn takes in one outcome. It does not use the outcome's Variance: the
 // bandit estimates its own.
 func (b *Bandit) Learn(outcome Outcome) error {
+	return b.write(outcome, func(event *learner.Event) { b.model.Learn(event) })
+}
+
+// Revise corrects the reward of an outcome that was learned, as after a refund
+// or a late order. learned has the reward that the bandit was last told. The
+// outcome still counts as one event.
+func (b *Bandit) Revise(learned Outcome, reward float64) error {
+	revised := learned
+	revised.Reward = reward
+	if err := revised.checkAllButFeatures(); err != nil {
+		return err
+	}
+	return b.write(learned, func(event *learner.Event) { b.model.Revise(event, b.oriented(reward)) })
+}
+
+// write flattens an outcome, and then calls use under the lock.
+func (b *Bandit) write(outcome Outcome, use func(*learner.Event)) error {
 	if err := outcome.checkAllButFeatures(); err != nil {
 		return err
 	}
@@ -106,7 +123,7 @@ func (b *Bandit) Learn(outcome Outcome) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.model.Learn(&event)
+	use(&event)
 	return nil
 }
 

@@ -19,7 +19,7 @@ type Codec struct {
 // Reading reports the direction.
 func (c *Codec) Reading() bool { return c.reading }
 
-// Version is the format version of the file.
+// Version is the format version of the file or, within a Section, of that.
 func (c *Codec) Version() int { return c.version }
 
 // Require fails the codec unless ok, and reports whether it is still sound.
@@ -119,4 +119,64 @@ func Slice[T any](c *Codec, values *[]T, element func(*T)) {
 		*values = append(*values, *new(T))
 		element(&(*values)[i])
 	}
+}
+
+// Section codes a part of a model that has a version of its own, which is the
+// given one when writing. A section carries its length, and content must use
+// all of it.
+func (c *Codec) Section(name string, version int, content func(*Codec)) {
+	inner := Codec{reading: c.reading, version: version}
+	c.Int(&inner.version)
+	if !c.reading {
+		c.Int(new(int))
+		start := len(c.data)
+		inner.data = c.data
+		content(&inner)
+		c.data = inner.data
+		binary.LittleEndian.PutUint64(c.data[start-8:], uint64(len(c.data)-start))
+		return
+	}
+	if inner.data = c.take(c.Len(0, 1)); !c.Require(inner.version >= 1, "version of "+name) {
+		return
+	}
+	if inner.version > version {
+		c.err = fmt.Errorf("the model's %s has version %d and this build reads up to %d: upgrade Ballast", name, inner.version, version)
+		return
+	}
+	content(&inner)
+	inner.Require(len(inner.data) == 0, "length of "+name)
+	c.err = inner.err
+}
+
+// Convert reads an old format by way of a newer one: rewrite reads from c and
+// writes the newer format, and read then reads that.
+func (c *Codec) Convert(rewrite func(from, to *Codec), read func(*Codec)) {
+	to := Codec{version: Version}
+	if rewrite(c, &to); c.err != nil {
+		return
+	}
+	to.reading = true
+	read(&to)
+	to.Require(len(to.data) == 0, "length")
+	c.err = to.err
+}
+
+// Index codes a number from 0 up to, but not including, limit.
+func Index[T ~int | ~int32 | ~uint8 | ~uint16](c *Codec, v *T, limit int) {
+	index := int(*v)
+	if c.Int(&index); c.reading && c.Require(index >= 0 && index < limit, "index") {
+		*v = T(index)
+	}
+}
+
+// Optional codes whether *v is there and, if so, its content.
+func Optional[T any](c *Codec, v **T, content func(*T)) {
+	present := *v != nil
+	if c.Bool(&present); !present {
+		return
+	}
+	if c.reading {
+		*v = new(T)
+	}
+	content(*v)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Version is the format that this build writes. It reads every earlier one.
-const Version = 1
+const Version = 2
 
 // MaxSize is the largest model that is read.
 const MaxSize = 1 << 30
