@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/learner"
+	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 // Bandit is the default policy. It aims at the best mean reward, needs no
@@ -18,8 +19,9 @@ type Bandit struct {
 	seed     uint64
 	stream   draw.Stream
 
-	mu    sync.RWMutex
-	model *learner.Model
+	mu        sync.RWMutex
+	model     *learner.Model
+	positions slate.Positions
 }
 
 var _ Policy = (*Bandit)(nil)
@@ -87,7 +89,10 @@ func (b *Bandit) UnseenFeatures(context Context, actions []Action) (count int, e
 // Learn takes in one outcome. It does not use the outcome's Variance: the
 // bandit estimates its own.
 func (b *Bandit) Learn(outcome Outcome) error {
-	return b.write(outcome, func(event *learner.Event) { b.model.Learn(event) })
+	return b.write(outcome, func(event *learner.Event) {
+		b.observeSlot(event)
+		b.model.Learn(event)
+	})
 }
 
 // Revise corrects the reward of an outcome that was learned, as after a refund

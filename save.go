@@ -64,5 +64,8 @@ func (b *Bandit) code(c *modelfile.Codec) {
 	c.Uint64(&b.seed)
 	b.stream.Code(c)
 	b.model.Code(c)
+	if c.Version() >= 2 {
+		b.positions.Code(c)
+	}
 	c.Require(b.options().validate() == nil, "options")
 }

@@ -34,6 +34,10 @@ type Set struct {
 	items []Item
 }
 
+// SetOf makes a Set of items that are in order of key, without repeats. It
+// keeps the slice.
+func SetOf(items []Item) *Set { return &Set{items} }
+
 // Items returns the features, which the caller must not change.
 func (s *Set) Items() []Item {
 	if s == nil {

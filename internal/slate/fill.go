@@ -1,0 +1,115 @@
+// Package slate fills the slots of a page with different actions, and learns
+// how much each position matters.
+//
+// A slot is an ordinary decision, among the actions that are left, whose
+// context says which slot it is. So any policy can fill a page.
+package slate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/feature"
+)
+
+const (
+	// Feature names the category that holds a context's slot, from 0.
+	Feature = "_slot"
+	// MaxSlots is the most slots that a page can have.
+	MaxSlots = 100
+)
+
+// marks are the features of the slots.
+var marks = func() (marks [MaxSlots]feature.Item) {
+	for slot := range marks {
+		name := strconv.Itoa(slot)
+		marks[slot] = feature.Item{Key: feature.Hash(Feature + "=" + name), Value: 1, Name: Feature, Category: name}
+	}
+	return marks
+}()
+
+// Context returns the context of one slot of a page.
+func Context(page *feature.Set, slot int) *feature.Set {
+	return feature.SetOf(Mark(make([]feature.Item, 0, len(page.Items())+1), page.Items(), slot))
+}
+
+// Mark appends to space the features of a context, with slot as its slot.
+func Mark(space, context []feature.Item, slot int) []feature.Item {
+	for i := range context {
+		if context[i].Name != Feature {
+			space = append(space, context[i])
+		}
+	}
+	at, held := slices.BinarySearchFunc(space, marks[slot].Key, func(it feature.Item, key uint64) int { return cmp.Compare(it.Key, key) })
+	if held {
+		space[at] = marks[slot]
+		return space
+	}
+	return slices.Insert(space, at, marks[slot])
+}
+
+// Of returns the slot that a context is of, if it has one.
+func Of(context []feature.Item) (slot int, ok bool) {
+	for i := range context {
+		if context[i].Name == Feature {
+			slot, err := strconv.Atoi(context[i].Category)
+			return slot, err == nil && slot >= 0 && slot < MaxSlots
+		}
+	}
+	return 0, false
+}
+
+// Check reports why so many slots cannot be filled from so many actions.
+func Check(slots, actions int) error {
+	switch {
+	case slots < 1 || slots > MaxSlots:
+		return fmt.Errorf("slots is %d: it must be from 1 to %d", slots, MaxSlots)
+	case slots > actions:
+		return fmt.Errorf("%d slots cannot be filled from %d actions, since no action is shown twice", slots, actions)
+	}
+	return nil
+}
+
+// Order returns the order in which a policy would fill the slots: by how much
+// they matter if it knows that, and else from the first to the last.
+func Order[Policy any](policy Policy, slots int) []int {
+	if informed, ok := any(policy).(interface{ SlotOrder(int) []int }); ok {
+		return informed.SlotOrder(slots)
+	}
+	return new(Positions).Order(slots)
+}
+
+// Choice is what fills one slot.
+type Choice struct {
+	Index int
+	// Probabilities are those of all the actions, given the slots that were
+	// filled before. An action that was taken has 0.
+	Probabilities []float64
+}
+
+// Fill draws an action for each slot in the given order, and returns the
+// choices by slot. weigh returns the probabilities of the actions that are
+// left, whose positions in actions are open. It may keep neither list.
+func Fill[A any](actions []A, order []int, uniform func() float64, weigh func(slot int, left []A, open []int) ([]float64, error)) ([]Choice, error) {
+	left, open := slices.Clone(actions), make([]int, len(actions))
+	for i := range open {
+		open[i] = i
+	}
+	choices := make([]Choice, len(order))
+	for _, slot := range order {
+		probabilities, err := weigh(slot, left, open)
+		if err != nil {
+			return nil, err
+		}
+		picked := draw.Pick(probabilities, uniform())
+		choices[slot] = Choice{open[picked], make([]float64, len(actions))}
+		for i, p := range probabilities {
+			choices[slot].Probabilities[open[i]] = p
+		}
+		left, open = slices.Delete(left, picked, picked+1), slices.Delete(open, picked, picked+1)
+	}
+	return choices, nil
+}
