@@ -18,6 +18,7 @@ type Lines struct {
 	Caption string
 	X, Y    Axis
 	Series  []Series
+	Marks   []Mark
 }
 
 // Series is one curve.
@@ -67,6 +68,7 @@ func (c Lines) figure(size size) (Figure, error) {
 	c.X.apply(&p.X)
 	c.Y.apply(&p.Y)
 	p.Y.Max += (p.Y.Max - p.Y.Min) / 30
+	p.Add(marks(c.Marks))
 	var err error
 	f.SVG, err = render(p, size.width, cmp.Or(size.height, chartHeight))
 	return f, err
@@ -91,6 +93,7 @@ type Shares struct {
 	Since   time.Time // as in [Axis]
 	X       []float64
 	Parts   []Part
+	Marks   []Mark
 }
 
 // Part is one layer of [Shares].
@@ -125,6 +128,7 @@ func (c Shares) figure(size size) (Figure, error) {
 		lower = upper
 	}
 	p.Y.Min, p.Y.Max = 0, 1
+	p.Add(marks(c.Marks))
 	Axis{Label: c.XLabel, Since: c.Since}.apply(&p.X)
 	Axis{Percent: true}.apply(&p.Y)
 	var err error
