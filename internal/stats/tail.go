@@ -51,7 +51,7 @@ func (s *TailSketch) Add(reward float64, line int) {
 	if s.bins == nil {
 		s.bins = map[uint32]*bin{}
 	}
-	key := uint32(math.Float64bits(size) >> (52 - 7))
+	key := binOf(size)
 	b := s.bins[key]
 	if b == nil {
 		b = new(bin)
@@ -59,6 +59,32 @@ func (s *TailSketch) Add(reward float64, line int) {
 	}
 	b.count, b.sum = b.count+1, b.sum+size
 	s.nonZero, s.total = s.nonZero+1, s.total+size
+}
+
+func binOf(size float64) uint32 { return uint32(math.Float64bits(size) >> (52 - 7)) }
+
+// Remove takes out a reward that was added. If it was the largest, the mean size
+// in the highest bin that is left stands for that.
+func (s *TailSketch) Remove(reward float64) {
+	size := math.Abs(reward)
+	b := s.bins[binOf(size)]
+	if size != 0 && b == nil {
+		return
+	}
+	if s.rows--; size == 0 {
+		return
+	}
+	s.nonZero, s.total = s.nonZero-1, s.total-size
+	if b.count, b.sum = b.count-1, b.sum-size; b.count == 0 {
+		delete(s.bins, binOf(size))
+	}
+	if binOf(size) != binOf(math.Abs(s.largest)) || b.count > 0 && reward != s.largest {
+		return
+	}
+	s.largest, s.largestLine, s.total = 0, 0, 0 // the total may have been lost in rounding
+	for _, key := range slices.Sorted(maps.Keys(s.bins)) {
+		s.largest, s.total = s.bins[key].sum/s.bins[key].count, s.total+s.bins[key].sum
+	}
 }
 
 // NonZero counts the rewards that are not 0.
