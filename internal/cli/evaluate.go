@@ -37,8 +37,8 @@ a policy that learns from the log and is scored only on rows that it has not see
 		Example: `  ballast evaluate experiment.csv --action variant --reward spend --ignore user_id
   ballast evaluate decisions.jsonl.gz --cluster unit --report decisions.html
   ballast evaluate december.parquet --model november.model`,
-		Args: oneFile("log"),
-		RunE: func(cmd *cobra.Command, args []string) error { return e.run(cmd, args[0]) },
+		Args: someFiles("log"),
+		RunE: func(cmd *cobra.Command, args []string) error { return e.run(cmd, args) },
 	}
 	e.log.add(cmd)
 	e.policies.add(cmd, "the `policies` to learn from the log", catalog.Default)
@@ -53,7 +53,7 @@ a policy that learns from the log and is scored only on rows that it has not see
 	return cmd
 }
 
-func (e *evaluation) run(cmd *cobra.Command, path string) error {
+func (e *evaluation) run(cmd *cobra.Command, paths []string) error {
 	if _, err := ope.New(ope.Estimator(e.estimator)); err != nil {
 		return usageError{err}
 	}
@@ -61,14 +61,14 @@ func (e *evaluation) run(cmd *cobra.Command, path string) error {
 		return usagef("--top is %d: it must be at least 0", e.top)
 	}
 	_, err := e.policies.choose(1) // a wrong call should not wait for the log to be read
-	if err := cmp.Or(err, checkOutputPath("report", e.output.report, path), checkOutputPath("report", e.output.report, e.model)); err != nil {
+	if err := cmp.Or(err, checkOutputPath("report", e.output.report, paths...), checkOutputPath("report", e.output.report, e.model)); err != nil {
 		return err
 	}
 	saved, err := e.savedContenders()
 	if err != nil {
 		return err
 	}
-	log, err := e.log.open(cmd, path)
+	log, err := e.log.open(cmd, paths...)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,7 +12,8 @@ import (
 )
 
 const logFormatsHelp = `The file is CSV or TSV, JSON Lines, Parquet, Vowpal Wabbit text (--cb or
---cb_adf) or DSJSON. It may be gzipped, and - is standard input.`
+--cb_adf) or DSJSON. It may be gzipped, and - is standard input. Several files,
+or a folder of parts, are read as one.`
 
 // logFlags say how to read a log.
 type logFlags struct {
@@ -31,27 +33,30 @@ func (f *logFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "count the bad rows and go on, where one would stop the run")
 }
 
-func (f *logFlags) open(cmd *cobra.Command, path string) (*logs.Log, error) {
+func (f *logFlags) open(cmd *cobra.Command, paths ...string) (*logs.Log, error) {
 	o := f.options
 	if o.Format != "" && !slices.Contains(logs.Formats, o.Format) {
 		return nil, usagef("--format is %q: it must be one of %s", o.Format, strings.Join(logs.Formats, ", "))
 	}
-	for _, name := range slices.Concat(o.Context, o.Ignore, o.Categorical) {
+	for _, name := range slices.Concat(o.Context, o.Ignore, o.Categorical, o.Aside) {
 		if name == "" {
-			return nil, usagef("--context, --ignore or --categorical lists an empty name")
+			return nil, usagef("a flag that lists columns has an empty name")
 		}
 	}
 	o.Stdin = cmd.InOrStdin()
-	return logs.Open(path, o)
+	return logs.OpenAll(paths, o)
 }
 
-func oneFile(what string) cobra.PositionalArgs {
+// someFiles accepts one or more paths.
+func someFiles(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		switch {
-		case len(args) == 0:
-			return fmt.Errorf("name one %s, or - for standard input", what)
-		case len(args) > 1:
-			return fmt.Errorf("name one %s, not %q. A flag's list takes commas without spaces", what, args)
+		if len(args) == 0 {
+			return fmt.Errorf("name a %s, or - for standard input", what)
+		}
+		for _, path := range args {
+			if _, err := os.Stat(path); err != nil && path != "-" && len(args) > 1 {
+				return fmt.Errorf("%q is not a file or folder. A flag's list takes commas without spaces", path)
+			}
 		}
 		return nil
 	}

@@ -28,7 +28,7 @@ func TestOrdinaryMistakesAreNamed(t *testing.T) {
 		{"predict - --model default --actions MAIL,none", `{"context":{}}`, 0, newAction},
 		{"predict - --model linucb", row("mail") + row("MAIL"), 0, twoSpellings},
 		{"evaluate - --cluster unit", `{"actions":["a"],"chosen":0,"reward":1}`, 1, "for --cluster to group by"},
-		{"evaluate - --ignore a, b", log, 2, `not ["-" "b"]`},
+		{"evaluate - --ignore a, b", log, 2, `"b" is not a file or folder`},
 	} {
 		_, stderr := onLog(t, c.status, c.stdin, c.line)
 		if !strings.Contains(stderr, c.want) || c.want == "" && stderr != "" {

@@ -10,21 +10,27 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 
+	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
-// checkOutputPath refuses, before the work is done, a path whose folder is
-// missing or that would replace the input.
-func checkOutputPath(flag, path, input string) error {
-	if path == "" {
+// checkOutputPath refuses, before the work is done, a path that cannot be
+// written or that would replace an input.
+func checkOutputPath(flag, path string, inputs ...string) error {
+	if path == "" || path == "-" {
 		return nil
 	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
-	}
 	written, _ := os.Stat(path)
-	if read, _ := os.Stat(input); os.SameFile(written, read) {
-		return usagef("--%s would overwrite the input, %s", flag, input)
+	for _, input := range inputs {
+		files, _ := logs.Files([]string{input}) // reading reports what is wrong with it
+		for _, file := range files {
+			if read, _ := os.Stat(file); os.SameFile(written, read) {
+				return usagef("--%s would overwrite the input, %s", flag, file)
+			}
+		}
+	}
+	if err := modelfile.CheckWritable(path); err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
 	}
 	return nil
 }

@@ -41,8 +41,8 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 ` + logFormatsHelp,
 		Example: `  ballast predict --model offers.model visitors.csv --greedy > offers.csv
   ballast predict --model offers.model requests.jsonl --json`,
-		Args: oneFile("file of contexts"),
-		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0]) },
+		Args: someFiles("file of contexts"),
+		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args) },
 	}
 	p.log.add(cmd)
 	p.log.options.ContextsOnly = true
@@ -56,11 +56,11 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 	return cmd
 }
 
-func (p *prediction) run(cmd *cobra.Command, path string) error {
+func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	if p.model == "" {
 		return usagef("give --model, a file that train wrote")
 	}
-	if err := cmp.Or(checkOutputPath("out", p.out, path), checkOutputPath("out", p.out, p.model)); err != nil {
+	if err := cmp.Or(checkOutputPath("out", p.out, paths...), checkOutputPath("out", p.out, p.model)); err != nil {
 		return err
 	}
 	model, err := loadModel(p.model)
@@ -75,7 +75,7 @@ func (p *prediction) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	log, err := p.log.open(cmd, path)
+	log, err := p.log.open(cmd, paths...)
 	if err != nil {
 		return err
 	}

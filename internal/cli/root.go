@@ -11,7 +11,7 @@ import (
 )
 
 // Run executes a command line and returns its exit status: 0 for success, 1
-// for a failure and 2 for a wrong call.
+// for a failure, 2 for a wrong call, and 128 more than a signal that stopped it.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "ballast",
@@ -41,12 +41,23 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		run := command.RunE
 		command.RunE = func(cmd *cobra.Command, args []string) error {
 			started = true
-			return run(cmd, args)
+			if report := cmd.Flags().Lookup("report"); report != nil {
+				if err := checkOutputPath("report", report.Value.String()); err != nil {
+					return err
+				}
+			}
+			if cmd.Name() == "serve" { // a signal is how it ends, and it takes its time to
+				return run(cmd, args)
+			}
+			return untilInterrupted(ctx, func() error { return run(cmd, args) })
 		}
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return interruptedStatus(ctx)
 	}
 	fmt.Fprintf(stderr, "ballast: %v\n", err)
 	if started && !errors.As(err, new(usageError)) {

@@ -45,8 +45,8 @@ func newTrainCommand() *cobra.Command {
 		Long:  "Learn a model from a log, in one pass and in the log's order.\n\n" + logFormatsHelp,
 		Example: `  ballast train experiment.csv --action variant --reward spend --out offers.model
   ballast train today.jsonl --model offers.model --out offers.model`,
-		Args: oneFile("log"),
-		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd, args[0]) },
+		Args: someFiles("log"),
+		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd, args) },
 	}
 	t.log.add(cmd)
 	t.log.options.ChosenOnly = true
@@ -59,18 +59,18 @@ func newTrainCommand() *cobra.Command {
 	return cmd
 }
 
-func (t *training) run(cmd *cobra.Command, path string) error {
+func (t *training) run(cmd *cobra.Command, paths []string) error {
 	if t.out == "" || t.out == "-" {
 		return usagef("give --out, the file to write the model to")
 	}
-	if err := checkOutputPath("out", t.out, path); err != nil {
+	if err := checkOutputPath("out", t.out, paths...); err != nil {
 		return err
 	}
 	model, err := t.start(cmd, 1) // a wrong call should not wait for the log to be read
 	if err != nil {
 		return err
 	}
-	log, err := t.log.open(cmd, path)
+	log, err := t.log.open(cmd, paths...)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 type (
 	// Event is a logged decision.
 	Event = parse.Event
+	// Cell is a value that is set aside from an event's context.
+	Cell = parse.Cell
 	// Row is a context with the reward of every action.
 	Row = parse.Row
 	// Options say how to read a file.

@@ -9,171 +9,197 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"sort"
+	"strings"
 	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/audit"
-	"github.com/ballast-bandits/ballast/internal/logs/csv"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
-	"github.com/ballast-bandits/ballast/internal/logs/jsonl"
-	"github.com/ballast-bandits/ballast/internal/logs/parquet"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"
-	"github.com/ballast-bandits/ballast/internal/logs/vw"
 )
 
-// Log streams the events of a log.
+// Log streams the events of a log, which may be in several files.
 type Log struct {
-	source    *source.Source
+	name      string
 	options   Options
-	selection *parse.Selection // nil if the file has a header
-	read      func() (Event, error)
-	release   func() error // frees what the parser holds; may be nil
-	parsing   sync.Mutex   // keeps release from running under the parser
+	unopened  []file
+	selection *parse.Selection
+	schema    grid.Schema
 
-	events, passed, skipped int
-	firstBad                error
-	notes                   parse.Notes
-	audit                   audit.Sample
-	spellings               audit.Spellings
+	// The reader changes these under mutex, and others take it to look at them.
+	mutex  sync.Mutex
+	part   *part
+	starts []start
+	closed bool
+
+	events, skipped, lastLine int
+	leftOut                   map[parse.LeftOut]int
+	firstBad                  error
+	notes                     parse.Notes
+	audit                     audit.Sample
+	spellings                 audit.Spellings
 }
 
-// Open opens a log in any format. The path "-" is options.Stdin.
-func Open(path string, options Options) (*Log, error) {
-	s, err := source.Open(path, options.Stdin)
+// start is where a part begins in the count of Event.Line.
+type start struct {
+	before     int
+	name, unit string
+}
+
+// Open opens a log in any format: a file, or a folder of parts. The path "-" is
+// options.Stdin.
+func Open(path string, options Options) (*Log, error) { return OpenAll([]string{path}, options) }
+
+// OpenAll opens one or more files or folders as one log.
+func OpenAll(paths []string, options Options) (*Log, error) {
+	files, err := listFiles(paths)
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{source: s, options: options}
-	if err := l.start(); err != nil {
-		return nil, errors.Join(l.named(err), l.Close())
+	options.InParts = len(files) > 1
+	l := &Log{name: paths[0], options: options, unopened: files, selection: parse.NewSelection(options), leftOut: map[parse.LeftOut]int{}}
+	if l.name == "-" {
+		l.name = source.StandardInput
+	}
+	if len(paths) > 1 {
+		l.name += fmt.Sprintf(" and %d more", len(paths)-1)
+	}
+	if err := l.advance(); errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s: %w", l.name, source.ErrEmpty)
+	} else if err != nil {
+		return nil, err
 	}
 	return l, nil
 }
 
-func (l *Log) start() (err error) {
-	o := &l.options
-	if o.Format == "" {
-		if o.Format, err = detectFormat(l.source); err != nil {
+// advance moves on to the next part that is not empty, or returns io.EOF.
+func (l *Log) advance() error {
+	for len(l.unopened) > 0 {
+		p, err := l.openPart(l.unopened[0])
+		if l.unopened = l.unopened[1:]; err == nil {
+			return l.switchTo(p)
+		} else if !errors.Is(err, source.ErrEmpty) {
 			return err
 		}
 	}
-	if (o.Format == formatParquet) != (l.source.Sample == nil) {
-		return fmt.Errorf("its format is not %s", o.Format)
-	}
-	if o.Format == formatCSV || o.Format == formatParquet {
-		return l.startGrid()
-	}
-	if column := cmp.Or(o.Action, o.Reward, o.Probability, o.Variance); column != "" {
-		return fmt.Errorf("its format is %s, which has no column %q: columns are named only for CSV and Parquet", o.Format, column)
-	}
-	l.selection = parse.NewSelection(*o)
-	switch o.Format {
-	case formatJSONLines:
-		l.read = jsonl.NewLog(l.source, *o, l.selection, &l.notes).Event
-	case formatDSJSON:
-		l.read = vw.NewDSJSON(l.source, *o, l.selection).Event
-	case formatCB, formatADF:
-		v := vw.NewText(l.source, *o, l.selection, &l.notes)
-		if l.read = v.SingleLine; o.Format == formatADF {
-			l.read = v.MultiLine
-		}
-	default:
-		return fmt.Errorf("no format is named %q", o.Format)
-	}
-	return nil
+	return io.EOF
 }
 
-func (l *Log) startGrid() error {
-	var g grid.Grid
-	if l.options.Format == formatParquet {
-		file, err := parquet.Open(l.source)
-		if err != nil {
-			return err
-		}
-		g, l.release = file, file.Close
-	} else {
-		file, err := csv.Open(l.source, grid.ExpectedBy(l.options))
-		if err != nil {
-			return err
-		}
-		g = file
+func (l *Log) switchTo(p *part) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.closed {
+		return errors.Join(os.ErrClosed, p.close())
 	}
-	log, err := grid.NewLog(g, l.options, &l.notes)
-	if err == nil {
-		l.read = log.Event
+	last, unit := l.part, "line"
+	if p.format == formatParquet {
+		unit = "row"
 	}
-	return err
+	if l.part, l.starts = p, append(l.starts, start{l.lastLine, p.source.Name, unit}); last == nil {
+		return nil
+	}
+	return last.close()
 }
 
 // next returns the next event, or io.EOF after the last.
 func (l *Log) next() (Event, error) {
 	for {
-		event, err := l.read()
+		event, err := l.part.next()
 		if err == nil {
-			if l.events++; !l.options.ContextsOnly {
-				l.audit.Add(event.Context, event.Reward)
-				l.spellings.Add(event.Action.ID)
-			}
-			l.spellings.AddOffer(event.Actions)
-			if l.options.ChosenOnly {
-				event.Actions, event.Chosen = nil, 0
-			}
+			l.accept(&event)
 			return event, nil
 		}
 		_, inRow := errors.AsType[*parse.RowError](err)
+		reason, isLeftOut := errors.AsType[parse.LeftOut](err)
 		switch {
-		case errors.Is(err, parse.ErrNoOutcome):
-			l.passed++
+		case isLeftOut:
+			l.leftOut[reason]++
 		case inRow && l.options.SkipBad:
-			l.skipped++
-			l.firstBad = cmp.Or(l.firstBad, err)
+			if l.options.InParts {
+				err = l.part.named(err)
+			}
+			l.skipped, l.firstBad = l.skipped+1, cmp.Or(l.firstBad, err)
 		case inRow:
-			return Event{}, l.named(fmt.Errorf("%w (--skip-bad passes over such rows)", err))
-		case errors.Is(err, io.EOF):
-			return Event{}, cmp.Or(l.named(l.checkEnd()), io.EOF)
+			return Event{}, l.part.named(fmt.Errorf("%w (--skip-bad passes over such rows)", err))
+		case !errors.Is(err, io.EOF):
+			return Event{}, l.part.named(err)
 		default:
-			return Event{}, l.named(err)
+			if err := l.advance(); errors.Is(err, io.EOF) {
+				return Event{}, l.end()
+			} else if err != nil {
+				return Event{}, err
+			}
 		}
 	}
 }
 
-func (l *Log) checkEnd() error {
+func (l *Log) accept(e *Event) {
+	e.Line += l.starts[len(l.starts)-1].before
+	if l.events, l.lastLine = l.events+1, e.Line; !l.options.ContextsOnly {
+		l.audit.Add(e.Context, e.Reward)
+		l.spellings.Add(e.Action.ID)
+	}
+	l.spellings.AddOffer(e.Actions)
+	l.spellings.AddContext(e.Context)
+	if l.options.ChosenOnly {
+		e.Actions, e.Chosen = nil, 0
+	}
+}
+
+// end returns io.EOF, unless the log as a whole has a fault.
+func (l *Log) end() error {
 	if l.events == 0 {
 		message := "it has no usable rows"
 		for _, warning := range l.Warnings() {
 			message += ". " + warning[:len(warning)-1]
 		}
-		return errors.New(message)
+		return fmt.Errorf("%s: %s", l.name, message)
 	}
-	if l.selection != nil {
-		return l.selection.CheckMet()
+	if err := l.selection.CheckMet(); err != nil {
+		return fmt.Errorf("%s: %w", l.name, err)
 	}
-	return nil
+	return io.EOF
 }
 
-func (l *Log) named(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", l.source.Name, err)
+// Name is the path that was opened, or "standard input", and how many more there were.
+func (l *Log) Name() string { return l.name }
+
+// InParts reports whether the log has several files.
+func (l *Log) InParts() bool { return l.options.InParts }
+
+// Locate turns an event's Line into its file, and its line or row there.
+func (l *Log) Locate(line int) (path string, own int) {
+	s := l.startOf(line)
+	return s.name, line - s.before
 }
 
-// Name is the file's path, or "standard input".
-func (l *Log) Name() string { return l.source.Name }
+func (l *Log) startOf(line int) start {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	after := sort.Search(len(l.starts), func(i int) bool { return l.starts[i].before >= line })
+	return l.starts[max(after-1, 0)]
+}
 
-// Place names an event's Line for a reader of the file: "line 7", or "row 7".
+// Place names an event's Line for a reader of the log: "line 7", "row 7", or
+// "row 7 of part-2.parquet".
 func (l *Log) Place(line int) string {
-	if l.options.Format == formatParquet {
-		return fmt.Sprintf("row %d", line)
+	s := l.startOf(line)
+	if !l.options.InParts {
+		return fmt.Sprintf("%s %d", s.unit, line)
 	}
-	return fmt.Sprintf("line %d", line)
+	name := strings.TrimPrefix(s.name, filepath.Clean(l.name)+string(filepath.Separator))
+	return fmt.Sprintf("%s %d of %s", s.unit, line-s.before, name)
 }
 
 // Blame puts an event's file and place before an error that it caused.
 func (l *Log) Blame(e *Event, err error) error {
-	return l.named(fmt.Errorf("%s: %w", l.Place(e.Line), err))
+	s := l.startOf(e.Line)
+	return fmt.Errorf("%s: %s %d: %w", s.name, s.unit, e.Line-s.before, err)
 }
 
 // Skipped counts the bad rows that SkipBad has passed over.
@@ -185,10 +211,10 @@ func (l *Log) Warnings() []string {
 	if l.skipped > 0 {
 		warnings = append(warnings, fmt.Sprintf("Bad rows skipped: %d. The first was %v.", l.skipped, l.firstBad))
 	}
-	if l.passed > 0 {
-		warnings = append(warnings, fmt.Sprintf("Events left out, as they have no label or are marked as dropped: %d.", l.passed))
+	for _, reason := range slices.Sorted(maps.Keys(l.leftOut)) {
+		warnings = append(warnings, fmt.Sprintf("Events left out, as %s: %d.", reason, l.leftOut[reason]))
 	}
-	return slices.Concat(warnings, l.notes, l.spellings.Warnings(), l.audit.Suspects().Warnings())
+	return slices.Concat(warnings, l.notes.Warnings(), l.spellings.Warnings(), l.audit.Suspects().Warnings())
 }
 
 // Suspects returns those of the rows so far. There are none if Options.Context
@@ -200,14 +226,10 @@ func (l *Log) Suspects() Suspects {
 	return l.audit.Suspects()
 }
 
-// Close closes the file.
+// Close closes the file that is being read.
 func (l *Log) Close() error {
-	if l.release == nil {
-		return l.source.Close()
-	}
-	// The parser is reading a regular file, so this is a short wait.
-	l.parsing.Lock()
-	defer l.parsing.Unlock()
-	l.read = func() (Event, error) { return Event{}, os.ErrClosed }
-	return errors.Join(l.release(), l.source.Close())
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.closed = true
+	return l.part.close()
 }

@@ -275,3 +275,18 @@ func TestTwoSpellingsOfAnActionAreNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoSpellingsOfACategoryAreNoticed(t *testing.T) {
+	for pair, want := range map[[2]string]int{{"Paris", "PARIS"}: 1, {"Paris", "Paris."}: 1, {"K\u00f6ln", "Ko\u0308ln"}: 1, {"Paris", "Parma"}: 0} {
+		for _, format := range []string{
+			"city,other,action,reward\n%s,%[2]s,a,1\n%[2]s,%[2]s,a,2\n",
+			"1:1:1 | city=%s\n1:1:1 | city=%s\n",
+			`{"context":{"city":%q},"actions":["a"],"chosen":0,"reward":1}` + "\n" + `{"context":{"city":%q},"actions":["a"],"chosen":0,"reward":1}`,
+		} {
+			_, warnings, err := readEvents(t, fmt.Sprintf(format, pair[0], pair[1]), Options{})
+			if err != nil || len(warnings) != want || want > 0 && !strings.Contains(warnings[0], `of "city"`) {
+				t.Errorf("%q: %v, %q", pair, err, warnings)
+			}
+		}
+	}
+}

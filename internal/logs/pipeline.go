@@ -59,8 +59,6 @@ func (l *Log) Each(ctx context.Context, visit func(*Event) error) error {
 }
 
 func (l *Log) nextBatch() batch {
-	l.parsing.Lock()
-	defer l.parsing.Unlock()
 	b := batch{events: make([]Event, 0, batchEvents)}
 	for size := 0; len(b.events) < batchEvents && size < batchFeatures; {
 		event, err := l.next()

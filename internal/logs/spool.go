@@ -82,6 +82,10 @@ func (s *Spool) Add(e *Event) error {
 		return err
 	}
 	r = appendText(r, s.lastEncoded)
+	r = binary.AppendUvarint(r, uint64(len(e.Aside)))
+	for _, cell := range e.Aside {
+		r = appendText(appendText(r, cell.Name), cell.Text)
+	}
 	for _, item := range e.Context.Items() {
 		r = appendFloat(appendText(appendText(r, item.Name), item.Category), item.Value)
 	}
@@ -150,6 +154,9 @@ func (s *Spool) decode(r fields) (e Event, err error) {
 		e.Actions, e.Chosen = offered, chosen
 	}
 	b := &s.builder
+	for range r.whole() {
+		e.Aside = append(e.Aside, Cell{Name: b.Join("", r.text()), Text: b.Join("", r.text())})
+	}
 	for b.Reset(); len(r) > 0; {
 		parse.PutBack(b, feature.Item{Name: b.Join("", r.text()), Category: b.Join("", r.text()), Value: r.float()})
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/csv"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonl"
@@ -16,7 +17,7 @@ import (
 // Table streams the rows of a table for simulation.
 type Table struct {
 	source    *source.Source
-	selection *parse.Selection // nil if the file has a header
+	selection *parse.Selection
 	read      func() (Row, error)
 	rows      int
 	spellings audit.Spellings
@@ -36,13 +37,13 @@ func OpenTable(path string, options Options) (*Table, error) {
 }
 
 func (t *Table) start(options Options) error {
+	t.selection = parse.NewSelection(options)
 	format, err := detectFormat(t.source)
 	switch {
 	case err != nil:
 		return err
 	case format == formatJSONLines:
-		t.selection = parse.NewSelection(options)
-		t.read = jsonl.NewReader(t.source, t.selection).TableRow
+		t.read = jsonl.NewReader(source.NewLines(t.source), t.selection).TableRow
 		return nil
 	case format != formatCSV:
 		return fmt.Errorf("its format is %s, and a table must be CSV or JSON Lines: a log goes to `ballast evaluate`", format)
@@ -51,7 +52,7 @@ func (t *Table) start(options Options) error {
 	if err != nil {
 		return err
 	}
-	table, err := grid.NewTable(g, options)
+	table, err := grid.NewTable(g, options, t.selection)
 	if err == nil {
 		t.read = table.Row
 	}
@@ -65,6 +66,8 @@ func (t *Table) Next() (Row, error) {
 	switch {
 	case err == nil:
 		t.spellings.AddOffer(row.Actions)
+		context, _ := row.Context.(*feature.Set)
+		t.spellings.AddContext(context)
 		if t.rows++; row.Variances != nil {
 			row.Variances = append(row.Variances, make([]*float64, len(row.Actions)-len(row.Variances))...)
 		}
@@ -73,10 +76,9 @@ func (t *Table) Next() (Row, error) {
 		return Row{}, fmt.Errorf("%s: %w", t.source.Name, err)
 	case t.rows == 0:
 		return Row{}, fmt.Errorf("%s: it has no rows", t.source.Name)
-	case t.selection != nil:
-		if err := t.selection.CheckMet(); err != nil {
-			return Row{}, fmt.Errorf("%s: %w", t.source.Name, err)
-		}
+	}
+	if err := t.selection.CheckMet(); err != nil {
+		return Row{}, fmt.Errorf("%s: %w", t.source.Name, err)
 	}
 	return Row{}, io.EOF
 }

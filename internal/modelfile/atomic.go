@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 )
 
 // WriteAtomic replaces the file at path with what write produces. After a
@@ -19,18 +20,50 @@ func WriteAtomic(path string, write func(io.Writer) error) error {
 	return nil
 }
 
-func replace(path string, write func(io.Writer) error) error {
+// unfinished holds the paths of the files that WriteAtomic is writing.
+var unfinished sync.Map
+
+// Abandon removes the files that WriteAtomic has not finished. It is for a
+// process that is about to exit.
+func Abandon() {
+	for name := range unfinished.Range {
+		_ = os.Remove(name.(string)) // it may have been finished meanwhile
+	}
+}
+
+// CheckWritable reports why WriteAtomic would refuse path, if it would.
+func CheckWritable(path string) error {
+	temporary, err := begin(path)
+	if err != nil {
+		return fmt.Errorf("%s cannot be written: %w", path, err)
+	}
+	defer unfinished.Delete(temporary.Name())
+	return errors.Join(temporary.Close(), os.Remove(temporary.Name()))
+}
+
+// begin creates the file that is to replace path.
+func begin(path string) (*os.File, error) {
 	mode := os.FileMode(0o666)
 	if old, err := os.Stat(path); err == nil {
 		if !old.Mode().IsRegular() {
-			return errors.New("it is not a regular file")
+			return nil, errors.New("it is not a regular file")
 		}
 		mode = old.Mode().Perm()
 	}
 	temporary, err := os.OpenFile(path+".tmp"+rand.Text()[:8], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
+		return nil, errors.Unwrap(err) // the temporary name would only confuse
+	}
+	unfinished.Store(temporary.Name(), nil)
+	return temporary, nil
+}
+
+func replace(path string, write func(io.Writer) error) error {
+	temporary, err := begin(path)
+	if err != nil {
 		return err
 	}
+	defer unfinished.Delete(temporary.Name())
 	err = errors.Join(write(temporary), temporary.Sync(), temporary.Close())
 	if err == nil {
 		err = os.Rename(temporary.Name(), path)

@@ -16,19 +16,10 @@ import (
 	"github.com/ballast-bandits/ballast/internal/logs/source"
 )
 
-// columnType is what most of a column's first cells are.
-type columnType uint8
-
-const (
-	mixedColumn columnType = iota // or empty
-	numberColumn
-	textColumn
-)
-
 // Grid is a delimited text file.
 type Grid struct {
 	header   grid.Header
-	types    []columnType
+	types    []grid.Kind
 	decimals decimals
 	reader   *csv.Reader
 	budget   io.LimitedReader // stops a quote that never closes from taking in the file
@@ -57,7 +48,7 @@ func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
 	}
 	g.header = slices.Clone(g.row)
 	g.decimals = decimals{columns: make([]byte, len(g.header)), wholes: make([]bool, len(g.header)), semicolons: d.separator == ';'}
-	g.types = make([]columnType, len(g.header))
+	g.types = make([]grid.Kind, len(g.header))
 	rows := slices.DeleteFunc(d.rows[1:], func(row []string) bool { return len(row) != len(g.header) })
 	for column := range g.header {
 		g.types[column] = g.profile(column, rows)
@@ -66,7 +57,7 @@ func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
 }
 
 // profile finds a column's type, and on the way its decimal mark.
-func (g *Grid) profile(column int, rows [][]string) columnType {
+func (g *Grid) profile(column int, rows [][]string) grid.Kind {
 	numbers, words, fileMark := 0, 0, g.decimals.file
 	for _, row := range rows {
 		if isMissing(row[column]) {
@@ -81,11 +72,11 @@ func (g *Grid) profile(column int, rows [][]string) columnType {
 	switch {
 	case words > numbers:
 		g.decimals.file = fileMark
-		return textColumn
+		return grid.Text
 	case numbers > words:
-		return numberColumn
+		return grid.Numbers
 	}
-	return mixedColumn
+	return grid.Unknown
 }
 
 // isMissing reports whether a cell is how some tool writes a missing number.
@@ -99,6 +90,9 @@ func isMissing(cell string) bool {
 
 // Names implements [grid.Grid].
 func (g *Grid) Names() grid.Header { return g.header }
+
+// Kind is what most of a column's first cells are.
+func (g *Grid) Kind(column int) grid.Kind { return g.types[column] }
 
 // read moves to the next row that is not blank.
 func (g *Grid) read() error {
@@ -184,7 +178,7 @@ func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
 		return b.Number(name, 1)
 	case strings.EqualFold(cell, "false"):
 		return nil
-	case g.types[column] == textColumn:
+	case g.types[column] == grid.Text:
 		b.Category(name, cell)
 		return nil
 	}
@@ -194,7 +188,7 @@ func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
 		return b.Number(name, value)
 	case !errors.Is(err, parse.ErrNotNumber):
 		return err
-	case g.types[column] == numberColumn:
+	case g.types[column] == grid.Numbers:
 		return fmt.Errorf("%w, unlike most of its column: mend it, or list the column in --categorical", err)
 	}
 	b.Category(name, cell)

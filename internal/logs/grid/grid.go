@@ -11,10 +11,25 @@ import (
 
 var errNoValue = errors.New("it has no value: write the number that it stands for")
 
+// Kind is what a column holds.
+type Kind uint8
+
+// The kinds of column.
+const (
+	Unknown Kind = iota // it is empty, or mixed
+	Numbers
+	Text
+	Nested // lists, maps or documents, whose features are named column.part
+)
+
+func (k Kind) String() string { return [...]string{"anything", "numbers", "text", "nested values"}[k] }
+
 // Grid is a file of rows and named columns. Its methods read the current row,
 // and their errors leave it to the caller to name the place.
 type Grid interface {
 	Names() Header
+	// Kind tells what a column holds.
+	Kind(column int) Kind
 	// Next moves to the next row, and returns its line or io.EOF.
 	Next() (line int, err error)
 	// Text returns a cell as a name, or "" if it is empty.
@@ -25,19 +40,6 @@ type Grid interface {
 	AddFeature(b *feature.Builder, name string, column int) error
 	// Fault places an error in the current row.
 	Fault(column int, err error) error
-}
-
-// readContext returns the features of g's current row.
-func readContext(g Grid, columns []contextColumn, b *feature.Builder) (*feature.Set, error) {
-	b.Reset()
-	for _, column := range columns {
-		if column.categorical {
-			b.Category(column.name, parse.Code(g.Text(column.index)))
-		} else if err := g.AddFeature(b, column.name, column.index); err != nil {
-			return nil, g.Fault(column.index, err)
-		}
-	}
-	return b.Set(), nil
 }
 
 // readNumber returns a cell that must hold a number which passes check.

@@ -28,68 +28,30 @@ func (h Header) find(name string) (int, error) {
 	return -1, nil
 }
 
+// group returns the column of a name or, if there is none, those nested under it.
+func (h Header) group(name string) (columns []int, err error) {
+	if column, err := h.find(name); err != nil || column >= 0 {
+		return []int{column}, err
+	}
+	for i, other := range h {
+		if parse.Covers(name, other) && other[len(name)] == '.' {
+			columns = append(columns, i)
+		}
+	}
+	return columns, nil
+}
+
 // require is find for a column that the flag named, or would name.
 func (h Header) require(name, flag string) (int, error) {
 	column, err := h.find(name)
 	if err == nil && column < 0 {
-		err = fmt.Errorf("no column is named %q: give %s one of the columns found: %s", name, flag, h)
+		err = h.missing(name, flag)
 	}
 	return column, err
 }
 
+func (h Header) missing(name, flag string) error {
+	return fmt.Errorf("no column is named %q: give %s one of the columns found: %s", name, flag, h)
+}
+
 func (h Header) String() string { return parse.QuoteAll(h) }
-
-// contextColumn is a column that becomes a feature.
-type contextColumn struct {
-	index       int
-	name        string
-	categorical bool
-}
-
-// contextColumns picks the columns that options lists or, if it lists none,
-// all those that have a name and no other role.
-func contextColumns(h Header, hasRole func(column int) bool, options parse.Options) ([]contextColumn, error) {
-	listed := func(names []string, flag string) (map[int]string, error) {
-		found := map[int]string{}
-		for _, name := range names {
-			column, err := h.require(name, flag)
-			if err != nil {
-				return nil, err
-			}
-			found[column] = name
-		}
-		return found, nil
-	}
-	chosen, err := listed(options.Context, "--context")
-	if err != nil {
-		return nil, err
-	}
-	ignored, err := listed(options.Ignore, "--ignore")
-	if err != nil {
-		return nil, err
-	}
-	categorical, err := listed(options.Categorical, "--categorical")
-	if err != nil {
-		return nil, err
-	}
-	var columns []contextColumn
-	taken := map[string]bool{}
-	for i, name := range h {
-		spelling, isChosen := chosen[i]
-		_, isIgnored := ignored[i]
-		switch {
-		case isChosen && hasRole(i):
-			return nil, fmt.Errorf("column %q is not known before deciding: take it out of --context", name)
-		case isIgnored, hasRole(i), name == "", len(chosen) > 0 && !isChosen:
-			continue
-		case taken[name]:
-			return nil, fmt.Errorf("more than one column is named %q: rename all but one", name)
-		case isChosen:
-			name = spelling
-		}
-		taken[name] = true
-		_, isCategorical := categorical[i]
-		columns = append(columns, contextColumn{i, name, isCategorical})
-	}
-	return columns, nil
-}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
@@ -18,23 +17,23 @@ var probabilityName = regexp.MustCompile(`(?i)^(prob|pscore|.*propensity.*|.*[_ 
 type Log struct {
 	grid                                           Grid
 	action, reward, probability, variance, cluster int // columns, or -1
-	context                                        []contextColumn
+	context                                        contextReader
+	aside                                          []asideColumn
 	contextsOnly                                   bool
-	builder                                        feature.Builder
 	ids                                            parse.Cache[string]
 }
 
 // ExpectedBy returns a test of whether the options expect a column of some name.
 func ExpectedBy(o parse.Options) func(name string) bool {
-	expected := append([]string{cmp.Or(o.Action, "action"), cmp.Or(o.Reward, "reward"), cmp.Or(o.Probability, "probability")}, o.Context...)
+	expected := append([]string{cmp.Or(o.Action, "action"), cmp.Or(o.Reward, "reward"), cmp.Or(o.Probability, "probability")}, slices.Concat(o.Context, o.Aside)...)
 	return func(name string) bool {
 		return slices.ContainsFunc(expected, func(other string) bool { return strings.EqualFold(other, name) })
 	}
 }
 
 // NewLog gives each column its role.
-func NewLog(g Grid, o parse.Options, warnings *parse.Notes) (*Log, error) {
-	l, h := &Log{grid: g, contextsOnly: o.ContextsOnly}, g.Names()
+func NewLog(g Grid, o parse.Options, selected *parse.Selection, warnings *parse.Notes) (*Log, error) {
+	l, h := &Log{grid: g, contextsOnly: o.ContextsOnly, context: contextReader{grid: g, selection: selected}}, g.Names()
 	if !o.ContextsOnly && o.Reward == "" && parse.CountFunc(h, IsRewardColumn) > 1 {
 		return nil, errors.New("it has a column reward:NAME for each action, so it is a table for `ballast simulate`, and not a log")
 	}
@@ -67,12 +66,16 @@ func NewLog(g Grid, o parse.Options, warnings *parse.Notes) (*Log, error) {
 		}
 		flags[*role.column] = role.flag
 	}
-	if i := slices.IndexFunc(h, probabilityName.MatchString); i >= 0 && l.probability < 0 && flags[i] == "" && !o.ContextsOnly {
+	if l.cluster >= 0 {
+		selected.Meet(o.Cluster)
+	}
+	if err := l.setAside(o.Aside); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(h, probabilityName.MatchString); i >= 0 && l.probability < 0 && flags[i] == "" && !l.isAside(i) && !o.ContextsOnly {
 		warnings.Add("If column %q holds the chosen action's probability, name it with --probability.", h[i])
 	}
-	var err error
-	l.context, err = contextColumns(h, func(column int) bool { return flags[column] != "" }, o)
-	return l, err
+	return l, l.context.choose(o, func(column int) bool { return flags[column] != "" }, l.isAside)
 }
 
 // Event reads the next row.
@@ -85,7 +88,8 @@ func (l *Log) Event() (event parse.Event, err error) {
 			return parse.Event{}, err
 		}
 	}
-	event.Context, err = readContext(l.grid, l.context, &l.builder)
+	event.Aside = l.cells()
+	err = l.context.read(&event)
 	return event, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
@@ -26,13 +25,12 @@ type Table struct {
 	grid                      Grid
 	actions                   []ballast.Action
 	rewards, variances, means []int // each action's column, or -1
-	context                   []contextColumn
-	builder                   feature.Builder
+	context                   contextReader
 }
 
 // NewTable gives each column its role.
-func NewTable(g Grid, options parse.Options) (*Table, error) {
-	t, h := &Table{grid: g}, g.Names()
+func NewTable(g Grid, options parse.Options, selected *parse.Selection) (*Table, error) {
+	t, h := &Table{grid: g, context: contextReader{grid: g, selection: selected}}, g.Names()
 	for _, name := range h {
 		if id := actionOf(name, "reward"); id != "" {
 			t.actions = append(t.actions, ballast.Action{ID: id})
@@ -63,9 +61,7 @@ func NewTable(g Grid, options parse.Options) (*Table, error) {
 	} else if i := slices.Index(t.means, -1); i >= 0 {
 		return nil, fmt.Errorf("no column is named %q: give every action's mean, or none", "mean:"+t.actions[i].ID)
 	}
-	var err error
-	t.context, err = contextColumns(h, func(column int) bool { return hasRole[column] }, options)
-	return t, err
+	return t, t.context.choose(options, func(column int) bool { return hasRole[column] }, func(int) bool { return false })
 }
 
 // Row reads the next row.
@@ -88,7 +84,9 @@ func (t *Table) Row() (parse.Row, error) {
 		}
 		row.SetVariance(i, variance)
 	}
-	row.Context, err = readContext(t.grid, t.context, &t.builder)
+	var e parse.Event
+	err = t.context.read(&e)
+	row.Context = e.Context
 	return row, err
 }
 

@@ -8,24 +8,32 @@ import (
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
-	"github.com/ballast-bandits/ballast/internal/logs/source"
 )
+
+// Lines is where the objects come from.
+type Lines interface {
+	// Next returns a line that the reader may change, or io.EOF.
+	Next() ([]byte, error)
+	// Last returns the number of that line.
+	Last() int
+}
 
 // Reader reads the parts that tables and logs in JSON Lines share.
 type Reader struct {
 	jsonscan.Scanner
-	lines     source.Lines
+	lines     Lines
 	selection *parse.Selection
 	builder   feature.Builder
 	texts     parse.Cache[string]
 	features  parse.Cache[ballast.Features]
 	offer     parse.Offer
+	line      []byte
 	started   bool
 }
 
 // NewReader starts on a file.
-func NewReader(s *source.Source, selected *parse.Selection) *Reader {
-	return &Reader{lines: source.NewLines(s), selection: selected}
+func NewReader(lines Lines, selected *parse.Selection) *Reader {
+	return &Reader{lines: lines, selection: selected}
 }
 
 // nextLine starts on the next line that is not blank, nor a title above the
@@ -37,6 +45,7 @@ func (j *Reader) nextLine() error {
 			return err
 		}
 		line = bytes.TrimPrefix(line, []byte("\ufeff")) // where files were joined
+		j.line = line
 		j.Reset(line)
 		if len(bytes.TrimSpace(line)) > 0 && (j.started || bytes.ContainsAny(line, "{}")) {
 			j.started = true

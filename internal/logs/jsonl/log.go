@@ -4,15 +4,15 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
-	"github.com/ballast-bandits/ballast/internal/logs/source"
 )
 
 // Log reads lines that have the keys of the service's export.
 type Log struct {
 	*Reader
-	contextsOnly bool
-	notes        *parse.Notes
+	options parse.Options
+	notes   *parse.Notes
 }
 
 // jsonEvent is an event, with what its line said on the way to it.
@@ -21,12 +21,15 @@ type jsonEvent struct {
 	chosen                           float64
 	probabilities, unknown           []byte
 	hasContext, hasChosen, hasReward bool
-	hasStatus, dropped               bool
+	hasStatus, defaulted, dropped    bool
+	frozen, undone                   bool
+	hasLate                          bool
+	late                             float64
 }
 
 // NewLog starts on a file.
-func NewLog(s *source.Source, o parse.Options, selected *parse.Selection, warnings *parse.Notes) *Log {
-	return &Log{Reader: NewReader(s, selected), contextsOnly: o.ContextsOnly, notes: warnings}
+func NewLog(lines Lines, o parse.Options, selected *parse.Selection, warnings *parse.Notes) *Log {
+	return &Log{Reader: NewReader(lines, selected), options: o, notes: warnings}
 }
 
 // Event reads the next event.
@@ -34,11 +37,14 @@ func (j *Log) Event() (parse.Event, error) {
 	if err := j.nextLine(); err != nil {
 		return parse.Event{}, err
 	}
-	e := jsonEvent{Event: parse.Event{Line: j.lines.Number}}
+	e := jsonEvent{Event: parse.Event{Line: j.lines.Last()}}
+	e.Aside = jsonscan.Cells(j.line, j.options.Aside, "context")
 	j.Fields(func(key []byte) { j.field(&e, key) })
 	err := j.End()
-	if err == nil && e.dropped && !j.contextsOnly {
-		return parse.Event{}, parse.ErrNoOutcome
+	if err == nil && !j.options.ContextsOnly {
+		if reason := j.settle(&e); reason != nil {
+			return parse.Event{}, reason
+		}
 	}
 	if err == nil {
 		err = j.finish(&e)
@@ -46,10 +52,7 @@ func (j *Log) Event() (parse.Event, error) {
 	if err != nil {
 		return parse.Event{}, parse.BadLine(e.Line, err)
 	}
-	if e.Cluster == 0 {
-		e.Cluster = j.selection.ClusterOf(&j.builder)
-	}
-	e.Context = j.selection.Context(&j.builder)
+	j.selection.Apply(&e.Event, &j.builder)
 	return e.Event, nil
 }
 
@@ -80,7 +83,14 @@ func (j *Log) field(e *jsonEvent, key []byte) {
 	case "weight":
 		e.Weight = j.Checked(parse.CheckWeight)
 	case "status":
-		e.hasStatus, e.dropped = true, string(j.Text()) == "dropped"
+		status := j.Text()
+		e.hasStatus, e.defaulted, e.dropped = true, string(status) == "defaulted", string(status) == "dropped"
+	case "frozen":
+		e.frozen = j.mark()
+	case "undone":
+		e.undone = j.mark()
+	case "late_rewards":
+		j.Array(func() { j.lateReward(e) })
 	default:
 		j.other(e, key)
 	}
@@ -89,11 +99,12 @@ func (j *Log) field(e *jsonEvent, key []byte) {
 // other reads a key that matters only if it names the cluster.
 func (j *Log) other(e *jsonEvent, key []byte) {
 	value := j.Name()
-	if name := j.selection.Cluster; name != "" && strings.EqualFold(name, string(key)) {
-		e.Cluster, j.selection.Met[name] = parse.ClusterNamed(string(value)), true
+	if name := j.options.Cluster; name != "" && strings.EqualFold(name, string(key)) {
+		e.Cluster = parse.ClusterNamed(string(value))
+		j.selection.Meet(name)
 		return
 	}
-	if string(key) != "id" && string(key) != "time" && string(key) != "unit" {
+	if cell, _ := parse.AsideName(j.options.Aside, string(key)); cell == "" && string(key) != "id" && string(key) != "time" && string(key) != "unit" {
 		e.unknown = key
 	}
 }
@@ -102,7 +113,7 @@ func (j *Log) finish(e *jsonEvent) (err error) {
 	if e.unknown != nil && !e.hasContext && !e.hasStatus {
 		j.notes.Add(`The key %s is ignored: features go under "context".`, parse.Quote(e.unknown))
 	}
-	if j.contextsOnly && len(j.offer.Actions) == 0 {
+	if j.options.ContextsOnly && len(j.offer.Actions) == 0 {
 		if !e.hasContext {
 			return errors.New(`it has neither "context" nor "actions"`)
 		}
@@ -111,7 +122,7 @@ func (j *Log) finish(e *jsonEvent) (err error) {
 	if len(j.offer.Actions) == 0 {
 		return errors.New(`it lists no actions: a line needs the keys "actions", "chosen" and "reward", with any features under "context"`)
 	}
-	if e.Actions, err = j.offer.List(); err != nil || j.contextsOnly {
+	if e.Actions, err = j.offer.List(); err != nil || j.options.ContextsOnly {
 		return err
 	}
 	switch {

@@ -12,7 +12,7 @@ func (j *Reader) TableRow() (parse.Row, error) {
 	if err := j.nextLine(); err != nil {
 		return parse.Row{}, err
 	}
-	row := parse.Row{Line: j.lines.Number, Rewards: make([]float64, 0, len(j.offer.Last))}
+	row := parse.Row{Line: j.lines.Last(), Rewards: make([]float64, 0, len(j.offer.Last))}
 	j.Fields(func(key []byte) {
 		switch string(key) {
 		case "context":

@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
@@ -137,3 +138,6 @@ func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
 	}
 	return nil
 }
+
+// Kind implements [grid.Grid].
+func (g *Grid) Kind(int) grid.Kind { return grid.Unknown }

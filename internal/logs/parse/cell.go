@@ -28,3 +28,14 @@ func CountFunc(cells []string, matches func(string) bool) int {
 	}
 	return count
 }
+
+// Quantity reads a plain number, or a boolean as 1 or 0.
+func Quantity(text string) (float64, bool) {
+	switch {
+	case strings.EqualFold(text, "true"):
+		return 1, true
+	case strings.EqualFold(text, "false"):
+		return 0, true
+	}
+	return Float(text)
+}

@@ -12,7 +12,9 @@ import (
 // Event is a logged decision. It stays valid after the next is read. Events
 // may share their actions, so nothing must change them.
 type Event struct {
-	Line    int // where it starts; in Parquet, its row
+	// Line is where it starts; in Parquet, its row. It counts on through the
+	// parts of a log.
+	Line    int
 	Context *feature.Set
 	// Actions were on offer, and Chosen is the position of Action among them.
 	// They are nil if the format does not say, and then every action of the log was.
@@ -24,6 +26,17 @@ type Event struct {
 	Variance    *float64
 	Weight      float64 // 0 means 1
 	Cluster     uint64  // 0 if it stands alone
+	Aside       []Cell  // what Options.Aside asked for
+}
+
+// Cell returns the text that was set aside under a name, if the row has it.
+func (e *Event) Cell(name string) (text string, ok bool) {
+	for _, cell := range e.Aside {
+		if cell.Name == name {
+			return cell.Text, true
+		}
+	}
+	return "", false
 }
 
 // Outcome returns what a policy learns from e.

@@ -1,9 +1,7 @@
 package parse
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -46,17 +44,15 @@ func QuoteAll(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// ErrNoOutcome is a parser's answer for a sound row that has nothing to learn from.
-var ErrNoOutcome = errors.New("no outcome")
+// LeftOut is a reader's answer for a sound row that is not to be learned from.
+// It ends the sentence "Events left out, as".
+type LeftOut string
 
-// Notes are warnings on a file, each of them once, and not too many.
-type Notes []string
+func (l LeftOut) Error() string { return string(l) }
 
-// Add records a warning.
-func (n *Notes) Add(format string, args ...any) {
-	if len(*n) < 10 {
-		if note := fmt.Sprintf(format, args...); !slices.Contains(*n, note) {
-			*n = append(*n, note)
-		}
-	}
-}
+// The reasons to leave a row out.
+const (
+	ErrNoOutcome LeftOut = "they have no label or are marked as dropped"
+	ErrFrozen    LeftOut = "they are marked as frozen, and the service did not learn from them either"
+	ErrUndone    LeftOut = "they are marked as undone by a rollback"
+)

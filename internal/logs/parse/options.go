@@ -24,10 +24,18 @@ type Options struct {
 	Variance string
 	// Cluster names the column, key or feature that marks one visitor's rows.
 	Cluster string
+	// Aside lists columns, keys or features to hand over in Event.Aside. NAME
+	// stands for every NAME:SUFFIX too. They leave the context, unless Context
+	// lists them.
+	Aside []string
+	// LateRewards adds the late rewards of a service's export to each reward.
+	LateRewards bool
 	// SkipBad counts the rows that have a fault, where one would stop the read.
 	SkipBad bool
 	// ContextsOnly reads every row's context and offer, and needs no outcome.
 	ContextsOnly bool
+	// InParts says that the log has several files, so one may lack what Ignore lists.
+	InParts bool
 	// ChosenOnly leaves out each event's Actions, which learning does not need.
 	ChosenOnly bool
 }

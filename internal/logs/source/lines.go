@@ -14,12 +14,15 @@ var ErrLongLine = errors.New("it is longer than the limit of 16 MiB")
 // Lines reads text a line at a time.
 type Lines struct {
 	text   *bufio.Reader
-	Number int // of the last line read, from 1
+	number int
 	long   []byte
 }
 
 // NewLines starts at the first line of s.
-func NewLines(s *Source) Lines { return Lines{text: s.Reader} }
+func NewLines(s *Source) *Lines { return &Lines{text: s.Reader} }
+
+// Last returns the number of the last line read, from 1.
+func (l *Lines) Last() int { return l.number }
 
 // Next returns a line without its ending, valid until the next call.
 func (l *Lines) Next() ([]byte, error) {
@@ -38,12 +41,12 @@ func (l *Lines) Next() ([]byte, error) {
 		}
 		err = nil
 	}
-	l.Number++
+	l.number++
 	if line = bytes.TrimRight(line, "\r\n"); len(line) > MaxLine {
 		err = ErrLongLine
 	}
 	if err != nil {
-		return nil, fmt.Errorf("line %d: %w", l.Number, Failure(err))
+		return nil, fmt.Errorf("line %d: %w", l.number, Failure(err))
 	}
 	return line, nil
 }

@@ -19,6 +19,9 @@ import (
 )
 
 const (
+	// StandardInput is the Name of the path "-".
+	StandardInput = "standard input"
+	// MaxLine is the most bytes that a line or a document may have.
 	MaxLine    = 16 << 20
 	sampleSize = 1 << 20 // how much of a file's start decides its format and dialect
 
@@ -38,7 +41,7 @@ type Source struct {
 
 // Open opens path, or stdin for "-".
 func Open(path string, stdin io.Reader) (*Source, error) {
-	s := &Source{Name: "standard input"}
+	s := &Source{Name: StandardInput}
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -79,7 +82,7 @@ func (s *Source) decode(r io.Reader) error {
 	s.Reader = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(sample), text), min(len(sample), 256<<10))
 	switch {
 	case len(bytes.TrimSpace(sample)) == 0 && s.Whole:
-		return errors.New("it is empty")
+		return ErrEmpty
 	case bytes.IndexByte(sample[:min(len(sample), 64)], 0) >= 0:
 		return errNotText
 	}
@@ -102,6 +105,9 @@ func returnToNewline(r rune) rune {
 	}
 	return r
 }
+
+// ErrEmpty is the error for a file that holds nothing but space.
+var ErrEmpty = errors.New("it is empty")
 
 var errNotText = errors.New("it is not text in UTF-8, or in UTF-16 with a byte order mark: save it as UTF-8")
 

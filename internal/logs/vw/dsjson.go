@@ -17,9 +17,10 @@ import (
 // DSJSON reads the logs of Personalizer and of Vowpal Wabbit's --dsjson.
 type DSJSON struct {
 	jsonscan.Scanner
-	lines        source.Lines
+	lines        *source.Lines
 	selection    *parse.Selection
 	contextsOnly bool
+	aside        []string
 	builder      feature.Builder
 	actions      parse.Cache[ballast.Action]
 	offer        parse.Offer
@@ -31,33 +32,36 @@ type dsjsonLine struct {
 	cost, index, probability *float64
 	order, probabilities     []float64
 	dropRate                 float64
+	aside                    []parse.Cell
 	skipLearn                bool
 	refused                  string // a key of another kind of problem
 }
 
 // NewDSJSON starts on a file.
 func NewDSJSON(s *source.Source, o parse.Options, selected *parse.Selection) *DSJSON {
-	return &DSJSON{lines: source.NewLines(s), selection: selected, contextsOnly: o.ContextsOnly}
+	return &DSJSON{lines: source.NewLines(s), selection: selected, contextsOnly: o.ContextsOnly, aside: o.Aside}
 }
 
 // Event reads the next event.
 func (d *DSJSON) Event() (parse.Event, error) {
+	var text []byte
 	for d.Reset(nil); d.Peek() != '{'; {
 		line, err := d.lines.Next()
 		if err != nil {
 			return parse.Event{}, err
 		}
-		d.Reset(bytes.TrimPrefix(line, []byte("\ufeff")))
+		text = bytes.TrimPrefix(line, []byte("\ufeff"))
+		d.Reset(text)
 	}
 	d.offer.Reset()
-	var line dsjsonLine
+	line := dsjsonLine{aside: jsonscan.Cells(text, d.aside, "c")}
 	d.Object(func(key []byte) { d.field(&line, key) })
 	if line.refused != "" {
-		return parse.Event{}, fmt.Errorf("line %d: %s", d.lines.Number, line.refused)
+		return parse.Event{}, fmt.Errorf("line %d: %s", d.lines.Last(), line.refused)
 	}
 	event, err := d.finish(&line)
 	if err != nil && !errors.Is(err, parse.ErrNoOutcome) {
-		err = parse.BadLine(d.lines.Number, err)
+		err = parse.BadLine(d.lines.Last(), err)
 	}
 	return event, err
 }
@@ -149,7 +153,7 @@ func (d *DSJSON) finish(line *dsjsonLine) (event parse.Event, err error) {
 	if unlabelled && (!d.contextsOnly || line.context == nil) {
 		return parse.Event{}, parse.ErrNoOutcome
 	}
-	event.Line = d.lines.Number
+	event.Line = d.lines.Last()
 	if event.Actions, err = d.offer.List(); err != nil {
 		return parse.Event{}, err
 	}
@@ -157,7 +161,8 @@ func (d *DSJSON) finish(line *dsjsonLine) (event parse.Event, err error) {
 	if err := addObjects(&d.builder, unwrap(line.context, "FromUrl")); err != nil {
 		return parse.Event{}, err
 	}
-	event.Cluster, event.Context = d.selection.ClusterOf(&d.builder), d.selection.Context(&d.builder)
+	event.Aside = line.aside
+	d.selection.Apply(&event, &d.builder)
 	if !d.contextsOnly {
 		err = line.outcome(&event)
 	}

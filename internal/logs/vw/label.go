@@ -29,7 +29,7 @@ func (v *Text) split(line []byte) (labels, features []byte) {
 	}
 	if label, err := parseVWLabel(last); !v.warned && (err == nil && label.probability > 0 || string(last) == "shared") {
 		v.warned = true
-		v.notes.Add("On line %d, %s touches the bar, so it is a tag and not a label, as in Vowpal Wabbit: put a space after it.", v.lines.Number, parse.Quote(last))
+		v.notes.Add("On line %d, %s touches the bar, so it is a tag and not a label, as in Vowpal Wabbit: put a space after it.", v.lines.Last(), parse.Quote(last))
 	}
 	return labels[:len(labels)-len(last)], features
 }
@@ -71,7 +71,7 @@ func take(e *parse.Event, label vwLabel, position int) error {
 func (v *Text) refuseOtherProblem(word []byte) error {
 	switch string(word) {
 	case "ccb", "slates", "ca":
-		return fmt.Errorf("line %d: %q labels are for slates or continuous actions, and Ballast chooses one action from a list", v.lines.Number, word)
+		return fmt.Errorf("line %d: %q labels are for slates or continuous actions, and Ballast chooses one action from a list", v.lines.Last(), word)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 // Text reads Vowpal Wabbit text.
 type Text struct {
-	lines        source.Lines
+	lines        *source.Lines
 	selection    *parse.Selection
 	contextsOnly bool
 	chosenOnly   bool // whether other actions are only checked
@@ -52,7 +52,7 @@ func (v *Text) SingleLine() (parse.Event, error) {
 	if err := v.refuseOtherProblem(first); err != nil {
 		return parse.Event{}, err
 	}
-	event := parse.Event{Line: v.lines.Number}
+	event := parse.Event{Line: v.lines.Last()}
 	v.context.Reset()
 	if err := cmp.Or(v.numberedActions(&event, labels), v.features(&v.context, features)); err != nil {
 		return parse.Event{}, parse.BadLine(event.Line, err)
@@ -95,7 +95,7 @@ func (v *Text) MultiLine() (parse.Event, error) {
 			}
 			continue
 		}
-		event.Line = cmp.Or(event.Line, v.lines.Number)
+		event.Line = cmp.Or(event.Line, v.lines.Last())
 		labels, features := v.split(line)
 		if len(labels) > 0 {
 			first, _ := nextWord(labels)
@@ -104,7 +104,7 @@ func (v *Text) MultiLine() (parse.Event, error) {
 			}
 		}
 		if err := v.eventLine(&event, labels, features); err != nil && fault == nil {
-			fault = parse.BadLine(v.lines.Number, err)
+			fault = parse.BadLine(v.lines.Last(), err)
 		}
 	}
 	if fault != nil {
@@ -123,7 +123,7 @@ func (v *Text) MultiLine() (parse.Event, error) {
 func (v *Text) eventLine(event *parse.Event, labels, text []byte) error {
 	for word, rest := nextWord(labels); len(word) > 0; word, rest = nextWord(rest) {
 		if string(word) == "shared" {
-			if v.lines.Number != event.Line {
+			if v.lines.Last() != event.Line {
 				return errors.New("a shared line must start its event: put a blank line before it")
 			}
 			return v.features(&v.context, text)
@@ -149,7 +149,7 @@ func (v *Text) eventLine(event *parse.Event, labels, text []byte) error {
 }
 
 func (v *Text) finish(event parse.Event) (parse.Event, error) {
-	event.Cluster, event.Context = v.selection.ClusterOf(&v.context), v.selection.Context(&v.context)
+	v.selection.Apply(&event, &v.context)
 	switch {
 	case event.Probability > 0:
 		event.Action = v.offer.Actions[event.Chosen]

@@ -1,0 +1,53 @@
+package jsonl
+
+import (
+	"errors"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+// mark reads a boolean, which a data frame may have turned into 1, 0 or NaN.
+func (j *Log) mark() bool {
+	switch value := j.Value(); value {
+	case true, 1.0:
+		return true
+	case false, 0.0, nil:
+	default:
+		j.Fail(errors.New("it must be true or false"))
+	}
+	return false
+}
+
+func (j *Log) lateReward(e *jsonEvent) {
+	j.Fields(func(key []byte) {
+		if string(key) != "value" {
+			j.Skip()
+			return
+		}
+		e.hasLate, e.late = true, e.late+j.Checked(parse.CheckReward)
+	})
+}
+
+// settle applies what the service recorded of a decision's fate. It returns the
+// reason to leave the line out, if there is one.
+func (j *Log) settle(e *jsonEvent) error {
+	switch {
+	case e.frozen:
+		return parse.ErrFrozen
+	case e.undone:
+		return parse.ErrUndone
+	case e.hasLate && j.options.LateRewards:
+		if e.defaulted || e.dropped { // the default only stood in for a reward
+			e.Reward = 0
+		}
+		e.Reward, e.hasReward = min(max(e.Reward+e.late, -feature.MaxMagnitude), feature.MaxMagnitude), true
+		return nil
+	case e.hasLate:
+		j.notes.Late.Add(e.late)
+	}
+	if e.dropped {
+		return parse.ErrNoOutcome
+	}
+	return nil
+}
