@@ -1,0 +1,97 @@
+package binning
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Set is some of a column's bins.
+type Set [MaxBins / 64]uint64
+
+// Has reports whether the bin is in s.
+func (s Set) Has(bin int) bool { return s[bin/64]>>(bin%64)&1 == 1 }
+
+// With returns s and one more bin.
+func (s Set) With(bin int) Set {
+	s[bin/64] |= 1 << (bin % 64)
+	return s
+}
+
+// Not returns all the other bins.
+func (s Set) Not() Set { return Set{^s[0], ^s[1]} }
+
+// And returns the bins that are in both.
+func (s Set) And(other Set) Set { return Set{s[0] & other[0], s[1] & other[1]} }
+
+// Describe puts a set of the column's bins into words. If the column is
+// ordered, the bins other than 0 must be neighbours.
+func (c *Column) Describe(bins Set) string {
+	switch {
+	case c.Ordered():
+		return c.describeRange(bins)
+	case c.tag != "" && bins.Has(1):
+		return c.Name + " has " + c.tag
+	case c.tag != "":
+		return c.Name + " lacks " + c.tag
+	}
+	var in, out []string
+	for i, category := range c.categories {
+		if bins.Has(i + 1) {
+			in = append(in, category)
+		} else {
+			out = append(out, category)
+		}
+	}
+	if c.gaps && bins.Has(0) || !c.gaps && len(in) > max(len(out), 1) && len(out) > 0 {
+		return c.Name + membership(out, " != ", " not in ")
+	}
+	return c.Name + membership(in, " = ", " in ")
+}
+
+func membership(categories []string, one, several string) string {
+	if len(categories) == 1 {
+		return one + categories[0]
+	}
+	return several + "(" + strings.Join(categories, ", ") + ")"
+}
+
+func (c *Column) describeRange(bins Set) string {
+	first, last := 0, 0
+	for bin := c.Bins() - 1; bin > 0; bin-- {
+		if bins.Has(bin) {
+			first, last = bin, max(last, bin)
+		}
+	}
+	var text string
+	switch top := c.Bins() - 1; {
+	case first == 0:
+		return c.Name + " is missing"
+	case first == last && c.levels != nil:
+		text = c.Name + " = " + format(c.levels[first-1])
+	case first == 1 && last == top:
+		return c.Name + " is given"
+	case first == 1:
+		text = c.Name + " <= " + format(c.cuts[last-1])
+	case last == top:
+		text = c.Name + " > " + format(c.cuts[first-2])
+	default:
+		text = c.Name + " > " + format(c.cuts[first-2]) + " and " + c.Name + " <= " + format(c.cuts[last-1])
+	}
+	if c.gaps && bins.Has(0) {
+		return "(" + text + " or missing)"
+	}
+	return text
+}
+
+func format(v float64) string {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e15) {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
+}
+
+func toDigits(v float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64) // it was just formatted
+	return rounded
+}

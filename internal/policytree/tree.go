@@ -1,0 +1,158 @@
+// Package policytree finds a few readable rules that say which action suits
+// which context, from rows that score every action. docs/explain.md gives the
+// method.
+package policytree
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/binning"
+	"github.com/ballast-bandits/ballast/internal/feature"
+)
+
+// Everyone is the condition of a tree's only rule.
+const Everyone = "everyone"
+
+// Row is a context, and what each action would have earned in it.
+type Row struct {
+	Bins []uint8 // from the tree's scheme
+	// Scores may be noisy, but their means must be right. Higher is better.
+	Scores []float64
+	Weight float64 // 0 means 1
+	// Cluster, unless 0, marks neighbouring rows that are not independent.
+	Cluster uint64
+}
+
+// Rule gives an action, by its position among the scores, to the contexts that
+// meet a condition. Each context meets exactly one of a tree's rules.
+type Rule struct {
+	When   string
+	Action int
+	Share  float64 // of the rows that the tree was grown on
+}
+
+// Importance is a feature's share of the differences that the rules rest on.
+type Importance struct {
+	Name       string  `json:"name"`
+	Importance float64 `json:"importance"`
+}
+
+// Tree is a policy of at most eight rules.
+type Tree struct {
+	scheme *binning.Scheme
+	root   *node
+}
+
+// node is a rule if it has no children.
+type node struct {
+	action int // the best for all of the node's rows
+	share  float64
+	split
+	yes, no *node
+}
+
+// split sends the rows whose bin in a column is among bins to the child yes.
+type split struct {
+	column int
+	bins   binning.Set
+	// evidence is χ² for a difference between the sides' contrasts, over its
+	// degrees of freedom.
+	evidence float64
+}
+
+func (s split) holds(bins []uint8) bool { return s.bins.Has(int(bins[s.column])) }
+
+func (n *node) isLeaf() bool { return n.yes == nil }
+
+func (n *node) asLeaf() *node { return &node{action: n.action, share: n.share} }
+
+func (n *node) leafOf(bins []uint8) *node {
+	for !n.isLeaf() {
+		if n.holds(bins) {
+			n = n.yes
+		} else {
+			n = n.no
+		}
+	}
+	return n
+}
+
+func (n *node) leaves() int {
+	if n.isLeaf() {
+		return 1
+	}
+	return n.yes.leaves() + n.no.leaves()
+}
+
+// Describe sums up a model's preferences: scores[i] holds its estimate for each
+// action in contexts[i]. There must be at least one context.
+func Describe(contexts []*feature.Set, scores [][]float64) []Rule {
+	scheme := binning.Fit(contexts, nil)
+	rows := make([]Row, len(contexts))
+	for i, context := range contexts {
+		rows[i] = Row{Bins: scheme.Encode(context), Scores: scores[i]}
+	}
+	return Grow(scheme, rows).Rules()
+}
+
+// RuleOf returns the position, among the Rules, of the one that a row meets.
+func (t *Tree) RuleOf(bins []uint8) (position int) {
+	for n := t.root; !n.isLeaf(); {
+		if n.holds(bins) {
+			n = n.yes
+		} else {
+			n, position = n.no, position+n.yes.leaves()
+		}
+	}
+	return position
+}
+
+// Rules lists the rules.
+func (t *Tree) Rules() []Rule { return t.rules(t.root, nil) }
+
+func (t *Tree) rules(n *node, path []split) []Rule {
+	if !n.isLeaf() {
+		opposite := split{column: n.column, bins: n.bins.Not()}
+		return append(t.rules(n.yes, narrow(path, n.split)), t.rules(n.no, narrow(path, opposite))...)
+	}
+	conditions := make([]string, len(path))
+	for i, s := range path {
+		conditions[i] = t.scheme.Columns[s.column].Describe(s.bins)
+	}
+	return []Rule{{cmp.Or(strings.Join(conditions, " and "), Everyone), n.action, n.share}}
+}
+
+// narrow adds a condition to a path that has at most one for each column.
+func narrow(path []split, s split) []split {
+	path = slices.Clone(path)
+	if i := slices.IndexFunc(path, func(other split) bool { return other.column == s.column }); i >= 0 {
+		path[i].bins = path[i].bins.And(s.bins)
+		return path
+	}
+	return append(path, s)
+}
+
+// Importances lists the features that the rules use, the most important first.
+func (t *Tree) Importances() []Importance {
+	byName, total := map[string]float64{}, 0.0
+	var visit func(*node)
+	visit = func(n *node) {
+		if !n.isLeaf() {
+			byName[t.scheme.Columns[n.column].Name] += n.evidence
+			total += n.evidence
+			visit(n.yes)
+			visit(n.no)
+		}
+	}
+	visit(t.root)
+	importances := []Importance{}
+	for name, evidence := range byName {
+		importances = append(importances, Importance{name, evidence / total})
+	}
+	slices.SortFunc(importances, func(a, b Importance) int {
+		return cmp.Or(cmp.Compare(b.Importance, a.Importance), strings.Compare(a.Name, b.Name))
+	})
+	return importances
+}

@@ -1,0 +1,154 @@
+package policytree
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/ballast-bandits/ballast/internal/binning"
+	"github.com/ballast-bandits/ballast/internal/feature"
+)
+
+var studyLogs = flag.Int("logs", 3, "how many logs TestNoisyScores simulates for each world")
+
+type visitor struct {
+	age, income float64
+	device      string
+}
+
+func drawVisitor(random *rand.Rand) (visitor, *feature.Set) {
+	v := visitor{float64(18 + random.IntN(48)), random.Float64(), []string{"phone", "tablet", "desktop"}[random.IntN(3)]}
+	var b feature.Builder
+	_, _ = b.Number("age", v.age), b.Number("income", v.income) // both finite
+	b.Category("device", v.device)
+	for _, name := range []string{"n1", "n2", "n3"} {
+		_ = b.Number(name, random.NormFloat64())
+	}
+	return v, b.Set()
+}
+
+func prefer(second bool) []float64 {
+	if second {
+		return []float64{1, 2}
+	}
+	return []float64{1.4, 1}
+}
+
+func TestDescribe(t *testing.T) {
+	for _, c := range []struct {
+		scores func(visitor) []float64
+		want   []string
+	}{
+		{func(v visitor) []float64 { return []float64{v.age, 2 * v.age} }, []string{"everyone: 1"}},
+		{func(visitor) []float64 { return []float64{3, 3} }, []string{"everyone: 0"}},
+		{func(v visitor) []float64 { return []float64{55.5, v.age} }, []string{"age <= 55: 0", "age > 55: 1"}},
+		{
+			func(v visitor) []float64 { return prefer(v.age > 41 && v.device == "phone") },
+			[]string{"device != phone: 0", "device = phone and age <= 41: 0", "device = phone and age > 41: 1"},
+		},
+		{
+			func(v visitor) []float64 { return prefer(v.age > 41 != (v.income > 0.5)) },
+			[]string{"income <= 0.5 and age <= 41: 0", "income <= 0.5 and age > 41: 1", "income > 0.5 and age <= 41: 1", "income > 0.5 and age > 41: 0"},
+		},
+	} {
+		random := rand.New(rand.NewPCG(1, 2))
+		contexts, scores := make([]*feature.Set, 3000), make([][]float64, 3000)
+		for i := range contexts {
+			v, context := drawVisitor(random)
+			contexts[i], scores[i] = context, c.scores(v)
+		}
+		var got []string
+		share := 0.0
+		for _, rule := range Describe(contexts, scores) {
+			got, share = append(got, fmt.Sprintf("%s: %d", rule.When, rule.Action)), share+rule.Share
+		}
+		if slices.Sort(got); !slices.Equal(got, c.want) || math.Abs(share-1) > 1e-9 {
+			t.Errorf("got %q with a share of %v, want %q", got, share, c.want)
+		}
+	}
+}
+
+// noisyTree grows and confirms a tree on an experiment's inverse propensity
+// scores, and returns it with what it truly earns over the best single action.
+func noisyTree(seed uint64, means func(visitor) []float64, noise func(*rand.Rand) float64) (tree *Tree, gain float64) {
+	const n = 30000
+	random := rand.New(rand.NewPCG(seed, 7))
+	contexts, rows, truths := make([]*feature.Set, n), make([]Row, n), make([]Row, n)
+	for i := range rows {
+		v, context := drawVisitor(random)
+		contexts[i], truths[i].Scores = context, means(v)
+		scores := make([]float64, len(truths[i].Scores))
+		action := random.IntN(len(scores))
+		scores[action] = float64(len(scores)) * (truths[i].Scores[action]*noise(random) - 1)
+		rows[i].Scores = scores
+	}
+	scheme := binning.Fit(contexts[:5000], nil)
+	for i := range rows {
+		rows[i].Bins = scheme.Encode(contexts[i])
+	}
+	tree = Grow(scheme, rows[:n/2])
+	tree.Confirm(rows[n/2:])
+	rules, truth := tree.Rules(), newTable(truths)
+	best := truth.bestAction(truth.all())
+	for i, row := range rows {
+		gain += (truths[i].Scores[rules[tree.RuleOf(row.Bins)].Action] - truths[i].Scores[best]) / n
+	}
+	return tree, gain
+}
+
+func TestNoisyScores(t *testing.T) {
+	logNormal := func(r *rand.Rand) float64 { return math.Exp(1.5*r.NormFloat64() - 1.125) }
+	pareto := func(r *rand.Rand) float64 { return math.Exp(r.ExpFloat64()/1.5) / 3 }
+	for _, c := range []struct {
+		name    string
+		means   func(visitor) []float64
+		noise   func(*rand.Rand) float64
+		feature string
+	}{
+		{"no difference", func(v visitor) []float64 { return []float64{v.age / 40, v.age / 40} }, pareto, ""},
+		{"one is best for all", func(v visitor) []float64 { return []float64{v.income, 1.2 * v.income, v.income} }, logNormal, ""},
+		{"a segment, log-normal", func(v visitor) []float64 { return prefer(v.age > 50) }, logNormal, "age"},
+		{"a segment, Pareto", func(v visitor) []float64 { return prefer(v.device == "phone") }, pareto, "device"},
+	} {
+		right, gains := 0, 0.0
+		for seed := range *studyLogs {
+			tree, gain := noisyTree(uint64(seed), c.means, c.noise)
+			if features := append(tree.Importances(), Importance{}); features[0].Name == c.feature {
+				right++
+			}
+			gains += gain
+		}
+		t.Logf("%s: right in %d of %d, with a mean gain of %.3f", c.name, right, *studyLogs, gains/float64(*studyLogs))
+		if 10*right < 9**studyLogs {
+			t.Errorf("%s: too seldom right", c.name)
+		}
+	}
+}
+
+// The second action usually earns more on phones, but its rare losses there
+// outweigh that. Clipping alone would hide them.
+func TestRareLossesCount(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	contexts, rows := make([]*feature.Set, 8000), make([]Row, 8000)
+	phones := 0
+	for i := range rows {
+		v, context := drawVisitor(random)
+		contexts[i], rows[i].Scores = context, prefer(v.device == "phone")
+		if v.device == "phone" {
+			if phones++; phones%500 == 0 {
+				rows[i].Scores[1] = -2000
+			}
+		}
+	}
+	scheme := binning.Fit(contexts, nil)
+	for i := range rows {
+		rows[i].Bins = scheme.Encode(contexts[i])
+	}
+	tree := Grow(scheme, rows[:4000])
+	if tree.Confirm(rows[4000:]); len(tree.Rules()) != 1 {
+		t.Errorf("got %+v", tree.Rules())
+	}
+}
