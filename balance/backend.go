@@ -1,0 +1,188 @@
+package balance
+
+import (
+	"container/list"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+)
+
+// Seconds after its last call at which a backend is probed.
+const (
+	idleProbe = 5
+	sickProbe = 15
+)
+
+const (
+	// overdueHazard is −ln of the chance that a healthy backend takes so long.
+	overdueHazard = 6
+	// silenceSample bounds how many unanswered calls a pick looks at.
+	silenceSample = 16
+	shortestCall  = 1e-6 // seconds, for clocks that are coarse
+)
+
+// Call is a call in flight.
+type Call struct {
+	// Backend is where to send it.
+	Backend string
+
+	balancer *Balancer
+	backend  *backend
+	features *feature.Set
+
+	place    *list.Element // among the backend's calls; nil once ended
+	serial   int
+	started  float64
+	load     int // other calls in flight at its start
+	forecast forecast
+	overdue  bool
+}
+
+// backend is one backend's calls, and what they have shown.
+type backend struct {
+	name    string
+	latency latency
+	health  health
+	limit   limit
+
+	calls      list.List     // in flight, oldest first
+	watched    *list.Element // the first of them that is not overdue
+	unanswered []*Call       // those that started after every call that has ended
+	abandoned  float64       // the hazard of such calls whose callers left
+
+	serial    int // of the last call
+	lastStart float64
+	curious   bool // whether the last answer calls for another probe at once
+}
+
+func newBackend(name string) *backend {
+	return &backend{name: name, latency: newLatency(), health: newHealth(), curious: true}
+}
+
+func (b *backend) start(c *Call, now float64) {
+	b.serial++
+	c.serial, c.started, c.load = b.serial, now, b.calls.Len()
+	c.forecast = b.latency.forecast(c.load)
+	if c.place = b.calls.PushBack(c); b.watched == nil {
+		b.watched = c.place
+	}
+	b.unanswered = append(b.unanswered, c)
+	b.lastStart, b.curious = now, false
+	b.limit.start(c.load, now)
+}
+
+func (b *backend) remove(c *Call) {
+	if b.watched == c.place {
+		b.watched = c.place.Next()
+	}
+	b.calls.Remove(c.place)
+	c.place = nil
+}
+
+// after returns how many of the unanswered calls started no later than c.
+func (b *backend) after(c *Call) int {
+	return sort.Search(len(b.unanswered), func(i int) bool { return b.unanswered[i].serial > c.serial })
+}
+
+func (b *backend) answer(c *Call) {
+	b.remove(c)
+	if n := b.after(c); n > 0 {
+		b.unanswered, b.abandoned = slices.Delete(b.unanswered, 0, n), 0
+	}
+}
+
+// succeed returns the call's latency as a multiple of what was typical, and
+// whether that was known well enough for the bandit to learn from it.
+func (b *backend) succeed(c *Call, now float64) (factor float64, teaches bool) {
+	b.answer(c)
+	took, settled := math.Log(max(now-c.started, shortestCall)), b.latency.settled()
+	factor = math.Exp(took - b.latency.predict(c.load))
+	faster := b.latency.observe(took, c.load, now)
+	b.health.succeed(c.overdue, now)
+	b.limit.succeed(c.load, c.started)
+	b.curious = c.serial == b.serial && (faster || !b.latency.settled() || b.health.doubtful())
+	return factor, settled
+}
+
+func (b *backend) fail(c *Call, now float64) {
+	b.answer(c)
+	if !b.limit.excludes(c.load) {
+		b.health.fail(c.overdue, now)
+	}
+	if b.health.sick() {
+		b.limit = limit{} // it fails at any load
+	} else {
+		b.limit.fail(c.load, now)
+	}
+}
+
+func (b *backend) abandon(c *Call, now float64) {
+	b.remove(c)
+	if n := b.after(c); n > 0 && b.unanswered[n-1] == c {
+		b.unanswered = slices.Delete(b.unanswered, n-1, n)
+		b.abandoned += c.forecast.hazard(now - c.started)
+	}
+}
+
+// markOverdue counts calls against the backend as soon as they have taken far
+// too long, since their timeouts may be a long way off.
+func (b *backend) markOverdue(now float64) {
+	for ; b.watched != nil; b.watched = b.watched.Next() {
+		c, _ := b.watched.Value.(*Call)
+		if !c.forecast.known() {
+			if !b.latency.known() {
+				return
+			}
+			c.forecast = b.latency.forecast(c.load)
+		}
+		if c.forecast.hazard(now-c.started) < overdueHazard {
+			return
+		}
+		c.overdue = true
+		b.health.suspect()
+	}
+}
+
+// silence is the log-likelihood ratio of a backend that has hung, against a
+// healthy one, given that its latest calls are all still unanswered.
+func (b *backend) silence(now float64) float64 {
+	stride := 1 + len(b.unanswered)/silenceSample
+	total := b.abandoned
+	for i := stride / 2; i < len(b.unanswered); i += stride {
+		c := b.unanswered[i]
+		total += float64(stride) * c.forecast.hazard(now-c.started)
+	}
+	return total
+}
+
+// risk is the chance that a call made now fails.
+func (b *backend) risk(now float64) float64 {
+	if b.limit.refuses(b.calls.Len(), now) {
+		return 1
+	}
+	return b.health.risk(b.silence(now))
+}
+
+func (b *backend) nextProbe() float64 {
+	switch {
+	case b.curious:
+		return math.Inf(-1)
+	case b.health.sick():
+		return b.lastStart + sickProbe
+	}
+	return b.lastStart + idleProbe
+}
+
+func (b *backend) status(now float64) Status {
+	s := Status{Backend: b.name, InFlight: b.calls.Len(), Limit: b.limit.calls, Healthy: b.health.chanceOfSick(b.silence(now)) < 0.5}
+	for e := b.calls.Front(); e != b.watched; e = e.Next() {
+		s.Overdue++
+	}
+	if b.latency.known() {
+		s.Latency = time.Duration(math.Exp(b.latency.predict(s.InFlight)) * float64(time.Second))
+	}
+	return s
+}

@@ -1,0 +1,223 @@
+// Package balance sends each call to the backend where it should cost least,
+// counting the delay that it causes to other calls. It needs no settings.
+//
+//	balancer := balance.New("10.0.0.1:80", "10.0.0.2:80")
+//	call, err := balancer.Pick(nil)
+//	// call call.Backend, and then
+//	call.Done(err)
+//
+// [Transport] does that for an HTTP client. docs/routing.md gives the method.
+package balance
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/feature"
+)
+
+const (
+	// failureCost is what a failure costs, in calls to the slowest backend.
+	failureCost = 20
+	// probeShare bounds the share of calls that are probes by the clock, and
+	// probeBurst how many can be saved up.
+	probeShare, probeBurst = 0.05, 20
+	// firstLessons is how many calls the bandit learns before it is asked.
+	firstLessons = 50
+	leastFactor  = 0.05
+)
+
+// ErrNoBackends is the error of picking from none.
+var ErrNoBackends = errors.New("balance: there are no backends")
+
+// Balancer picks backends. It is safe for concurrent use, and starts no
+// goroutine. Make one with [New].
+type Balancer struct {
+	// bandit learns a call's mean latency, as a multiple of what is typical of
+	// its backend at the time. That is where contexts and heavy tails count.
+	bandit *ballast.Bandit
+	clock  func() time.Time
+	epoch  time.Time
+
+	mu       sync.Mutex
+	backends []*backend       // replaced whole, like actions
+	actions  []ballast.Action // one for each backend
+	probes   float64          // that may be made now
+	lessons  int
+}
+
+// New returns a balancer over the named backends.
+func New(backends ...string) *Balancer { return NewWithClock(time.Now, backends...) }
+
+// NewWithClock is New for simulations and tests, which keep their own time.
+// A balancer draws no random numbers, so one history gives one set of picks.
+func NewWithClock(now func() time.Time, backends ...string) *Balancer {
+	b := &Balancer{bandit: ballast.New(), clock: now, epoch: now(), probes: probeBurst}
+	b.SetBackends(backends...)
+	return b
+}
+
+// now is in seconds, like every time and duration inside this package.
+func (b *Balancer) now() float64 { return b.clock().Sub(b.epoch).Seconds() }
+
+// SetBackends replaces the backends. Those that stay keep what was learned of
+// them, and calls to those that leave may still end. Empty and repeated names
+// are passed over.
+func (b *Balancer) SetBackends(names ...string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	old := make(map[string]*backend, len(b.backends))
+	for _, known := range b.backends {
+		old[known.name] = known
+	}
+	b.backends, b.actions = nil, nil
+	listed := map[string]bool{"": true}
+	for _, name := range names {
+		if listed[name] {
+			continue
+		}
+		listed[name] = true
+		if old[name] == nil {
+			old[name] = newBackend(name)
+		}
+		b.backends, b.actions = append(b.backends, old[name]), append(b.actions, ballast.Action{ID: name})
+	}
+}
+
+// Pick starts a call, which must be ended with [Call.Done]. The features may be
+// nil. Give those that make a call slower, or better suited to some backend.
+func (b *Balancer) Pick(features ballast.Context) (*Call, error) {
+	frozen, err := feature.Freeze(features)
+	if err != nil {
+		return nil, err
+	}
+	backends, factors, err := b.factors(frozen)
+	if err != nil {
+		return nil, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := b.now()
+	for _, candidate := range backends {
+		candidate.markOverdue(now)
+	}
+	chosen := cheapest(backends, factors, now)
+	b.probes = min(b.probes+probeShare, probeBurst)
+	if due := mostDue(backends, now); due != nil && due.curious {
+		chosen = due // to follow up good news is worth it at any rate of calls
+	} else if due != nil && due != chosen && b.probes >= 1 {
+		chosen = due
+		b.probes--
+	}
+	call := &Call{Backend: chosen.name, balancer: b, backend: chosen, features: frozen}
+	chosen.start(call, now)
+	return call, nil
+}
+
+// factors returns the backends, and the bandit's estimate for each. It does not
+// hold the lock while the bandit works.
+func (b *Balancer) factors(features *feature.Set) ([]*backend, []float64, error) {
+	b.mu.Lock()
+	backends, actions, taught := b.backends, b.actions, b.lessons >= firstLessons
+	b.mu.Unlock()
+	switch {
+	case len(backends) == 0:
+		return nil, nil, ErrNoBackends
+	case !taught:
+		return backends, slices.Repeat([]float64{1}, len(backends)), ballast.Validate(nil, actions)
+	}
+	factors, err := b.bandit.Estimate(features, actions)
+	for i, factor := range factors {
+		factors[i] = max(factor, leastFactor)
+	}
+	return backends, factors, err
+}
+
+// cheapest returns the backend where a call is expected to cost least.
+func cheapest(backends []*backend, factors []float64, now float64) *backend {
+	slowest := 0.0
+	for i, b := range backends {
+		if b.latency.known() {
+			slowest = max(slowest, factors[i]*math.Exp(b.latency.predict(b.calls.Len())))
+		}
+	}
+	if slowest == 0 {
+		slowest = 1 // with nothing known, any unit will do
+	}
+	var best *backend
+	least := math.Inf(1)
+	for i, b := range backends {
+		// One that has never answered is taken for the slowest, and for serial.
+		cost := slowest * float64(1+b.calls.Len())
+		if b.latency.known() {
+			cost = factors[i] * b.latency.marginal(b.calls.Len())
+		}
+		if cost += failureCost * slowest * b.risk(now); best == nil || cost < least {
+			best, least = b, cost
+		}
+	}
+	return best
+}
+
+// mostDue returns the backend that has waited longest for a probe, if any does.
+func mostDue(backends []*backend, now float64) (due *backend) {
+	earliest := now
+	for _, b := range backends {
+		if at := b.nextProbe(); at <= earliest {
+			due, earliest = b, at
+		}
+	}
+	return due
+}
+
+// Done ends the call, which failed unless err is nil. Pass only errors that are
+// the backend's fault. [context.Canceled] is no failure: it means that the
+// caller left. Calling Done again does nothing.
+func (c *Call) Done(err error) {
+	b := c.balancer
+	b.mu.Lock()
+	factor, teaches := 0.0, false
+	switch now := b.now(); {
+	case c.place == nil:
+	case err == nil:
+		if factor, teaches = c.backend.succeed(c, now); teaches {
+			b.lessons++
+		}
+	case errors.Is(err, context.Canceled):
+		c.backend.abandon(c, now)
+	default:
+		c.backend.fail(c, now)
+	}
+	b.mu.Unlock()
+	if teaches {
+		// This cannot fail: Pick has checked the features, and the factor is finite.
+		_ = b.bandit.Learn(ballast.Outcome{Context: c.features, Action: ballast.Action{ID: c.Backend}, Reward: factor})
+	}
+}
+
+// Status is what a balancer believes of one backend.
+type Status struct {
+	Backend  string
+	InFlight int
+	Overdue  int           // of those in flight
+	Latency  time.Duration // typical of a call made now; 0 until one has succeeded
+	Limit    int           // the most calls in flight that it seems to take; 0 for no limit
+	Healthy  bool
+}
+
+// Status describes each backend, in the order in which they were given.
+func (b *Balancer) Status() []Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now, all := b.now(), make([]Status, len(b.backends))
+	for i, known := range b.backends {
+		known.markOverdue(now)
+		all[i] = known.status(now)
+	}
+	return all
+}
