@@ -81,7 +81,7 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/mdp
             - pkg: github.com/ballast-bandits/ballast/internal/baseline
         root:
-          files: ["!$test", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,store,evaluate,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,store,evaluate,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast$
         robust:
@@ -89,7 +89,7 @@ linters:
           deny:
             - pkg: github.com/ballast-bandits/ballast/robust
         outside-world:
-          files: ["!$test", "!**/{client,cmd,bench}/**", "!**/internal/{logs,store,service,server,cli}/**"]
+          files: ["!$test", "!**/{balance,client,cmd,bench}/**", "!**/internal/{logs,store,service,server,cli}/**"]
           deny:
             - pkg: net/http
             - pkg: database/sql

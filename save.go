@@ -65,7 +65,7 @@ func (b *Bandit) code(c *modelfile.Codec) {
 	b.stream.Code(c)
 	b.model.Code(c)
 	if c.Version() >= 2 {
-		b.positions.Code(c)
+		c.Section("slots", 1, b.positions.Code)
 	}
 	c.Require(b.options().validate() == nil, "options")
 }

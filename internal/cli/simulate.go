@@ -6,15 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/sim"
 	"github.com/ballast-bandits/ballast/internal/sim/episodic"
+	"github.com/ballast-bandits/ballast/internal/sim/routing"
 )
 
 const scenarioSeeds, tableSeeds, maxSeeds = 10, 5, 1000
@@ -30,6 +32,8 @@ type simulation struct {
 	choices     string
 	export      string
 	noise       string
+	slots       int
+	form        sim.Form
 }
 
 func newSimulateCommand() *cobra.Command {
@@ -43,7 +47,8 @@ A table is CSV, with a column reward:NAME for each action and the context in the
 others, or JSON Lines. It may be gzipped, and - is standard input.
 
 An MDP, built in or in a JSON file, is played for --rounds episodes by vara,
-lsvi-ucb and lsvi-ucb++.
+lsvi-ucb and lsvi-ucb++. A routing scenario is played by package balance and
+the usual load balancers.
 
 Scenarios:
 ` + scenarioList(),
@@ -65,6 +70,7 @@ Scenarios:
 	flags.IntVar(&s.seeds, "seeds", 0, "how many seeds to play, from --seed on (default 10, or 5 for a table)")
 	flags.IntVar(&s.rounds, "rounds", 0, "a scenario's length, or the most rows to play of a table")
 	flags.IntVar(&s.delay, "delay", 0, "hold each reward back for this many `rounds`")
+	flags.IntVar(&s.slots, "slots", 0, "choose this many different actions in each round, in order")
 	flags.StringSliceVar(&s.categorical, "categorical", nil, "`columns` whose numbers are codes")
 	flags.StringVar(&s.choices, "choices", "", "play one policy once, and write each chosen position, from 0, to this `file`")
 	flags.StringVar(&s.export, "export", "", "write the scenario to this `file` as a JSON Lines table, and play nothing")
@@ -72,13 +78,29 @@ Scenarios:
 	return cmd
 }
 
+type builtIn struct{ name, summary string }
+
+// builtIns lists the scenarios of every kind.
+func builtIns() (all []builtIn) {
+	for _, s := range sim.Scenarios() {
+		all = append(all, builtIn{s.Name, s.Summary})
+	}
+	for _, s := range sim.FormScenarios() {
+		all = append(all, builtIn{s.Name, s.Summary})
+	}
+	for _, s := range routing.Scenarios() {
+		all = append(all, builtIn{routingPrefix + s.Name, s.Summary})
+	}
+	for _, s := range episodic.Builtins() {
+		all = append(all, builtIn{s.Name, s.Summary})
+	}
+	return all
+}
+
 func scenarioList() string {
 	var table report.Table
-	for _, scenario := range sim.Scenarios() {
-		table.Add("  "+scenario.Name, " "+scenario.Summary)
-	}
-	for _, world := range episodic.Builtins() {
-		table.Add("  "+world.Name, " "+world.Summary)
+	for _, b := range builtIns() {
+		table.Add("  "+b.name, " "+b.summary)
 	}
 	var list strings.Builder
 	_ = table.WriteText(&list) // a Builder cannot fail
@@ -87,11 +109,8 @@ func scenarioList() string {
 
 func scenarioNames() string {
 	var names []string
-	for _, scenario := range sim.Scenarios() {
-		names = append(names, scenario.Name)
-	}
-	for _, world := range episodic.Builtins() {
-		names = append(names, world.Name)
+	for _, b := range builtIns() {
+		names = append(names, b.name)
 	}
 	return strings.Join(names, ", ")
 }
@@ -110,6 +129,17 @@ func (s *simulation) run(cmd *cobra.Command, target string) error {
 	if scenario, ok := sim.FindScenario(target); ok {
 		return s.runScenario(cmd, scenario)
 	}
+	for _, scenario := range sim.FormScenarios() {
+		if scenario.Name == target {
+			s.form = scenario.Form
+			return s.runScenario(cmd, scenario.Scenario)
+		}
+	}
+	for _, scenario := range routing.Scenarios() {
+		if routingPrefix+scenario.Name == target {
+			return s.runRouting(cmd, scenario)
+		}
+	}
 	return s.runTable(cmd, target)
 }
 
@@ -120,6 +150,8 @@ func (s *simulation) checkFlags(cmd *cobra.Command, target string) error {
 		return usagef("--seeds is %d: it must be from 1 to %d", s.seeds, maxSeeds)
 	case given("rounds") && s.rounds < 1:
 		return usagef("--rounds is %d: it must be at least 1", s.rounds)
+	case given("slots") && (s.slots < 1 || s.slots > ballast.MaxSlots):
+		return usagef("--slots is %d: it must be from 1 to %d", s.slots, ballast.MaxSlots)
 	case s.delay < 0:
 		return usagef("--delay is %d: it must be at least 0", s.delay)
 	case s.choices != "" && (s.seeds > 1 || given("policy") && len(s.policies.names) > 1):
@@ -140,6 +172,9 @@ func (s *simulation) runScenario(cmd *cobra.Command, scenario sim.Scenario) erro
 		return usagef("--categorical applies to a table, and %s is a scenario", scenario.Name)
 	}
 	scenario.Rounds, s.seeds = cmp.Or(s.rounds, scenario.Rounds), cmp.Or(s.seeds, scenarioSeeds)
+	if s.slots > 0 && s.form.Range != (ballast.Range{}) {
+		return usagef("--slots does not apply to %s, which chooses an amount", scenario.Name)
+	}
 	if s.export != "" {
 		return s.exportScenario(cmd, scenario)
 	}
@@ -170,10 +205,13 @@ func (s *simulation) play(cmd *cobra.Command, name, summary string, rounds int, 
 	if err != nil {
 		return err
 	}
+	if s.slots > 0 {
+		s.form = s.form.WithSlots(s.slots)
+	}
 	bar := newProgress(cmd, "decisions", cmp.Or(int64(rounds)*int64(s.seeds*len(chosen)), -1))
 	contest := sim.Contest{
 		Seed: s.policies.config.Seed, Seeds: s.seeds, Minimize: s.policies.config.Minimize, Delay: s.delay,
-		KeepChoices: s.choices != "", Progress: bar.add,
+		Form: s.form, KeepChoices: s.choices != "", Progress: bar.add,
 	}
 	for _, choice := range chosen {
 		contest.Contenders = append(contest.Contenders, sim.Contender{Name: choice.name, New: choice.build})
@@ -185,8 +223,8 @@ func (s *simulation) play(cmd *cobra.Command, name, summary string, rounds int, 
 	view := simulationView{Name: name, Result: result, summary: summary, chosen: chosen}
 	if s.choices != "" {
 		var lines bytes.Buffer
-		for _, index := range result.Policies[0].Choices {
-			lines.WriteString(strconv.Itoa(int(index)) + "\n")
+		for round := range slices.Chunk(result.Policies[0].Choices, max(result.Slots, 1)) {
+			lines.WriteString(strings.Trim(fmt.Sprint(round), "[]") + "\n")
 		}
 		if err := writeOutput(cmd, s.choices, func(w io.Writer) error { _, err := lines.WriteTo(w); return err }); err != nil {
 			return err

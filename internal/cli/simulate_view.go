@@ -32,6 +32,9 @@ func (v simulationView) setting() string {
 	if v.Seeds > 1 {
 		text = fmt.Sprintf("%s, %d seeds", roundCount(v.Rounds), v.Seeds)
 	}
+	if v.Slots > 0 {
+		text += ", " + countOf(v.Slots, "slot")
+	}
 	if v.Delay > 0 {
 		text += fmt.Sprintf(", each %s %s late", v.unit(), roundCount(v.Delay))
 	}

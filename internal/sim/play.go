@@ -23,6 +23,7 @@ type Contest struct {
 	Contenders  []Contender
 	Seed        uint64 // the first of Seeds in a row
 	Seeds       int
+	Form        Form
 	Minimize    bool
 	Delay       int  // how many further decisions are made before a reward is learned
 	KeepChoices bool // of each contender's first seed
@@ -76,7 +77,7 @@ func (c Contest) players() ([]*player, error) {
 	for i := range c.Seeds {
 		for _, contender := range c.Contenders {
 			players = append(players, &player{
-				Contender: contender, seed: c.Seed + uint64(i), sign: signOf(c.Minimize), delay: c.Delay,
+				Contender: contender, form: c.Form, seed: c.Seed + uint64(i), sign: signOf(c.Minimize), delay: c.Delay,
 				keepChoices: c.KeepChoices && i == 0, record: newRecord(i == 0),
 			})
 		}
@@ -93,7 +94,7 @@ func (c Contest) play(ctx context.Context, source Source, players []*player) (*p
 		feeds[i] = make(chan []judgedRow, 4)
 		group.Go(func() error { return p.play(ctx, feeds[i], c.Progress) })
 	}
-	seen := &problem{sign: signOf(c.Minimize)}
+	seen := &problem{form: c.Form, sign: signOf(c.Minimize)}
 	group.Go(func() error {
 		defer func() {
 			for _, feed := range feeds {

@@ -10,19 +10,20 @@ import (
 // player is one policy with one seed.
 type player struct {
 	Contender
+	form        Form
 	seed        uint64
 	sign        float64
 	delay       int
 	keepChoices bool
 
 	record  *record
-	choices []uint16 // wide enough for ballast.MaxActions
+	choices []uint16 // slot by slot; wide enough for ballast.MaxActions
 }
 
-// waiting is an outcome that has been held back.
+// waiting is a round's outcomes, which have been held back.
 type waiting struct {
-	ballast.Outcome
-	line int
+	outcomes []ballast.Outcome
+	line     int
 }
 
 func (p *player) play(ctx context.Context, feed <-chan []judgedRow, progress func(int)) error {
@@ -30,29 +31,38 @@ func (p *player) play(ctx context.Context, feed <-chan []judgedRow, progress fun
 	if err != nil {
 		return err
 	}
-	var queue []waiting // a ring, once it holds delay+1 outcomes
+	makeMove, err := p.form.mover(policy, p.seed)
+	if err != nil {
+		return err
+	}
+	var queue []waiting // a ring, once it holds delay+1 rounds
 	for batch := range feed {
 		for i := range batch {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			row := &batch[i]
-			decision, err := policy.Decide(row.Context, row.Actions)
+			made, err := makeMove(&row.Row)
 			if err != nil {
 				return p.failure(row.Line, err)
 			}
-			if next := (waiting{row.Outcome(decision.Index), row.Line}); len(queue) <= p.delay {
+			if next := (waiting{made.outcomes, row.Line}); len(queue) <= p.delay {
 				queue = append(queue, next)
 			} else {
 				queue[p.record.rounds%len(queue)] = next
 			}
-			if p.record.add(row, decision.Index, p.sign); p.keepChoices {
-				p.choices = append(p.choices, uint16(decision.Index))
+			p.record.add(row.Actions[made.chosen[0]].ID, made.reward, row.best-p.sign*p.form.Worth(row.worth, made.chosen))
+			if p.keepChoices {
+				for _, index := range made.chosen {
+					p.choices = append(p.choices, uint16(index))
+				}
 			}
 			if len(queue) > p.delay {
 				due := queue[p.record.rounds%len(queue)]
-				if err := policy.Learn(due.Outcome); err != nil {
-					return p.failure(due.line, err)
+				for _, outcome := range due.outcomes {
+					if err := policy.Learn(outcome); err != nil {
+						return p.failure(due.line, err)
+					}
 				}
 			}
 		}

@@ -3,8 +3,11 @@ package sim
 import (
 	"errors"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 // judgedRow is a row with what its choices are measured against.
@@ -16,6 +19,7 @@ type judgedRow struct {
 
 // problem is what the rows say by themselves.
 type problem struct {
+	form          Form
 	sign          float64
 	rounds        int
 	meansKnown    bool
@@ -39,6 +43,9 @@ func (p *problem) read(source Source) ([]judgedRow, error) {
 		if p.meansKnown != (row.Means != nil) {
 			return nil, RowError{row.Line, errors.New(`only some rows give each action's "mean": give it in all, or none`)}
 		}
+		if err := slate.Check(len(p.form.attention()), len(row.Actions)); err != nil {
+			return nil, RowError{row.Line, err}
+		}
 		batch = append(batch, p.judge(row))
 		size += len(row.Actions)
 	}
@@ -50,15 +57,13 @@ func (p *problem) judge(row logs.Row) judgedRow {
 	if p.meansKnown {
 		judged.worth = row.Means
 	}
-	judged.best = p.sign * judged.worth[0]
-	for _, worth := range judged.worth {
-		judged.best = max(judged.best, p.sign*worth)
-	}
-	if len(row.Actions) != len(p.actions) {
+	judged.best = p.sign * p.form.Worth(judged.worth, p.form.Best(judged.worth, p.sign))
+	attention := floats.Sum(p.form.attention())
+	if len(row.Actions) != len(p.actions) || p.form.Attention != nil {
 		p.actions = nil
 	}
 	for i, worth := range judged.worth {
-		p.uniformRegret += (judged.best - p.sign*worth) / float64(len(judged.worth))
+		p.uniformRegret += (judged.best - p.sign*attention*worth) / float64(len(judged.worth))
 		if id := row.Actions[i].ID; p.actions != nil && id != "" && id == p.actions[i].ID {
 			p.totals[i] += worth
 		} else {

@@ -37,7 +37,8 @@ func newRecord(countPlays bool) *record {
 	return r
 }
 
-func (r *record) add(row *judgedRow, chosen int, sign float64) {
+// add takes in a round. The id is that of the action, or of a page's first.
+func (r *record) add(id string, reward, regret float64) {
 	if r.rounds == r.span*maxPeriods {
 		for i := range maxPeriods / 2 {
 			r.periods[i] = r.periods[2*i].plus(r.periods[2*i+1])
@@ -48,17 +49,16 @@ func (r *record) add(row *judgedRow, chosen int, sign float64) {
 		r.periods = append(r.periods, period{})
 	}
 	r.rounds++
-	now, regret := &r.periods[len(r.periods)-1], row.best-sign*row.worth[chosen]
+	now := &r.periods[len(r.periods)-1]
 	now.rounds++
-	now.reward += row.Rewards[chosen]
+	now.reward += reward
 	now.regret += regret
 	if regret == 0 {
 		now.bestPlays++
 	}
-	bits := math.Float64bits(row.Rewards[chosen]) >> tailShift
-	r.tail[bits] = r.tail[bits].plus(bucket{1, math.Abs(row.Rewards[chosen])})
+	bits := math.Float64bits(reward) >> tailShift
+	r.tail[bits] = r.tail[bits].plus(bucket{1, math.Abs(reward)})
 
-	id := row.Actions[chosen].ID
 	place, known := r.ids[id]
 	if !known {
 		if id == "" || r.ids == nil || len(r.ids) == maxNamed {

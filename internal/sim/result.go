@@ -15,6 +15,7 @@ type Result struct {
 	Seeds    int    `json:"seeds"`
 	Minimize bool   `json:"minimize"`
 	Delay    int    `json:"delay"`
+	Slots    int    `json:"slots,omitempty"` // of a page
 	// MeansKnown says that regret is against the best true mean of each round.
 	// Otherwise it is against the best reward.
 	MeansKnown bool `json:"means_known"`
@@ -74,6 +75,7 @@ func (c Contest) summarize(players []*player, problems []*problem) *Result {
 	first := problems[0]
 	result := &Result{
 		Rounds: first.rounds, Seed: c.Seed, Seeds: c.Seeds, Minimize: c.Minimize, Delay: c.Delay, MeansKnown: first.meansKnown,
+		Slots: len(c.Form.Attention),
 	}
 	if len(problems) == 1 && first.actions != nil {
 		best := floats.MaxIdx(first.totals)
