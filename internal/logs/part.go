@@ -63,7 +63,11 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 		if p.parquet, err = parquet.Open(p.source); err != nil {
 			return err
 		}
-		return l.startGrid(p, grid.WithConstants(p.parquet, constants))
+		records := p.parquet.Records()
+		if records == nil || o.Action != "" {
+			return l.startGrid(p, grid.WithConstants(p.parquet, constants))
+		}
+		p.read = jsonl.NewLog(jsonl.WithConstants(records, constants), o, l.selection, &l.notes).Event
 	case formatJSONLines:
 		p.read = jsonl.NewLog(jsonl.WithConstants(source.NewLines(p.source), constants), o, l.selection, &l.notes).Event
 	case formatDSJSON:
@@ -76,7 +80,7 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 		return fmt.Errorf("no format is named %q", p.format)
 	}
 	if column := cmp.Or(o.Action, o.Reward, o.Probability, o.Variance); column != "" {
-		return fmt.Errorf("its format is %s, which has no column %q: columns are named only for CSV and Parquet", p.format, column)
+		return fmt.Errorf("its format is %s, which has no column %q: columns are named only for CSV and Parquet", p.layout(), column)
 	}
 	return nil
 }

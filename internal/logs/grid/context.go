@@ -45,7 +45,7 @@ func (c *contextReader) choose(o parse.Options, hasRole, isAside func(column int
 	taken := map[string]bool{}
 	for i, name := range c.grid.Names() {
 		spelling, isChosen := chosen.columns[i]
-		switch wanted := isChosen || chosen.within[i] || len(o.Context) == 0 && !isAside(i); {
+		switch wanted := isChosen || chosen.within[i] || len(o.Context) == 0 && !isAside(i) && c.grid.Kind(i) != Index; {
 		case isChosen && hasRole(i):
 			return fmt.Errorf("column %q is not known before deciding: take it out of --context", name)
 		case !wanted, ignored.columns[i] != "", hasRole(i), name == "":

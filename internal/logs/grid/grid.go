@@ -20,9 +20,12 @@ const (
 	Numbers
 	Text
 	Nested // lists, maps or documents, whose features are named column.part
+	Index  // a data frame's labels for its rows, which are no features unless they are asked for
 )
 
-func (k Kind) String() string { return [...]string{"anything", "numbers", "text", "nested values"}[k] }
+func (k Kind) String() string {
+	return [...]string{"anything", "numbers", "text", "nested values", "an index"}[k]
+}
 
 // Grid is a file of rows and named columns. Its methods read the current row,
 // and their errors leave it to the caller to name the place.

@@ -1,16 +1,15 @@
-// Package parquet reads Parquet files as rows of named columns.
+// Package parquet reads Parquet files as rows of named columns, and writes
+// plain tables. Only the columns that are asked for are decoded.
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
-
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"
@@ -19,28 +18,19 @@ import (
 
 // Grid is a Parquet file, read a page of each column at a time.
 type Grid struct {
+	root      *node
 	header    grid.Header
-	columns   []parquetColumn
+	columns   []*node
 	temporary *os.File // a copy of a stream, since Parquet is read from its end
-	groups    []parquet.RowGroup
-	rows      parquet.Rows
-	buffer    []parquet.Row
-	unread    []parquet.Row
-	ended     bool // whether rows has given its last
-	row       int
-	cells     [][]parquet.Value
-}
-
-// guard turns the library's panic on a damaged file into an error.
-func guard(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("damaged Parquet: %v", cause)
-	}
+	row, rows int
+	// err is a fault of the file or of a whole column. It outranks the fault
+	// that the caller then finds in a cell, as no skipping of rows mends it.
+	err error
 }
 
 // Open reads a file's schema.
-func Open(s *source.Source) (g *Grid, err error) {
-	g = &Grid{buffer: make([]parquet.Row, 64)}
+func Open(s *source.Source) (*Grid, error) {
+	g := new(Grid)
 	if err := g.open(s); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
@@ -48,69 +38,50 @@ func Open(s *source.Source) (g *Grid, err error) {
 }
 
 func (g *Grid) open(s *source.Source) (err error) {
-	defer guard(&err)
-	file := s.File
-	if info, err := file.Stat(); err != nil || s.Zipped || !info.Mode().IsRegular() {
+	stored := s.File
+	if info, err := stored.Stat(); err != nil || s.Zipped || !info.Mode().IsRegular() {
 		if g.temporary, err = tempfile.Create(); err != nil {
 			return err
 		}
 		if _, err := io.Copy(g.temporary, s); err != nil {
 			return source.Failure(err)
 		}
-		file = g.temporary
+		stored = g.temporary
 	}
-	info, err := file.Stat()
+	file, err := openFile(stored)
 	if err != nil {
 		return err
 	}
-	opened, err := parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return fmt.Errorf("damaged Parquet: %w", err)
+	for _, group := range file.Metadata().RowGroups {
+		g.rows += int(group.NumRows)
 	}
-	for _, field := range opened.Schema().Fields() {
-		g.addLeaves(field, field.Name(), 0, false)
+	if g.root, err = readSchema(file); err != nil {
+		return err
 	}
-	if i := slices.Index(g.header, "__index_level_0__"); i >= 0 { // pandas' name for an index that has none
-		g.header[i] = ""
+	applyPandas(file, g.root)
+	for _, field := range g.root.children {
+		g.addColumns(field, field.name)
 	}
-	g.groups = slices.DeleteFunc(slices.Clone(opened.RowGroups()), func(group parquet.RowGroup) bool { return group.NumRows() == 0 })
-	g.cells = make([][]parquet.Value, len(g.header))
 	return nil
 }
 
-// addLeaves names the leaves under node as nested features are named. depth
-// counts the lists round it, and element is whether it is directly in one.
-func (g *Grid) addLeaves(node parquet.Node, name string, depth int, element bool) {
-	var logical format.LogicalTypeValue
-	if t := node.Type().LogicalType(); t != nil {
-		logical = t.Value
-	}
-	if _, isMap := logical.(*format.MapType); isMap {
-		depth++
-	}
-	if node.Repeated() {
-		depth, element = depth+1, true
-	}
-	if node.Leaf() {
-		g.header, g.columns = append(g.header, name), append(g.columns, parquetColumn{logical, element, depth > 1})
+// addColumns makes a column of each field of a group, and one of anything else.
+func (g *Grid) addColumns(n *node, name string) {
+	if n.shape != structShape || n.repeated || n.kind == grid.Index {
+		g.header, g.columns = append(g.header, name), append(g.columns, n)
 		return
 	}
-	// A list is a group round a repeated group round the element.
-	_, isList := logical.(*format.ListType)
-	isWrapper := isList || node.Repeated() && len(node.Fields()) == 1
-	for _, field := range node.Fields() {
-		if isWrapper {
-			g.addLeaves(field, name, depth, element)
-		} else {
-			g.addLeaves(field, name+"."+field.Name(), depth, false)
-		}
+	for _, field := range n.children {
+		g.addColumns(field, name+"."+field.name)
 	}
 }
 
 // Close frees what the grid holds, but leaves its source open.
 func (g *Grid) Close() (err error) {
-	if g.rows != nil {
-		err = g.rows.Close()
+	if g.root != nil {
+		for _, l := range g.root.leaves {
+			err = errors.Join(err, l.close())
+		}
 	}
 	return errors.Join(err, tempfile.Remove(g.temporary))
 }
@@ -118,45 +89,60 @@ func (g *Grid) Close() (err error) {
 // Names implements [grid.Grid].
 func (g *Grid) Names() grid.Header { return g.header }
 
+// Kind implements [grid.Grid].
+func (g *Grid) Kind(column int) grid.Kind { return g.columns[column].kind }
+
 // Next implements [grid.Grid].
-func (g *Grid) Next() (_ int, err error) {
-	defer guard(&err)
-	for len(g.unread) == 0 {
-		if err := g.fill(); err != nil {
-			return 0, err
-		}
+func (g *Grid) Next() (int, error) {
+	if g.err != nil || g.row >= g.rows {
+		return 0, cmp.Or(g.err, io.EOF)
 	}
-	clear(g.cells)
-	g.unread[0].Range(func(column int, values []parquet.Value) bool {
-		g.cells[column] = values
-		return true
-	})
-	g.unread = g.unread[1:]
 	g.row++
 	return g.row, nil
 }
 
-func (g *Grid) fill() error {
-	if g.ended {
-		rows := g.rows
-		if g.rows, g.ended = nil, false; rows.Close() != nil {
-			return fmt.Errorf("damaged Parquet after row %d", g.row)
+// value returns what a node holds in the current row.
+func (g *Grid) value(n *node, name string) any {
+	if g.err != nil {
+		return nil
+	}
+	value, err := n.read(g.row)
+	if err != nil {
+		g.err = fmt.Errorf("row %d, column %s: %w", g.row, parse.Quote(name), err)
+	}
+	return value
+}
+
+// Text implements [grid.Grid].
+func (g *Grid) Text(column int) string { return textOf(g.value(g.columns[column], g.header[column])) }
+
+// Number implements [grid.Grid].
+func (g *Grid) Number(column int) (float64, bool, error) {
+	switch value := plain(g.value(g.columns[column], g.header[column])).(type) {
+	case nil:
+		return 0, false, nil
+	case float64:
+		return value, true, nil
+	case bool, string:
+		text := textOf(value)
+		if number, ok := parse.Quantity(text); ok {
+			return number, true, nil
 		}
+		return 0, false, fmt.Errorf("%s %w", parse.Quote(text), parse.ErrNotNumber)
 	}
-	if g.rows == nil {
-		if len(g.groups) == 0 {
-			return io.EOF
-		}
-		g.rows, g.groups = g.groups[0].Rows(), g.groups[1:]
+	return 0, false, errors.New("it is a list or a map, and not a number")
+}
+
+// AddFeature implements [grid.Grid].
+func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
+	if g.Kind(column) == grid.Text {
+		b.Category(name, g.Text(column))
+		return nil
 	}
-	n, err := g.rows.ReadRows(g.buffer)
-	if g.unread, g.ended = g.buffer[:n], errors.Is(err, io.EOF) || n == 0; err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("damaged Parquet after row %d: %w", g.row, err)
-	}
-	return nil
+	return b.Add(name, plain(g.value(g.columns[column], g.header[column])))
 }
 
 // Fault implements [grid.Grid].
 func (g *Grid) Fault(column int, err error) error {
-	return parse.BadRow(fmt.Sprintf("row %d, column %s", g.row, parse.Quote(g.header[column])), err)
+	return cmp.Or(g.err, parse.BadRow(fmt.Sprintf("row %d, column %s", g.row, parse.Quote(g.header[column])), err))
 }

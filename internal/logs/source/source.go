@@ -67,6 +67,9 @@ func (s *Source) decode(r io.Reader) error {
 	if s.startsWith("PK\x03\x04") {
 		return errors.New("it is a zip archive or a workbook: unpack it, or save the sheet as CSV")
 	}
+	if s.startsWith("PARE") && !utf8.Valid(s.start(64)) {
+		return errors.New("it is encrypted Parquet, which is not read")
+	}
 	if s.startsWith(parquetMagic + "\x15") { // a Thrift field follows the magic
 		return nil
 	}
@@ -111,10 +114,12 @@ var ErrEmpty = errors.New("it is empty")
 
 var errNotText = errors.New("it is not text in UTF-8, or in UTF-16 with a byte order mark: save it as UTF-8")
 
-func (s *Source) startsWith(magic string) bool {
-	start, _ := s.Peek(len(magic)) // a failure shows again at the next read
-	return string(start) == magic
+func (s *Source) start(size int) []byte {
+	start, _ := s.Peek(size) // a failure shows again at the next read
+	return start
 }
+
+func (s *Source) startsWith(magic string) bool { return string(s.start(len(magic))) == magic }
 
 // Close closes the file, but leaves standard input open.
 func (s *Source) Close() error {
