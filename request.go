@@ -15,13 +15,14 @@ type request struct {
 
 	contextBuilder, actionBuilder feature.Builder
 	actionItems                   []feature.Item
+	offered                       feature.Size
 }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
 
 func newRequest() *request {
 	r, _ := requests.Get().(*request)
-	r.actions, r.actionItems = r.actions[:0], r.actionItems[:0]
+	r.actions, r.actionItems, r.offered = r.actions[:0], r.actionItems[:0], feature.Size{}
 	return r
 }
 
@@ -39,6 +40,9 @@ func (r *request) addAction(action Action) error {
 	if len(action.Features) > 0 {
 		items, err := r.actionBuilder.Flatten(action.Features)
 		if err != nil {
+			return err
+		}
+		if err := r.offered.AddAction(r.actionBuilder.Size()); err != nil {
 			return err
 		}
 		r.actionItems = append(r.actionItems, items...)

@@ -1,6 +1,7 @@
 package ballast
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -27,8 +28,10 @@ func Validate(context Context, actions []Action) error {
 	if err := feature.Check(context); err != nil {
 		return contextError(err)
 	}
+	var offered feature.Size
 	for i, action := range actions {
-		if err := feature.Check(action.Features); err != nil {
+		size, err := feature.Measure(action.Features)
+		if err := cmp.Or(err, offered.AddAction(size)); err != nil {
 			return actionError(i, err)
 		}
 	}

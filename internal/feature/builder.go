@@ -17,16 +17,28 @@ const (
 // not allocate. It is not safe for concurrent use.
 type Builder struct {
 	added   []Item
+	size    Size
 	sorted  []Item
 	buckets []int32
 	names   map[uint64]string // joined names, by hash
 }
 
 // Reset forgets the features added so far.
-func (b *Builder) Reset() { b.added = b.added[:0] }
+func (b *Builder) Reset() { b.added, b.size = b.added[:0], Size{} }
 
-// Number adds a numeric feature.
+// Size returns how much has been added since Reset.
+func (b *Builder) Size() Size { return b.size }
+
+// Number adds a numeric feature, unless the Builder is past a limit.
 func (b *Builder) Number(name string, value float64) error {
+	b.size.count(name)
+	if err := b.size.Check(); err != nil {
+		return err
+	}
+	return b.number(name, value)
+}
+
+func (b *Builder) number(name string, value float64) error {
 	if !(math.Abs(value) <= MaxMagnitude) {
 		return fmt.Errorf("feature %q is %v: it must be finite and at most %g in size", name, value, MaxMagnitude)
 	}
@@ -35,8 +47,13 @@ func (b *Builder) Number(name string, value float64) error {
 }
 
 // Category adds the feature name=category, with value 1. An empty category is
-// a missing value.
+// a missing value. It counts toward the limits, which [Size.Check] reports.
 func (b *Builder) Category(name, category string) {
+	b.size.count(name)
+	b.category(name, category)
+}
+
+func (b *Builder) category(name, category string) {
 	if category == "" {
 		return
 	}

@@ -15,13 +15,14 @@ type Source interface {
 // Flatten returns the features of source, which may be nil. The slice must not
 // be changed, and is valid until the Builder's next use.
 func (b *Builder) Flatten(source Source) ([]Item, error) {
+	b.Reset()
 	switch s := source.(type) {
 	case nil:
 		return nil, nil
 	case *Set:
-		return s.Items(), nil
+		b.size.Values = len(s.Items())
+		return s.Items(), b.size.Check()
 	}
-	b.Reset()
 	if err := b.object("", source.Map(), 1); err != nil {
 		return nil, err
 	}
@@ -42,22 +43,26 @@ func (b *Builder) Freeze(source Source) (*Set, error) {
 func (b *Builder) Add(name string, value any) error { return b.value(name, value, 1) }
 
 func (b *Builder) value(name string, value any, depth int) error {
+	b.size.count(name)
+	if err := b.size.Check(); err != nil {
+		return err
+	}
 	switch v := value.(type) {
 	case nil:
 		return nil
 	case float64:
-		return b.Number(name, v)
+		return b.number(name, v)
 	case int:
-		return b.Number(name, float64(v))
+		return b.number(name, float64(v))
 	case string:
-		b.Category(name, v)
+		b.category(name, v)
 		return nil
 	case json.Number:
 		number, err := v.Float64()
 		if err != nil {
 			return fmt.Errorf("feature %q: %w", name, err)
 		}
-		return b.Number(name, number)
+		return b.number(name, number)
 	case map[string]any:
 		return b.object(name, v, depth+1)
 	case Source:
@@ -91,15 +96,15 @@ func (b *Builder) object(parent string, values map[string]any, depth int) error 
 func (b *Builder) reflected(name string, v reflect.Value, depth int) error {
 	switch kind := v.Kind(); {
 	case isNumber(v):
-		return b.Number(name, v.Convert(reflect.TypeFor[float64]()).Float())
+		return b.number(name, v.Convert(reflect.TypeFor[float64]()).Float())
 	case kind == reflect.String:
-		b.Category(name, v.String())
+		b.category(name, v.String())
 		return nil
 	case kind == reflect.Bool:
 		if !v.Bool() {
 			return nil
 		}
-		return b.Number(name, 1)
+		return b.number(name, 1)
 	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		// JSON would turn it into text, and so into another feature.
 		return fmt.Errorf("feature %q is a slice of bytes: use a string or a slice of int", name)
@@ -116,6 +121,9 @@ func (b *Builder) reflected(name string, v reflect.Value, depth int) error {
 func (b *Builder) array(parent string, list reflect.Value, depth int) error {
 	if depth > MaxDepth {
 		return tooDeep(parent)
+	}
+	if list.Len() > MaxValues {
+		return ErrTooMany
 	}
 	for i := range list.Len() {
 		name, element := parent, list.Index(i).Interface()

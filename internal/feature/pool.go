@@ -15,8 +15,14 @@ func Freeze(source Source) (*Set, error) {
 // Check reports why source cannot be turned into features, if it cannot. It is
 // safe for concurrent use.
 func Check(source Source) error {
+	_, err := Measure(source)
+	return err
+}
+
+// Measure is Check, and also returns what source expands to.
+func Measure(source Source) (Size, error) {
 	b, _ := builders.Get().(*Builder)
 	defer builders.Put(b)
 	_, err := b.Flatten(source)
-	return err
+	return b.Size(), err
 }
