@@ -119,6 +119,12 @@ func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ball
 	return policy.Decide(p, &p.stream, context, actions)
 }
 
+// NeedsVariance reports whether Learn refuses an outcome that has no variance.
+func (p *Policy) NeedsVariance() bool {
+	_, stated := p.options.Params[Variance]
+	return !stated && !p.algorithm.hasLevels()
+}
+
 // Learn takes in one outcome, whose Weight multiplies the weight that the
 // algorithm gives it. [OFUL] and [OFULCandidates] need the outcome's variance
 // or the parameter [Variance]. Outcomes are refused once 512 MiB of them are kept.

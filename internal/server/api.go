@@ -23,7 +23,10 @@ func (s *Server) apiRoutes() []route {
 		pattern: "POST " + bandit + "/decisions/{id}/rewards", needs: apiRole, maxBody: maxRequest, handle: s.reward,
 		doc: operation{id: "reward", summary: "Report what a decision earned", takes: jsonOf[service.Reward](), gives: jsonOf[service.Receipt]()},
 	}, {
-		pattern: "POST " + bandit + "/outcomes", needs: apiRole, maxBody: maxBatch, timeout: bulkTimeout, handle: s.importOutcomes,
+		pattern: "POST " + bandit + "/units/{unit}/rewards", needs: apiRole, maxBody: maxRequest, handle: s.rewardUnit,
+		doc: operation{id: "rewardUnit", summary: "Report what a unit's latest decision earned", takes: jsonOf[service.Reward](), gives: jsonOf[service.Receipt]()},
+	}, {
+		pattern: "POST " + bandit + "/outcomes", needs: apiRole, maxBody: maxBatch, cost: service.CostOfBatch, timeout: bulkTimeout, handle: s.importOutcomes,
 		doc: operation{id: "importOutcomes", summary: "Learn from decisions made elsewhere", takes: linesOf[outcome](), gives: jsonOf[service.Imported]()},
 	}, {
 		pattern: "GET /v1/bandits", needs: readRole, handle: s.list,
@@ -34,6 +37,12 @@ func (s *Server) apiRoutes() []route {
 			id: "putBandit", summary: "Create a bandit, or replace its settings",
 			takes: jsonOf[service.Settings](), gives: jsonOf[service.Status](), statuses: []int{http.StatusOK, http.StatusCreated},
 		},
+	}, {
+		pattern: "PATCH " + bandit, needs: adminRole, maxBody: maxRequest, handle: s.patch,
+		doc: operation{id: "patchBandit", summary: "Change some of a bandit's settings", takes: jsonOf[settingsPatch](), gives: jsonOf[service.Status]()},
+	}, {
+		pattern: "POST " + bandit + "/rollback", needs: adminRole, maxBody: maxRequest, timeout: bulkTimeout, handle: s.rollback,
+		doc: operation{id: "rollback", summary: "Make the model what it was at an earlier point", takes: jsonOf[rollbackRequest](), gives: jsonOf[rolledBack]()},
 	}, {
 		pattern: "GET " + bandit, needs: readRole, handle: s.status,
 		doc: operation{id: "getBandit", summary: "Read a bandit's settings and counts", gives: jsonOf[service.Status]()},
@@ -50,17 +59,17 @@ func (s *Server) apiRoutes() []route {
 		pattern: "GET " + bandit + "/model", needs: readRole, timeout: bulkTimeout, handle: s.download,
 		doc: operation{id: "getModel", summary: "Download the live model", gives: content{media: modelFile}},
 	}, {
-		pattern: "PUT " + bandit + "/model", needs: adminRole, maxBody: maxModel, timeout: bulkTimeout, handle: s.upload,
+		pattern: "PUT " + bandit + "/model", needs: adminRole, maxBody: s.maxModel(), cost: costOfModel, timeout: bulkTimeout, handle: s.upload,
 		doc: operation{id: "putModel", summary: "Replace the model with a trained one", takes: content{media: modelFile}, gives: jsonOf[service.Status]()},
 	}, {
-		pattern: "GET /metrics", needs: readRole, handle: s.metrics.serve,
+		pattern: "GET /metrics", needs: readRole, vital: true, handle: s.metrics.serve,
 		doc: operation{id: "getMetrics", summary: "Prometheus metrics", gives: content{media: "text/plain"}},
 	}, {
 		pattern: "GET /healthz", needs: anyone, handle: healthy,
 		doc: operation{id: "getHealth", summary: "Whether the process is alive", gives: jsonOf[health]()},
 	}, {
 		pattern: "GET /readyz", needs: anyone, timeout: readyTimeout, handle: s.ready,
-		doc: operation{id: "getReadiness", summary: "Whether the database answers and the models are loaded", gives: jsonOf[health]()},
+		doc: operation{id: "getReadiness", summary: "Whether the database takes writes and the models are loaded", gives: jsonOf[health]()},
 	}}
 }
 
@@ -86,6 +95,14 @@ func (s *Server) reward(c *call) error {
 		return err
 	}
 	return c.answer(s.service.Reward(c.ctx, c.bandit(), c.request.PathValue("id"), reward))
+}
+
+func (s *Server) rewardUnit(c *call) error {
+	var reward service.Reward
+	if err := service.DecodeJSON(c.body, &reward); err != nil {
+		return err
+	}
+	return c.answer(s.service.RewardUnit(c.ctx, c.bandit(), c.request.PathValue("unit"), reward))
 }
 
 func (s *Server) importOutcomes(c *call) error {
@@ -116,6 +133,40 @@ func (s *Server) configure(c *call) error {
 		return c.json(http.StatusCreated, status)
 	}
 	return c.answer(status, err)
+}
+
+func (s *Server) patch(c *call) error {
+	if _, err := s.service.Patch(c.ctx, c.bandit(), c.body); err != nil {
+		return err
+	}
+	s.log.Info("settings changed", "bandit", c.bandit())
+	return s.status(c)
+}
+
+type rollbackRequest struct {
+	To *service.Point `json:"to"`
+}
+
+type rolledBack struct {
+	To int64 `json:"to" doc:"The sequence whose model the bandit now has."`
+	service.Status
+}
+
+func (s *Server) rollback(c *call) error {
+	var request rollbackRequest
+	if err := service.DecodeJSON(c.body, &request); err != nil {
+		return err
+	}
+	if request.To == nil {
+		return service.Refuse(service.Invalid, `to is required: send {"to": SEQUENCE}, or {"to": "2030-01-31T12:00:00Z"}`)
+	}
+	to, err := s.service.Rollback(c.ctx, c.bandit(), *request.To)
+	if err != nil {
+		return err
+	}
+	s.log.Info("model rolled back", "bandit", c.bandit(), "to", to)
+	status, err := s.service.Status(c.ctx, c.bandit())
+	return c.answer(rolledBack{to, status}, err)
 }
 
 func (s *Server) status(c *call) error { return c.answer(s.service.Status(c.ctx, c.bandit())) }

@@ -16,6 +16,7 @@ var exportQuery = []parameter{
 	{"after", "integer", "Only lines whose sequence is above this."},
 	{"from", "string", "Only decisions made at or after this RFC 3339 time, or date in UTC."},
 	{"to", "string", "Only decisions made before this RFC 3339 time, or date in UTC."},
+	{"strict", "boolean", "Answer 410 if retention has removed entries that follow after. Otherwise only the header Ballast-Log-Missed says so."},
 }
 
 func (s *Server) export(c *call) error {
@@ -23,12 +24,20 @@ func (s *Server) export(c *call) error {
 	if err != nil {
 		return err
 	}
+	export, err := s.service.Export(c.ctx, c.bandit(), part)
+	if err != nil {
+		return err
+	}
+	c.Header().Set("Ballast-Log-Oldest", strconv.FormatInt(export.Oldest, 10))
+	if export.Missed > 0 {
+		c.Header().Set("Ballast-Log-Missed", strconv.FormatInt(export.Missed, 10))
+	}
 	c.Header().Set("Content-Type", jsonLines)
 	encoder := json.NewEncoder(c)
 	encoder.SetEscapeHTML(false) // or a line could outgrow what the commands read
 	started := false
 	var extended time.Time
-	err = s.service.Export(c.ctx, c.bandit(), part, func(line service.Logged) error {
+	err = export.Each(c.ctx, func(line service.Logged) error {
 		if started = true; time.Since(extended) > time.Second {
 			extended = time.Now()
 			c.extend(bulkTimeout)
@@ -57,8 +66,12 @@ func parseRange(rawQuery string) (part service.Range, err error) {
 			part.From, err = parseTime(value)
 		case "to":
 			part.To, err = parseTime(value)
+		case "strict":
+			if part.Strict, err = strconv.ParseBool(value); err != nil {
+				err = errors.New("give true or false")
+			}
 		default:
-			err = errors.New("the log takes only after, from and to")
+			err = errors.New("the log takes only after, from, to and strict")
 		}
 		if err != nil {
 			return part, service.Refuse(service.Invalid, "%.40s is %.100q: %v", key, value, err)
@@ -82,11 +95,5 @@ func parseTime(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	text = strings.ReplaceAll(text, " ", "+") // what a query makes of a zone's unescaped plus
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, errors.New("write a time like 2030-01-31T12:00:00Z, or a date like 2030-01-31")
+	return service.ParseTime(strings.ReplaceAll(text, " ", "+")) // what a query makes of a zone's unescaped plus
 }

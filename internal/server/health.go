@@ -21,7 +21,7 @@ func (s *Server) ready(c *call) error {
 	if err == nil {
 		return healthy(c)
 	}
-	reason := "the database does not answer"
+	reason := "the database does not answer, or does not take writes"
 	if refusal, ok := errors.AsType[*service.Refusal](err); ok {
 		reason = refusal.Message
 	}

@@ -1,11 +1,7 @@
 package server
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"net/http"
-	"os"
 	"sync/atomic"
 
 	"github.com/ballast-bandits/ballast/internal/service"
@@ -16,61 +12,39 @@ const (
 	maxBatch   = 64 << 20
 	maxModel   = 1 << 30
 
-	maxCalls     = 4096      // in progress at once
-	smallBody    = 32 << 10  // up to this size, maxCalls alone bounds the memory
-	maxHeldBytes = 128 << 20 // in larger bodies at once
+	maxCalls      = 4096 // in progress at once, with their bodies read
+	maxVitalCalls = 16
+
+	// modelCopies is how many times over a model is held while it is uploaded.
+	modelCopies = 6
 )
 
-// budget bounds something that calls hold while they run.
+// maxModel is the largest upload that the process has the memory for.
+func (s *Server) maxModel() int64 {
+	if s.options.Memory == 0 {
+		return maxModel
+	}
+	return min(maxModel, max(2*maxRequest, s.options.Memory/modelCopies))
+}
+
+func costOfModel(file []byte) int64 { return modelCopies * int64(len(file)) }
+
+// budget bounds how many calls run at once.
 type budget struct {
 	limit int64
 	held  atomic.Int64
 }
 
-// take reports whether there was room. There always is for a lone taker.
-func (b *budget) take(n int64) bool {
-	if held := b.held.Add(n); held > b.limit && held > n {
-		b.give(n)
+// take reports whether there was room.
+func (b *budget) take() bool {
+	if b.held.Add(1) > b.limit {
+		b.give()
 		return false
 	}
 	return true
 }
 
-func (b *budget) give(n int64) { b.held.Add(-n) }
-
-// readBody sets c.body, and returns how much of room it has taken.
-func (c *call) readBody(limit int64, room *budget) (held int64, err error) {
-	r := c.request
-	size := r.ContentLength
-	switch encoding := r.Header.Get("Content-Encoding"); {
-	case encoding != "" && encoding != "identity":
-		return 0, newProblem(http.StatusUnsupportedMediaType, "unsupported_encoding", "the body has the encoding %.40q: send it uncompressed", encoding)
-	case size > limit:
-		return 0, tooLarge(limit)
-	case size < 0:
-		size = limit
-	}
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), smallBody)+bytes.MinRead))
-	_, err = body.ReadFrom(io.LimitReader(r.Body, smallBody+1))
-	if err == nil && body.Len() > smallBody {
-		if !room.take(size) {
-			return 0, overloaded("too many large bodies are in progress")
-		}
-		held = size
-		body.Grow(int(max(r.ContentLength, 0)))
-		_, err = body.ReadFrom(io.LimitReader(r.Body, limit+1-int64(body.Len())))
-	}
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return held, newProblem(http.StatusRequestTimeout, "request_timeout", "the body took too long to arrive")
-	case err != nil:
-		return held, service.Refuse(service.Invalid, "the body was cut short")
-	case int64(body.Len()) > limit:
-		return held, tooLarge(limit)
-	}
-	c.body = body.Bytes()
-	return held, nil
-}
+func (b *budget) give() { b.held.Add(-1) }
 
 func tooLarge(limit int64) error {
 	return newProblem(http.StatusRequestEntityTooLarge, "too_large", "the body is larger than this route's limit of %d MiB", limit>>20)

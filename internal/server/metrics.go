@@ -61,16 +61,20 @@ func gauge(name, help string, value func(*service.Status) int64) banditMetric {
 }
 
 var (
-	databaseUp = prometheus.NewDesc("ballast_database_up", "Whether the database answered this scrape.", nil, nil)
+	databaseUp = prometheus.NewDesc("ballast_database_up", "Whether the database answered this scrape, and takes writes.", nil, nil)
 
 	banditMetrics = []banditMetric{
 		counter("decisions", "Decisions made, and outcomes imported.", func(s *service.Status) int64 { return s.Decisions }),
 		counter("rewards", "Rewards accepted.", func(s *service.Status) int64 { return s.Rewards }),
-		counter("late_rewards", "Rewards that came after the window.", func(s *service.Status) int64 { return s.Late }),
+		counter("late_rewards", "Rewards that came after the window, and were only logged.", func(s *service.Status) int64 { return s.Late }),
 		counter("unknown_rewards", "Rewards that named no known decision.", func(s *service.Status) int64 { return s.Unknown }),
 		counter("defaulted", "Decisions that got the default reward.", func(s *service.Status) int64 { return s.Defaulted }),
 		counter("dropped", "Decisions that finished with no reward.", func(s *service.Status) int64 { return s.Dropped }),
-		counter("learned", "Outcomes in this replica's model.", func(s *service.Status) int64 { return s.Learned }),
+		counter("learned", "Outcomes that this replica has learned, undone or not.", func(s *service.Status) int64 { return s.Learned + s.Undone }),
+		counter("corrections", "Late rewards that were learned.", func(s *service.Status) int64 { return s.Corrections }),
+		counter("ignored_rewards", "Further rewards where only the first counts.", func(s *service.Status) int64 { return s.Ignored }),
+		counter("no_baseline", "Decisions that had no holdout, since the baseline was not on offer.", func(s *service.Status) int64 { return s.NoBaseline }),
+		gauge("lost_entries", "Entries that this replica's model lacks, since a stored one was damaged.", func(s *service.Status) int64 { return s.Lost }),
 		counter("rejected", "Outcomes that the policy would not learn.", func(s *service.Status) int64 { return s.Rejected }),
 		counter("unseen_features", "Features that a warm-started model had not met.", func(s *service.Status) int64 { return s.UnseenFeatures }),
 		gauge("pending", "Decisions that wait for their window to close.", func(s *service.Status) int64 { return s.Pending }),
@@ -94,7 +98,7 @@ func (c banditCollector) Collect(out chan<- prometheus.Metric) {
 	defer cancel()
 	all, err := c.service.List(ctx)
 	up := 1.0
-	if err != nil {
+	if err != nil || c.service.Healthy(ctx) != nil {
 		up = 0
 	}
 	out <- prometheus.MustNewConstMetric(databaseUp, prometheus.GaugeValue, up)

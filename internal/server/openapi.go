@@ -54,6 +54,7 @@ func describeAPI(routes []route) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[service.DefaultReward](), reflect.TypeFor[defaultRewardSchema]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[service.Request](), reflect.TypeFor[decisionRequest]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[service.Point](), reflect.TypeFor[pointSchema]())
 	api := &huma.OpenAPI{
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "Ballast", Version: "1", Description: "Contextual bandits for heavy-tailed rewards."},
@@ -101,9 +102,10 @@ func (rt *route) describe(schemas huma.Registry) *huma.Operation {
 // decisionRequest spells out the parts of a service.Request that stay raw JSON.
 type decisionRequest struct {
 	ID      string           `json:"id,omitempty" maxLength:"256" doc:"Makes a retry safe. The service makes one up if there is none."`
-	Unit    string           `json:"unit,omitempty" maxLength:"256" doc:"Who the decision is for, such as a visitor. It is only logged."`
+	Unit    string           `json:"unit,omitempty" maxLength:"256" doc:"Who the decision is for, such as a visitor."`
 	Context ballast.Features `json:"context,omitempty"`
-	Actions []actionSchema   `json:"actions" minItems:"1" maxItems:"5000" nullable:"false"`
+	Actions []actionSchema   `json:"actions,omitempty" minItems:"1" maxItems:"5000" doc:"By default the bandit's own."`
+	Scores  bool             `json:"scores,omitempty" doc:"Adds estimates to the answer."`
 }
 
 // outcome is a line of a batch, which may leave out more than an export does.
@@ -127,4 +129,22 @@ type defaultRewardSchema struct{}
 
 func (defaultRewardSchema) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeNumber}, {Type: huma.TypeString, Enum: []any{"drop"}}}}
+}
+
+type pointSchema struct{}
+
+func (pointSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{
+		{Type: huma.TypeInteger, Description: "A sequence of the log."},
+		{Type: huma.TypeString, Description: "An RFC 3339 time, or a date in UTC."},
+	}}
+}
+
+type settingsPatch struct{}
+
+func (settingsPatch) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{
+		Type: huma.TypeObject, AdditionalProperties: true,
+		Description: "A JSON merge patch of the settings. Those that it leaves out stay as they are, and null restores a default.",
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/ballast-bandits/ballast/internal/service"
 )
 
 const (
@@ -24,6 +26,10 @@ type route struct {
 	// maxBody is the largest body, which is read before handle is called.
 	// Zero reads none.
 	maxBody int64
+	// cost is the memory that handling a body takes, by default service.CostOfJSON.
+	cost func([]byte) int64
+	// vital routes have calls of their own, so that an overload can be watched.
+	vital bool
 	// timeout is callTimeout if zero. An endless handler sets its own.
 	timeout time.Duration
 	// handle answers, or returns an error having written nothing.
@@ -79,6 +85,9 @@ func (s *Server) add(routes ...route) {
 		if rt.fail == nil {
 			rt.fail = writeProblem
 		}
+		if rt.cost == nil {
+			rt.cost = service.CostOfJSON
+		}
 		observe := s.metrics.observer(rt.pattern)
 		s.mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
 			start := time.Now()
@@ -105,25 +114,38 @@ func (s *Server) run(rt *route, c *call) error {
 		if err := s.guard.admit(c.request, rt.needs, rt.key(c.request)); err != nil {
 			return err
 		}
-		if !s.calls.take(1) {
-			return overloaded("%d calls are in progress", maxCalls)
-		}
-		defer s.calls.give(1)
 	}
 	timeout := cmp.Or(rt.timeout, callTimeout)
 	if timeout > transferTimeout {
 		c.extend(timeout)
 	}
-	if rt.maxBody > 0 {
+	if rt.maxBody > 0 { // first, so that a slow sender takes nobody's turn
 		room := &s.bodies
 		if rt.maxBody > maxRequest {
 			room = &s.bulkBodies
 		}
-		held, err := c.readBody(rt.maxBody, room)
-		defer room.give(held)
+		upload := room.begin(c)
+		defer upload.release()
+		if err := upload.read(rt.maxBody); err != nil {
+			return err
+		}
+	}
+	if rt.needs != anyone {
+		calls := &s.calls
+		if rt.vital {
+			calls = &s.vitalCalls
+		}
+		if !calls.take() {
+			return overloaded("%d calls are in progress", calls.limit)
+		}
+		defer calls.give()
+	}
+	if rt.maxBody > 0 {
+		release, err := s.service.Admit(c.ctx, rt.cost(c.body))
 		if err != nil {
 			return err
 		}
+		defer release()
 	}
 	if timeout != endless {
 		var cancel context.CancelFunc

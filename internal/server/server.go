@@ -32,7 +32,9 @@ type Options struct {
 	// answers only to localhost and IP addresses, so that a web page cannot
 	// reach it by pointing a name of its own here.
 	AnyHost bool
-	Logger  *slog.Logger
+	// Memory is the bytes that the process may use, if that is known.
+	Memory int64
+	Logger *slog.Logger
 }
 
 // Server is an http.Handler for a service.
@@ -44,10 +46,9 @@ type Server struct {
 	guard   *guard
 	metrics *metrics
 
-	calls       budget
-	bodies      budget
-	bulkBodies  budget
-	lastFailure atomic.Int64 // when one was last logged, in Unix seconds
+	calls, vitalCalls  budget
+	bodies, bulkBodies uploads
+	lastFailure        atomic.Int64 // when one was last logged, in Unix seconds
 }
 
 // New returns the server of a service, which the caller still has to close.
@@ -56,7 +57,8 @@ func New(svc *service.Service, options Options) *Server {
 		service: svc, options: options, mux: http.NewServeMux(),
 		log:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		guard: newGuard(options), metrics: newMetrics(svc),
-		calls: budget{limit: maxCalls}, bodies: budget{limit: maxHeldBytes}, bulkBodies: budget{limit: maxHeldBytes},
+		calls: budget{limit: maxCalls}, vitalCalls: budget{limit: maxVitalCalls},
+		bodies: uploads{limit: maxHeldBytes}, bulkBodies: uploads{limit: maxBatch},
 	}
 	s.mux.HandleFunc(noRoute, s.refuseRoute)
 	api := s.apiRoutes()
@@ -108,7 +110,7 @@ const noRoute = "/"
 // refuseRoute words net/http's 404 and 405 as problem documents.
 func (s *Server) refuseRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if _, pattern := s.mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL}); pattern != noRoute {
 			allowed = append(allowed, method)
 		}

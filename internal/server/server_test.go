@@ -97,8 +97,11 @@ func (r rig) call(want, line, body string, headers ...string) *httptest.Response
 // tour calls every route once, in an order that works. Keys are those that may.
 var tour = []struct{ pattern, body, status, keys string }{
 	{"PUT /v1/bandits/{name}", newSettings, "200", "admin"},
-	{"POST /v1/bandits/{name}/decisions", `{"id":"d","unit":"u","context":{"x":[1]},"actions":["a",{"features":{"p":1}}]}`, "200", "admin api"},
+	{"POST /v1/bandits/{name}/decisions", `{"id":"d","unit":"u","scores":true,"context":{"x":[1]},"actions":["a",{"features":{"p":1}}]}`, "200", "admin api"},
 	{"POST /v1/bandits/{name}/decisions/{id}/rewards", `{"value":1}`, "200", "admin api"},
+	{"POST /v1/bandits/{name}/units/{unit}/rewards", `{"value":1}`, "200", "admin api"},
+	{"PATCH /v1/bandits/{name}", `{"actions":["a",{"id":"b"}],"sticky":"1h","half_life":null}`, "200", "admin"},
+	{"POST /v1/bandits/{name}/rollback", `{"to":1}`, "200", "admin"},
 	{"POST /v1/bandits/{name}/outcomes", oneOutcome, "200", "admin api"},
 	{"GET /v1/bandits", "", "200", "admin read"},
 	{"GET /v1/bandits/{name}", "", "200", "admin read"},
@@ -112,7 +115,7 @@ var tour = []struct{ pattern, body, status, keys string }{
 	{"DELETE /v1/bandits/{name}", "", "204", "admin"},
 }
 
-var fillPath = strings.NewReplacer("{name}", "shop", "{id}", "d").Replace
+var fillPath = strings.NewReplacer("{name}", "shop", "{id}", "d", "{unit}", "u").Replace
 
 func TestEachKeyDoesOnlyItsOwnJob(t *testing.T) {
 	r := newRig(t, Options{Keys: Keys{API: "api", Read: "read", Admin: "admin"}})
@@ -185,7 +188,7 @@ func TestAnswersMatchTheOpenAPIDocument(t *testing.T) {
 	for _, stop := range tour {
 		method, path, _ := strings.Cut(stop.pattern, " ")
 		item := api.Paths[path]
-		op := map[string]*huma.Operation{"GET": item.Get, "PUT": item.Put, "POST": item.Post, "DELETE": item.Delete}[method]
+		op := map[string]*huma.Operation{"GET": item.Get, "PUT": item.Put, "POST": item.Post, "PATCH": item.Patch, "DELETE": item.Delete}[method]
 		if stop.body != "" {
 			for _, described := range op.RequestBody.Content {
 				conforms("the request of "+stop.pattern, described, stop.body)
@@ -210,7 +213,7 @@ func TestRefusalsAreProblemsWithStableCodes(t *testing.T) {
 	r.call("404 unknown_route", "GET /v2", "")
 	r.call("400 invalid_request", "PUT "+shopPath+"/model", "not a model")
 	r.call("415 unsupported_encoding", "POST "+shopPath+"/outcomes", oneOutcome, "Content-Encoding", "gzip")
-	if allow := r.call("405 method_not_allowed", "POST "+shopPath, "").Header().Get("Allow"); allow != "GET, PUT, DELETE" {
+	if allow := r.call("405 method_not_allowed", "POST "+shopPath, "").Header().Get("Allow"); allow != "GET, PUT, PATCH, DELETE" {
 		t.Errorf("Allow is %q", allow)
 	}
 	for query, want := range map[string]string{
@@ -247,7 +250,7 @@ func TestBodiesStopAtTheirLimits(t *testing.T) {
 		unread := iotest.ErrReader(errors.New("the body was read"))
 		r.expect("413 too_large", r.send(line, unread, "Content-Length", strconv.Itoa(limit+1)))
 	}
-	if held := r.server.bodies.held.Load() + r.server.bulkBodies.held.Load() + r.server.calls.held.Load(); held != 0 {
+	if held := r.server.bodies.held + r.server.bulkBodies.held + r.server.calls.held.Load(); held != 0 {
 		t.Errorf("%d is still held", held)
 	}
 }
@@ -255,16 +258,17 @@ func TestBodiesStopAtTheirLimits(t *testing.T) {
 func TestOverloadIsRefusedAndPasses(t *testing.T) {
 	const decide = "POST " + shopPath + "/decisions"
 	r := newRig(t, Options{})
-	r.server.calls.take(maxCalls)
+	r.server.calls.held.Add(maxCalls)
 	r.call("429 overloaded", decide, twoActions)
 	r.call("200", "GET /healthz", "")
-	r.server.calls.give(1)
+	r.call("200", "GET /metrics", "")
+	r.server.calls.give()
 
 	large := twoActions + strings.Repeat(" ", smallBody)
-	r.server.bodies.take(maxHeldBytes)
+	r.server.bodies.held = maxHeldBytes
 	r.call("429 overloaded", decide, large)
 	r.call("200", decide, twoActions, "Content-Length", "-1")
-	r.server.bodies.give(maxHeldBytes)
+	r.server.bodies.held = 0
 	r.call("200", decide, large)
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
 const maxCachedList = 16 << 10 // bytes of JSON
@@ -28,6 +29,10 @@ func (c *actionCache) parse(data []byte) ([]ballast.Action, error) {
 	slot := &c.slots[maphash.Bytes(c.seed, data)%uint64(len(c.slots))]
 	if held := slot.Load(); held != nil && held.text == string(data) {
 		return held.actions, nil
+	}
+	// Besides its features, an action counts as itself, its id and their object.
+	if holdsMore(data, feature.MaxOfferValues+3*ballast.MaxActions) {
+		return nil, feature.ErrTooManyOffered
 	}
 	actions, err := parseActions(data)
 	if err != nil {

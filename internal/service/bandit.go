@@ -2,23 +2,30 @@ package service
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
-// foldPatience is how long a call waits for the model to catch up with the
-// log, before it makes do with an older one.
-const foldPatience = 2 * time.Second
+const (
+	// foldPatience is how long a call waits for the model to catch up with the
+	// log, before it makes do with an older one.
+	foldPatience = 2 * time.Second
+	// maxWaiting is how many decisions may wait for one bandit's model.
+	maxWaiting = 1024
+)
 
 // bandit is what one replica holds in memory of a bandit.
 type bandit struct {
 	id        int64
 	name      string
-	firstHead int64 // the log's head when this replica met the bandit
-	atStart   bool  // whether readiness waits for it
+	firstHead int64     // the log's head when this replica met the bandit
+	met       time.Time // and the time
+	atStart   bool      // whether readiness waits for it
 
 	life context.Context // ends when it is deleted, or at Close
 	stop context.CancelFunc
@@ -29,20 +36,41 @@ type bandit struct {
 	head      atomic.Int64 // the last entry known to be committed
 	snapshot  atomic.Int64 // the last snapshot known to be committed
 
-	mu       sync.RWMutex // only the follower writes
-	fold     *fold        // nil until the snapshot is loaded
-	progress chan struct{}
+	// Only the follower changes these.
+	standing atomic.Pointer[standing]
+	mu       sync.RWMutex
+	fold     *fold // nil until it is loaded
+	digest   digesting
+
+	scorers chan struct{} // leaves half of the processors to other bandits
+	waiting atomic.Int64
+	warned  atomic.Int64 // when its callers were last complained of
 }
 
 // view is a bandit's settings as of a revision.
 type view struct {
 	*Settings
+	offer    []ballast.Action // of Settings.Actions
 	revision int64
 	patience time.Time // until when decisions wait for the fold to reach it
 }
 
+// standing is what can be known of the fold without waiting for its model.
+type standing struct {
+	foldState
+	loaded        bool
+	healing       bool // it had to start from before the newest snapshot
+	needsVariance bool
+	sequence      int64
+	outdated      chan struct{} // closed when there is a later one
+}
+
 func newBandit(life context.Context, row *store.Bandit) *bandit {
-	b := &bandit{id: row.ID, name: row.Name, firstHead: row.Head, wake: make(chan struct{}, 1), progress: make(chan struct{})}
+	b := &bandit{
+		id: row.ID, name: row.Name, firstHead: row.Head, met: time.Now(),
+		wake: make(chan struct{}, 1), scorers: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
+	}
+	b.standing.Store(&standing{outdated: make(chan struct{})})
 	b.life, b.stop = context.WithCancel(life)
 	return b
 }
@@ -56,7 +84,11 @@ func (b *bandit) observe(row *store.Bandit) error {
 		if err != nil {
 			return err
 		}
-		b.view.Store(&view{settings, row.Revision, time.Now().Add(foldPatience)})
+		offer, err := settings.storedOffer()
+		if err != nil {
+			return err
+		}
+		b.view.Store(&view{settings, offer, row.Revision, time.Now().Add(foldPatience)})
 	}
 	b.snapshot.Store(max(b.snapshot.Load(), row.Snapshot))
 	if row.Head > b.head.Load() {
@@ -69,51 +101,58 @@ func (b *bandit) observe(row *store.Bandit) error {
 	return nil
 }
 
-func (b *bandit) hasFolded(sequence int64) bool {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	return b.fold != nil && b.fold.sequence >= sequence
-}
-
-// announce wakes those who wait for the fold.
-func (b *bandit) announce() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	close(b.progress)
-	b.progress = make(chan struct{})
-}
-
-// read calls use on the model, which stands still meanwhile. It first waits for
-// the fold to reach sequence, but after patience takes any that is loaded.
-func (b *bandit) read(ctx context.Context, sequence int64, patience time.Time, use func(*fold) error) error {
+// await waits for the fold to reach sequence, but after patience takes any
+// that is loaded.
+func (b *bandit) await(ctx context.Context, sequence int64, patience time.Time) (*standing, error) {
 	for {
-		progress, err := b.tryRead(sequence, patience, use)
-		if progress == nil {
-			return err
+		now := b.standing.Load()
+		if now.loaded && now.sequence >= sequence {
+			return now, nil
 		}
 		var impatient <-chan time.Time
 		if wait := time.Until(patience); wait > 0 {
 			impatient = time.After(wait)
-		} else if b.hasFolded(0) {
-			continue
+		} else if now.loaded {
+			return now, nil
 		}
 		select {
-		case <-progress:
+		case <-now.outdated:
 		case <-impatient:
 		case <-b.life.Done():
-			return errStale
+			return nil, errStale
 		case <-ctx.Done():
-			return Refuse(Overloaded, "the model of %s is still being loaded", b.name)
+			return nil, Refuse(Overloaded, "the model of %s is still being loaded", b.name)
 		}
 	}
 }
 
-// tryRead either calls use, or returns a channel on which to wait.
-func (b *bandit) tryRead(sequence int64, patience time.Time, use func(*fold) error) (<-chan struct{}, error) {
+// read awaits the model and calls use on it. It stands still meanwhile.
+func (b *bandit) read(ctx context.Context, sequence int64, patience time.Time, use func(*fold) error) error {
+	if _, err := b.await(ctx, sequence, patience); err != nil {
+		return err
+	}
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	if b.fold == nil || b.fold.sequence < sequence && time.Now().Before(patience) {
-		return b.progress, nil
+	return use(b.fold)
+}
+
+// score is read for a decision. However slow the policy, it leaves processors
+// and the server's calls for the other bandits.
+func (b *bandit) score(ctx context.Context, view *view, use func(*fold) error) error {
+	defer b.waiting.Add(-1)
+	if b.waiting.Add(1) > maxWaiting {
+		return Refuse(Overloaded, "%d decisions are waiting for the model of %s", maxWaiting, b.name)
 	}
-	return nil, use(b.fold)
+	if _, err := b.await(ctx, max(view.revision, b.firstHead), view.patience); err != nil {
+		return err
+	}
+	select {
+	case b.scorers <- struct{}{}:
+		defer func() { <-b.scorers }()
+	case <-ctx.Done():
+		return Refuse(Overloaded, "the model of %s is too slow for the decisions that it is asked for", b.name)
+	}
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return use(b.fold)
 }

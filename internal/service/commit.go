@@ -18,15 +18,18 @@ const (
 
 // write is one call's share of a group commit.
 type write struct {
-	bandit    *bandit
-	decisions []string // the rows that apply will ask the ledger for
-	rewards   []store.RewardKey
+	bandit *bandit
+	// The rows that apply will ask the ledger for.
+	decisions []string
+	unit      string        // for its latest decision
+	reward    *store.Reward // for its earlier copies
 	// apply returns the caller's answer. It never fails the rest of the group.
 	apply func(*ledger) error
 
-	ctx    context.Context
-	answer error
-	done   chan struct{}
+	ctx       context.Context
+	answer    error
+	postponed bool // to the next group, since its bandit has had its share of this one
+	done      chan struct{}
 }
 
 // commit returns once w is committed and synced. If ctx ends first, apply may
@@ -51,25 +54,31 @@ func (s *Service) commit(ctx context.Context, w *write) error {
 // commitGroups commits all that arrived during one transaction in the next, so
 // that many calls share a sync and a lone call waits for no timer.
 func (s *Service) commitGroups(lane chan *write) {
-	for {
-		var group []*write
-		select {
-		case first := <-lane:
-			group = append(make([]*write, 0, 1+len(lane)), first)
-		case <-s.life.Done():
-			return
+	var group []*write
+	for s.life.Err() == nil {
+		if len(group) == 0 {
+			select {
+			case first := <-lane:
+				group = append(group, first)
+			case <-s.life.Done():
+				return
+			}
 		}
-		for len(lane) > 0 && len(group) < maxGroup {
+		for range min(len(lane), maxGroup) {
 			group = append(group, <-lane)
 		}
 		if group = slices.DeleteFunc(group, func(w *write) bool { return w.ctx.Err() != nil }); len(group) == 0 {
 			continue
 		}
 		err := s.commitGroup(group)
-		for _, w := range group {
+		group = slices.DeleteFunc(group, func(w *write) bool {
+			if w.postponed && err == nil {
+				return false
+			}
 			w.answer = cmp.Or(err, w.answer)
 			close(w.done)
-		}
+			return true
+		})
 	}
 }
 
@@ -115,7 +124,7 @@ func (s *Service) applyWrites(tx *store.Tx, writes []*write) (*ledger, error) {
 	l, err := s.openLedger(tx, writes[0].bandit)
 	if errors.Is(err, errStale) {
 		for _, w := range writes {
-			w.answer = err
+			w.answer, w.postponed = err, false
 		}
 		return nil, nil
 	} else if err != nil {
@@ -125,9 +134,11 @@ func (s *Service) applyWrites(tx *store.Tx, writes []*write) (*ledger, error) {
 		return nil, err
 	}
 	for _, w := range writes {
-		w.answer = w.apply(l)
+		if w.postponed = l.work >= store.MaxWork; !w.postponed {
+			w.answer = w.apply(l)
+		}
 	}
-	tx.Save(l.row)
+	l.close()
 	return l, nil
 }
 
@@ -141,7 +152,7 @@ func (s *Service) change(ctx context.Context, b *bandit, apply func(*ledger) err
 		if err := apply(l); err != nil {
 			return err
 		}
-		tx.Save(l.row)
+		l.close()
 		return nil
 	})
 	if err != nil {

@@ -6,11 +6,9 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/json"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -20,9 +18,10 @@ const MaxID = 256
 // Request asks for a decision.
 type Request struct {
 	ID      string          `json:"id,omitempty"`
-	Unit    string          `json:"unit,omitempty"` // who the decision is for; only logged
+	Unit    string          `json:"unit,omitempty"` // who the decision is for
 	Context json.RawMessage `json:"context,omitempty"`
-	Actions json.RawMessage `json:"actions"`
+	Actions json.RawMessage `json:"actions,omitempty"` // by default the bandit's own
+	Scores  bool            `json:"scores,omitempty"`
 	// Deferred keeps the decision from being learned, unless Activate is
 	// called within its window.
 	Deferred bool `json:"-"`
@@ -36,10 +35,12 @@ type Decision struct {
 	Probability   float64        `json:"probability"`
 	Probabilities []float64      `json:"probabilities"`
 	ModelVersion  int64          `json:"model_version" doc:"The last entry of the log that changed the model."`
+	Estimates     []float64      `json:"estimates,omitempty" doc:"With scores: each action's mean reward in this context, as the model now estimates it."`
 }
 
 // Decide draws an action and stores the decision. A request that repeats an id
-// gets the first answer again, or a Conflict if it asks something else.
+// gets the first answer again, or a Conflict if it asks something else. Under
+// sticky, a unit gets its latest decision again.
 func (s *Service) Decide(ctx context.Context, name string, request Request) (Decision, error) {
 	if err := checkID("id", request.ID); err != nil {
 		return Decision{}, err
@@ -51,36 +52,127 @@ func (s *Service) Decide(ctx context.Context, name string, request Request) (Dec
 	if err := checkID("unit", request.Unit); err != nil {
 		return Decision{}, err
 	}
-	o, err := parseOffer(request.Context, request.Actions)
+	var o offer
+	var err error
+	if o.context, err = freezeContext(request.Context); err == nil && !listsNone(request.Actions) {
+		o.actions, err = actionLists.parse(request.Actions)
+	}
 	if err != nil {
 		return Decision{}, invalid(err)
 	}
-	var stored *store.Decision
+	var answer Decision
 	err = s.withBandit(ctx, name, func(b *bandit) (err error) {
-		stored, err = s.decide(ctx, b, &request, o)
+		answer, err = s.decide(ctx, b, &request, o)
 		return err
 	})
-	if err != nil {
-		return Decision{}, err
-	}
-	return Decision{stored.ID, stored.Chosen, o.actions[stored.Chosen], stored.Probability, stored.Probabilities, stored.ModelVersion}, nil
+	return answer, err
 }
 
-func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o offer) (*store.Decision, error) {
+func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o offer) (Decision, error) {
 	view := b.view.Load()
-	d := &store.Decision{Time: s.now(), Unit: request.Unit, Context: request.Context, Actions: request.Actions}
-	w := &write{bandit: b}
-	if request.ID == "" {
-		d.Join = view.join(newID(d.Time), d.Time)
-	} else {
-		d.Join, w.decisions = view.join(request.ID, d.Time), []string{request.ID}
-	}
+	d := &store.Decision{Join: view.join(request.ID, s.now()), Unit: request.Unit, Context: request.Context, Actions: request.Actions}
 	if request.Deferred {
 		d.Flags |= store.Deferred
 	}
+	if o.actions == nil {
+		if view.offer == nil {
+			return Decision{}, s.refuseNoActions(ctx, b, view)
+		}
+		o.actions, d.Actions = view.offer, view.Actions
+		d.Flags |= store.StoredOffer
+	}
+	var estimates []float64
+	if request.Scores {
+		err := b.score(ctx, view, func(f *fold) (err error) {
+			if estimates, err = f.policy.Estimate(o.context, o.actions); err != nil {
+				return invalid(err)
+			}
+			return nil
+		})
+		if err != nil {
+			return Decision{}, err
+		}
+	}
+	answer, err := s.answer(ctx, b, view, d, o)
+	if len(estimates) == len(answer.Probabilities) { // unless it is a retry, and the stored offer has changed
+		answer.Estimates = estimates
+	}
+	return answer, err
+}
 
-	unseen := 0
-	err := b.read(ctx, max(view.revision, b.firstHead), view.patience, func(f *fold) (err error) {
+// refuseNoActions first makes sure that no other replica has stored some.
+func (s *Service) refuseNoActions(ctx context.Context, b *bandit, view *view) error {
+	_, row, err := s.refresh(ctx, b.name)
+	if err != nil {
+		return err
+	}
+	if row.ID != b.id || row.Revision != view.revision {
+		return errStale
+	}
+	return Refuse(Invalid, "%v: send them, or store them as the bandit's setting", errNoActions)
+}
+
+// answer makes d a new decision, unless an earlier one stands for it.
+func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer) (Decision, error) {
+	w := &write{bandit: b}
+	var latest *store.Join
+	if view.Sticky > 0 && d.Unit != "" {
+		var held *Decision
+		var err error
+		if latest, held, err = s.stick(ctx, b, view, d, o); err != nil {
+			return Decision{}, err
+		} else if held != nil {
+			return *held, nil
+		}
+		if w.unit = d.Unit; latest != nil {
+			d.Time = max(d.Time, latest.Time) // so that it is the latest, whatever the replicas' clocks
+		}
+	}
+	if d.ID == "" {
+		d.ID = newID(d.Time)
+	} else {
+		w.decisions = []string{d.ID}
+	}
+	unseen, err := s.draw(ctx, b, view, d, o)
+	if err != nil {
+		return Decision{}, err
+	}
+	taken := false
+	w.apply = func(l *ledger) error {
+		if now := l.latest[w.unit]; now != nil && (latest == nil || now.ID != latest.ID) {
+			return errStale // another request for the unit has won
+		}
+		if taken = l.decisions[d.ID] != nil; taken {
+			return nil
+		}
+		if l.row.Revision != view.revision {
+			return errStale
+		}
+		l.add(d)
+		l.countBaseline(d)
+		l.row.Unseen += int64(unseen)
+		return nil
+	}
+	if err := s.commit(ctx, w); err != nil {
+		return Decision{}, err
+	}
+	if taken {
+		earlier, err := s.store.Decision(ctx, b.id, d.ID)
+		if err != nil {
+			return Decision{}, err
+		}
+		return s.retry(ctx, d, earlier)
+	}
+	if view.Holdout > 0 && d.Holdout == 0 {
+		s.warn(b, "the baseline is not on offer, so there is no holdout", "baseline", view.Baseline)
+	}
+	return answerOf(d, o.actions), nil
+}
+
+// draw asks the model and chooses. It counts the features that a warm-started
+// model has not met.
+func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer) (unseen int, err error) {
+	err = b.score(ctx, view, func(f *fold) (err error) {
 		d.ModelVersion = f.Version
 		if d.Probabilities, err = f.policy.Probabilities(o.context, o.actions); err != nil {
 			return invalid(err)
@@ -90,62 +182,21 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s.choose(b, view.Settings, d, o.actions)
 	}
-	view.constrain(d.Probabilities, o.actions)
-	d.Chosen = draw.Pick(d.Probabilities, s.random.Float64())
-	d.Probability = d.Probabilities[d.Chosen]
+	return unseen, err
+}
 
-	stored := d
-	w.apply = func(l *ledger) error {
-		if earlier := l.decisions[d.ID]; earlier != nil {
-			stored = earlier
-			return nil
-		}
-		if l.row.Revision != view.revision {
-			return errStale
-		}
-		l.add(d)
-		l.row.Unseen += int64(unseen)
-		return nil
+func answerOf(d *store.Decision, actions []ballast.Action) Decision {
+	return Decision{
+		ID: d.ID, Index: d.Chosen, Action: actions[d.Chosen],
+		Probability: d.Probability, Probabilities: d.Probabilities, ModelVersion: d.ModelVersion,
 	}
-	if err := s.commit(ctx, w); err != nil {
-		return nil, err
-	}
-	if stored != d && (stored.Is(store.Imported) || stored.Unit != d.Unit || !sameOffer(stored, d)) {
-		return nil, Refuse(Conflict, "decision %q was made for another request: give each decision an id of its own", d.ID)
-	}
-	return stored, nil
 }
 
 type unseenCounter interface {
 	UnseenFeatures(ballast.Context, []ballast.Action) (int, error)
-}
-
-// constrain turns a policy's probabilities into those that the service draws
-// from. The baseline, if on offer, gets the holdout. Every action then has at
-// least min_exploration ÷ actions, as far as the holdout leaves room.
-func (s *Settings) constrain(probabilities []float64, actions []ballast.Action) {
-	holdout, baseline := 0.0, -1
-	if s.Holdout > 0 {
-		if baseline = slices.IndexFunc(actions, func(a ballast.Action) bool { return a.ID == s.Baseline }); baseline >= 0 {
-			holdout = s.Holdout
-		}
-	}
-	if s.MinExploration > 0 {
-		// Mix in only the uniform play that the policy's own lacks.
-		has := slices.Min(probabilities) * float64(len(actions))
-		if needs := min(1, s.MinExploration/(1-holdout)); has < needs {
-			draw.MixUniform(probabilities, (needs-has)/(1-has))
-		}
-	}
-	if baseline >= 0 {
-		for i := range probabilities {
-			probabilities[i] *= 1 - holdout
-		}
-		probabilities[baseline] = min(1, probabilities[baseline]+holdout)
-	}
 }
 
 var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)

@@ -14,6 +14,7 @@ const (
 	UnknownBandit   Code = "unknown_bandit"
 	UnknownDecision Code = "unknown_decision"
 	Conflict        Code = "conflict"
+	Pruned          Code = "log_pruned"
 	Overloaded      Code = "overloaded"
 )
 
@@ -40,6 +41,10 @@ func unknownBandit(name string) error {
 
 func unknownDecision(id string) error {
 	return Refuse(UnknownDecision, "there is no decision with id %.256q: it was never made, or retention has removed it", id)
+}
+
+func unknownUnit(unit string) error {
+	return Refuse(UnknownDecision, "unit %.256q has no decision: none was made for it, or retention has removed it", unit)
 }
 
 var (

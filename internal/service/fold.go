@@ -1,14 +1,10 @@
 package service
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -20,14 +16,21 @@ type fold struct {
 	foldState
 }
 
-// foldState is stored as JSON beside a snapshot's model file.
+// foldState is stored beside a snapshot's model file.
 type foldState struct {
 	Version  int64 `json:"version"` // the last entry that changed the model
-	Learned  int64 `json:"learned"`
 	Rejected int64 `json:"rejected"`
-	Warm     bool  `json:"warm"` // whether the model descends from an upload
+	Undone   int64 `json:"undone"` // outcomes that rollbacks have taken out of the model
+	lineage
+}
+
+// lineage says what is in a model. A rollback restores it with the model.
+type lineage struct {
+	Learned  int64 `json:"learned"`
+	Warm     bool  `json:"warm"`     // whether the model descends from an upload
+	Uploaded int64 `json:"uploaded"` // the entry of that upload
+	Lost     int64 `json:"lost"`     // entries that damage has kept out of it
 	tuning
-	Digest digest.Digest `json:"digest"` // for the dashboard
 }
 
 // tuning is the part of the settings that a model holds. Zero is the policy's
@@ -56,68 +59,84 @@ func retune(policy ballast.Policy, from, to tuning) error {
 	return nil
 }
 
-func restoreFold(snapshot *store.Model) (*fold, error) {
-	model, err := catalog.Load(bytes.NewReader(snapshot.File))
-	if err != nil {
-		return nil, fmt.Errorf("loading the snapshot: %w", err)
-	}
-	f := &fold{policy: model.Policy, sequence: snapshot.Sequence}
-	return f, json.Unmarshal(snapshot.State, &f.foldState)
-}
-
-func (f *fold) save() (store.Model, error) {
-	var file bytes.Buffer
-	if err := f.policy.Save(&file); err != nil {
-		return store.Model{}, err
-	}
-	state, err := json.Marshal(&f.foldState)
-	return store.Model{Sequence: f.sequence, State: state, File: file.Bytes()}, err
-}
-
-// prepareOutcome parses a finished decision once, for the digest and the model.
-func prepareOutcome(entry *store.Entry) func(*fold) error {
-	d := &entry.Decision
-	o, err := parseOffer(d.Context, d.Actions)
-	return func(f *fold) error {
-		if err == nil {
-			f.Digest.Add(digest.Decision{
-				Sequence: entry.Sequence, Time: min(d.Time, entry.Time), // an imported one may claim the future
-				Actions: o.actions, Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
-				Reward: d.Reward, Defaulted: d.Status == store.Defaulted, Weight: d.Weight,
-			})
+// take folds in the next entry. An error says why that was skipped: every
+// replica would stall on an entry that had to be taken in.
+func (f *fold) take(e *step) error {
+	f.sequence = e.Sequence
+	switch {
+	case e.Kind == store.OutcomeEntry:
+		if d := &e.Decision; d.Reward != nil && !d.Is(store.Frozen) {
+			return f.learn(e, *d.Reward, d.Variance)
 		}
-		switch {
-		case d.Reward == nil || d.Is(store.Frozen):
-			return nil
-		case err != nil:
-			return f.learn(ballast.Outcome{}, err)
-		}
-		return f.learn(ballast.Outcome{Context: o.context, Action: o.actions[d.Chosen], Reward: *d.Reward, Variance: d.Variance, Weight: d.Weight}, nil)
+		return nil
+	case e.unreadable != nil:
+		f.Lost++
+		return e.unreadable
+	case e.Kind == store.CorrectionEntry:
+		return f.correct(e)
+	case e.Kind == store.SettingsEntry:
+		return f.setTuning(e.tuning)
+	case e.Kind == store.RollbackEntry:
+		f.Undone += f.Learned - e.rollback.Learned
+		return f.replace(e.policy, e.rollback.lineage)
 	}
+	// An upload keeps its own tuning where the bandit has none.
+	return f.replace(e.policy, lineage{Learned: f.Learned, Warm: true, Uploaded: e.Sequence})
 }
 
-// learn takes in an outcome, or counts it as rejected and returns why: every
-// replica would stall on an entry that had to be learned.
-func (f *fold) learn(outcome ballast.Outcome, err error) error {
+func (e *step) outcome(reward float64, variance *float64) ballast.Outcome {
+	d := &e.Decision
+	return ballast.Outcome{Context: e.offer.context, Action: e.offer.actions[d.Chosen], Reward: reward, Variance: variance, Weight: d.Weight}
+}
+
+func (f *fold) learn(e *step, reward float64, variance *float64) error {
+	err := f.teach(func() error {
+		if e.unreadable != nil {
+			return e.unreadable
+		}
+		return f.policy.Learn(e.outcome(reward, variance))
+	})
 	if err == nil {
-		err = learnSafely(f.policy, outcome)
+		f.Learned++
 	}
-	if err != nil {
-		f.Rejected++
-		return err
-	}
-	f.Learned++
-	f.Version = f.sequence
-	return nil
+	return err
 }
 
-func learnSafely(policy ballast.Policy, outcome ballast.Outcome) (err error) {
+// reviser is a policy that can correct what it has learned.
+type reviser interface {
+	Revise(learned ballast.Outcome, reward float64) error
+}
+
+func (f *fold) correct(e *step) error {
+	c := &e.correction
+	if c.From == nil {
+		return f.learn(e, c.To, c.Variance)
+	}
+	if c.Sequence <= f.Uploaded { // there is no telling whether that model holds the outcome
+		return nil
+	}
+	return f.teach(func() error {
+		policy, ok := f.policy.(reviser)
+		if !ok {
+			return errors.New("this policy cannot correct a reward")
+		}
+		return policy.Revise(e.outcome(*c.From, e.Decision.Variance), c.To)
+	})
+}
+
+// teach changes the model, or counts a rejection.
+func (f *fold) teach(change func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the policy panicked: %v", cause)
 		}
+		if err != nil {
+			f.Rejected++
+		} else {
+			f.Version = f.sequence
+		}
 	}()
-	return policy.Learn(outcome)
+	return change()
 }
 
 func (f *fold) setTuning(to tuning) error {
@@ -129,9 +148,14 @@ func (f *fold) setTuning(to tuning) error {
 	return retune(f.policy, from, to)
 }
 
-// replace installs an uploaded model. It keeps its own tuning where the bandit
-// has none.
-func (f *fold) replace(policy ballast.Policy) error {
-	f.policy, f.Warm, f.Version = policy, true, f.sequence
-	return retune(policy, tuning{}, f.tuning)
+// replace installs another model, and gives it the bandit's present tuning.
+func (f *fold) replace(policy ballast.Policy, its lineage) error {
+	present := f.tuning
+	f.policy, f.lineage, f.Version = policy, its, f.sequence
+	return f.setTuning(present)
+}
+
+func (f *fold) needsVariance() bool {
+	policy, ok := f.policy.(interface{ NeedsVariance() bool })
+	return ok && policy.NeedsVariance()
 }

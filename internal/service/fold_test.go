@@ -97,7 +97,7 @@ func TestEveryPolicyServesAndSurvivesARestart(t *testing.T) {
 
 func TestAnOutcomeThatThePolicyRejectsIsSkipped(t *testing.T) {
 	onEach(t, `{"default_reward":0,"policy":"catoni-oful","horizon":100}`, func(r replica) {
-		r.importLines(`{"actions":["a"],"chosen":0,"reward":1}` + "\n" + `{"actions":["a"],"chosen":0,"reward":1,"variance":1}`)
+		r.importLines(`{"actions":["a"],"chosen":0,"reward":0,"status":"defaulted"}` + "\n" + `{"actions":["a"],"chosen":0,"reward":1,"variance":1}`)
 		r.counts(map[string]float64{"rejected": 1, "learned": 1, "log_lag": 0})
 		r.restart().counts(map[string]float64{"rejected": 1, "learned": 1, "log_lag": 0})
 	})

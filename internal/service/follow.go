@@ -1,63 +1,60 @@
 package service
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
-	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
 const (
-	pageEntries      = 256
 	snapshotInterval = 30 * time.Second
 	retryInterval    = 250 * time.Millisecond
 	complaintGap     = 10 * time.Second
 	readTimeout      = 10 * time.Second
 	modelTimeout     = 5 * time.Minute // to read or write a model, which may be 1 GiB
 	lastSaveTimeout  = 5 * time.Second
+	// publishGap is how stale a bandit's standing may get within a slow page.
+	publishGap = 20 * time.Millisecond
 )
 
-// errBehind means that entries have been pruned before this replica read them.
-var errBehind = errors.New("the log has been pruned past this replica")
-
-// follower folds one bandit's log into its model.
+// follower folds one bandit's log into its model and its digest. While the
+// bandit is idle, it sleeps.
 type follower struct {
 	*Service
 	bandit     *bandit
-	saved      time.Time // when the stored snapshot was last current
+	healing    bool      // the newest snapshot was no use, and is still to be replaced
+	unsaved    time.Time // since when the stored snapshot has been behind, or zero
+	saveAfter  time.Time // after a failure
+	published  time.Time
 	complained time.Time
 }
 
 func (s *Service) follow(b *bandit) {
-	f := &follower{Service: s, bandit: b, saved: time.Now()}
-	idle := time.NewTicker(time.Second)
-	defer idle.Stop()
+	f := &follower{Service: s, bandit: b}
 	for b.life.Err() == nil {
-		var retry <-chan time.Time
+		var alarm <-chan time.Time
 		wake := b.wake
 		if err := f.catchUp(); err != nil && b.life.Err() == nil {
 			f.complain("cannot follow the log", err)
-			retry, wake = time.After(retryInterval), nil
+			alarm, wake = time.After(retryInterval), nil
+		} else if wait, needed := f.nextSnapshot(); needed {
+			alarm = time.After(wait)
 		}
 		select {
 		case <-wake:
-		case <-retry:
-		case <-idle.C:
+		case <-alarm:
 		case <-b.life.Done():
 		}
 	}
-	if s.life.Err() != nil && b.fold != nil && b.fold.sequence > b.snapshot.Load() {
+	if _, needed := f.nextSnapshot(); needed && s.life.Err() != nil {
 		// Without it, the next start only has more to fold.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(s.life), lastSaveTimeout)
 		defer cancel()
-		if err := f.saveSnapshot(ctx); err != nil {
-			f.complain("cannot save a last snapshot", err)
-		}
+		f.saveSnapshot(ctx)
 	}
 }
 
@@ -68,131 +65,147 @@ func (f *follower) complain(message string, err error) {
 	}
 }
 
+// position is the last entry that both the model and the digest have taken in.
+func (f *follower) position() int64 { return min(f.bandit.fold.sequence, f.bandit.digest.sequence) }
+
 func (f *follower) catchUp() error {
 	b := f.bandit
 	for {
 		var err error
-		switch {
+		switch wait, needed := f.nextSnapshot(); {
 		case b.fold == nil:
-			err = f.within(modelTimeout, f.loadSnapshot)
-		case f.snapshotDue():
-			err = f.within(modelTimeout, f.saveSnapshot)
-		case b.fold.sequence >= b.head.Load():
+			err = f.load()
+		case needed && wait <= 0:
+			f.saveSnapshot(b.life)
+		case f.position() >= b.head.Load():
 			return nil
 		default:
-			if err = f.within(readTimeout, f.foldPage); errors.Is(err, errBehind) {
-				err = f.within(modelTimeout, f.loadSnapshot)
+			if err = f.eachStep(b.life, b.id, f.position(), math.MaxInt64, f.take); errors.Is(err, errBehind) {
+				err = f.load()
 			}
 		}
-		b.announce()
+		if b.fold != nil {
+			f.publish()
+		}
 		if err != nil {
 			return err
 		}
 	}
 }
 
-func (f *follower) within(timeout time.Duration, step func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(f.bandit.life, timeout)
-	defer cancel()
-	return step(ctx)
+// publish wakes those who wait for the fold.
+func (f *follower) publish() {
+	model := f.bandit.fold
+	f.published = time.Now()
+	close(f.bandit.standing.Swap(&standing{
+		foldState: model.foldState, loaded: true, healing: f.healing, needsVariance: model.needsVariance(),
+		sequence: f.position(), outdated: make(chan struct{}),
+	}).outdated)
 }
 
-func (f *follower) loadSnapshot(ctx context.Context) error {
+func (f *follower) take(e *step) error {
 	b := f.bandit
-	snapshot, err := f.store.Snapshot(ctx, b.id)
-	if err != nil {
-		return err
+	if errors.Is(e.unreadable, errNotKept) && !f.healing {
+		return errBehind // a snapshot should cover it
 	}
-	if b.fold != nil && snapshot.Sequence <= b.fold.sequence {
-		return fmt.Errorf("entry %d is missing, and no snapshot covers it", b.fold.sequence+1)
+	if e.Sequence > b.digest.sequence {
+		b.digest.take(e)
 	}
-	restored, err := restoreFold(snapshot)
-	if err != nil {
-		return err
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.fold = restored
-	return nil
-}
-
-// snapshotDue keeps restarts short, and lets retention go on, since it prunes
-// only behind the snapshot.
-func (f *follower) snapshotDue() bool {
-	unsaved := f.bandit.fold.sequence - f.bandit.snapshot.Load()
-	if unsaved <= 0 {
-		f.saved = time.Now()
-		return false
-	}
-	interval := snapshotInterval
-	if retention := time.Duration(f.bandit.view.Load().Retention); retention > 0 {
-		interval = min(interval, max(retention, f.options.Poll))
-	}
-	return unsaved >= f.options.SnapshotEvery || time.Since(f.saved) >= interval
-}
-
-func (f *follower) saveSnapshot(ctx context.Context) error {
-	snapshot, err := f.bandit.fold.save()
-	if err != nil {
-		return err
-	}
-	return f.change(ctx, f.bandit, func(l *ledger) error {
-		l.tx.SaveSnapshot(l.row, snapshot)
-		return nil
-	})
-}
-
-func (f *follower) foldPage(ctx context.Context) error {
-	b := f.bandit
-	after := b.fold.sequence
-	entries, err := f.store.Entries(ctx, b.id, after, after+pageEntries)
-	if err != nil {
-		return err
-	}
-	if len(entries) == 0 || entries[0].Sequence != after+1 {
-		return errBehind
-	}
-	for _, entry := range entries {
-		if err := b.life.Err(); err != nil {
-			return err
-		}
-		step, err := f.prepare(entry)
-		if err != nil {
-			return err
-		}
+	if e.Sequence > b.fold.sequence {
 		b.mu.Lock()
-		b.fold.sequence = entry.Sequence
-		err = step(b.fold)
+		err := b.fold.take(e)
 		b.mu.Unlock()
 		if err != nil {
-			f.complain("the policy rejected an entry, which is skipped", fmt.Errorf("entry %d: %w", entry.Sequence, err))
+			f.complain("an entry of the log cannot be learned, and is skipped", fmt.Errorf("entry %d: %w", e.Sequence, err))
 		}
 	}
+	if time.Since(f.published) > publishGap {
+		f.publish()
+	}
+	return b.life.Err()
+}
+
+// load starts from the newest snapshots that are sound. What retention has
+// removed since those were made is lost to them.
+func (f *follower) load() error {
+	b := f.bandit
+	ctx, cancel := context.WithTimeout(b.life, readTimeout)
+	row, err := f.store.Bandit(ctx, b.name) // first, so that a snapshot made meanwhile covers what is pruned
+	if cancel(); err != nil {
+		return err
+	} else if row.ID != b.id {
+		return store.ErrNotFound
+	}
+	r, err := f.restore(b.life, b, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	if b.fold != nil && max(row.Pruned, min(r.fold.sequence, r.digested)) <= f.position() {
+		if f.healing {
+			return fmt.Errorf("entry %d is missing, and no snapshot covers it", f.position()+1)
+		}
+		f.healing = true // and so go on without an upload that is gone
+		return nil
+	}
+	f.healing = min(r.fold.sequence, r.digested) < row.Snapshot
+	if b.fold != nil && b.fold.sequence > r.fold.sequence {
+		r.fold = new(*b.fold)
+	}
+	if lost := row.Pruned - r.fold.sequence; lost > 0 {
+		f.log.Error("retention has removed entries that no sound snapshot holds, so the model lacks them: upload one",
+			"bandit", b.name, "entries", lost)
+		r.fold.sequence, r.fold.Lost = row.Pruned, r.fold.Lost+lost
+		if err := r.fold.setTuning(b.view.Load().tuning()); err != nil {
+			return err
+		}
+	}
+	b.digest.restore(r.digest, max(r.digested, row.Pruned))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.fold = r.fold
 	return nil
 }
 
-// prepare does the part of folding an entry that needs no lock on the model.
-func (f *follower) prepare(entry *store.Entry) (step func(*fold) error, err error) {
-	switch entry.Kind {
-	case store.OutcomeEntry:
-		return prepareOutcome(entry), nil
-	case store.SettingsEntry:
-		var to tuning
-		err := json.Unmarshal(entry.Settings, &to)
-		return func(model *fold) error { return model.setTuning(to) }, err
-	case store.ModelEntry:
-		var uploaded catalog.Model
-		err := f.within(modelTimeout, func(ctx context.Context) error {
-			stored, err := f.store.Upload(ctx, f.bandit.id, entry.Sequence)
-			if errors.Is(err, store.ErrNotFound) {
-				return errBehind
-			} else if err != nil {
-				return err
-			}
-			uploaded, err = catalog.Load(bytes.NewReader(stored.File))
-			return err
-		})
-		return func(model *fold) error { return model.replace(uploaded.Policy) }, err
+// nextSnapshot says whether one is needed, and how soon. They keep restarts
+// short, and let retention go on, since it prunes only behind the newest.
+func (f *follower) nextSnapshot() (wait time.Duration, needed bool) {
+	b := f.bandit
+	if b.fold == nil || b.fold.sequence != b.digest.sequence {
+		return 0, false
 	}
-	return nil, fmt.Errorf("entry %d is of the unknown kind %q: upgrade Ballast", entry.Sequence, entry.Kind)
+	behind := b.fold.sequence - b.snapshot.Load()
+	if behind < 0 || behind == 0 && !f.healing {
+		f.unsaved = time.Time{}
+		return 0, false
+	}
+	if f.unsaved.IsZero() {
+		f.unsaved = time.Now()
+	}
+	interval := snapshotInterval
+	if retention := time.Duration(b.view.Load().Retention); retention > 0 {
+		interval = min(interval, max(retention, f.options.Poll))
+	}
+	if f.healing || behind >= f.options.SnapshotEvery {
+		interval = 0
+	}
+	return max(interval-time.Since(f.unsaved), time.Until(f.saveAfter)), true
+}
+
+// saveSnapshot lets learning go on if it fails.
+func (f *follower) saveSnapshot(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
+	defer cancel()
+	b := f.bandit
+	snapshot, err := b.fold.save(b.digest.digest)
+	if err == nil {
+		err = f.change(ctx, b, func(l *ledger) error { return l.tx.SaveSnapshot(l.row, snapshot) })
+	}
+	if err != nil {
+		f.saveAfter = time.Now().Add(complaintGap)
+		if !errors.Is(err, errStale) && !errors.Is(err, context.Canceled) {
+			f.complain("cannot save a snapshot", err)
+		}
+		return
+	}
+	f.healing, f.unsaved = false, time.Time{}
 }

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/ballast-bandits/ballast"
@@ -16,14 +15,45 @@ const Pending logs.Status = store.Pending
 
 // Logged is a stored decision, as the log is exported.
 type Logged struct {
-	// Sequence is its place in the log. It is 0 from Lookup.
+	// Sequence is its place in the log. It is 0 while it is pending.
 	Sequence int64 `json:"sequence,omitempty" doc:"The place in the log. Pass the last one as after to go on."`
 	logs.Record
-	ModelVersion int64 `json:"model_version"` // unlike the Record's, it is written when 0
-	Frozen       bool  `json:"frozen,omitempty" doc:"It was not learned, because the bandit was frozen."`
+	ModelVersion int64        `json:"model_version"` // unlike the Record's, it is written when 0
+	Frozen       bool         `json:"frozen,omitempty" doc:"It was not learned, because the bandit was frozen."`
+	Undone       bool         `json:"undone,omitempty" doc:"A rollback has taken it out of the model."`
+	Holdout      float64      `json:"holdout,omitempty" doc:"The chance that it had of being held out. Its probabilities include that."`
+	Baseline     *int         `json:"baseline,omitempty" doc:"With holdout: the position of the action that it gets."`
+	HoldoutBy    string       `json:"holdout_by,omitempty" enum:"decision,unit" doc:"Present if the unit was drawn, and not the decision."`
+	HeldOut      bool         `json:"held_out,omitempty" doc:"It was drawn into the holdout."`
+	Corrections  []Correction `json:"corrections,omitempty" doc:"Late rewards that were learned. The reward includes them."`
 }
 
-func logged(sequence int64, d *store.Decision) (Logged, error) {
+// Correction is a late reward that was learned.
+type Correction struct {
+	logs.LateReward
+	Undone bool `json:"undone,omitempty" doc:"A rollback has taken it out of the model, and of the line's reward."`
+}
+
+// line returns a stored decision as it stands after its late rewards.
+func (s *Service) line(ctx context.Context, row *store.Bandit, d *store.Decision, rewards []*store.Reward) (line Logged, err error) {
+	d.Join = corrected(d.Join, rewards, row.Rollbacks)
+	err = s.withRoomFor(ctx, d, func() (err error) {
+		line, err = logged(d)
+		return err
+	})
+	line.Undone = row.Rollbacks.Undid(d.Sequence)
+	for _, r := range rewards {
+		late := logs.LateReward{ID: givenID(r), Time: timeOf(r.Time), Value: r.Value}
+		if r.Sequence != 0 {
+			line.Corrections = append(line.Corrections, Correction{late, row.Rollbacks.Undid(r.Sequence)})
+		} else if r.Status == Late {
+			line.LateRewards = append(line.LateRewards, late)
+		}
+	}
+	return line, err
+}
+
+func logged(d *store.Decision) (Logged, error) {
 	values, err := parseContext(d.Context)
 	if err != nil {
 		return Logged{}, err
@@ -32,24 +62,21 @@ func logged(sequence int64, d *store.Decision) (Logged, error) {
 		values = ballast.Features{}
 	}
 	actions, err := parseActions(d.Actions)
-	return Logged{sequence, logs.Record{
+	line := Logged{Sequence: d.Sequence, Record: logs.Record{
 		ID: d.ID, Time: timeOf(d.Time), Unit: d.Unit, Context: values, Actions: actions,
 		Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
 		Reward: d.Reward, Variance: d.Variance, Weight: d.Weight, ModelVersion: d.ModelVersion, Status: logs.Status(d.Status),
-	}, d.ModelVersion, d.Is(store.Frozen)}, err
+	}, ModelVersion: d.ModelVersion, Frozen: d.Is(store.Frozen), Holdout: d.Holdout, HeldOut: d.Is(store.HeldOut)}
+	if d.Holdout > 0 {
+		line.Baseline = &d.Baseline
+	}
+	if d.Is(store.ByUnit) {
+		line.HoldoutBy = HoldoutByUnit
+	}
+	return line, err
 }
 
 func timeOf(microseconds int64) time.Time { return time.UnixMicro(microseconds).UTC() }
-
-func lateRewards(rewards []*store.Reward) map[string][]logs.LateReward {
-	late := map[string][]logs.LateReward{}
-	for _, r := range rewards {
-		if r.Status == Late {
-			late[r.Decision] = append(late[r.Decision], logs.LateReward{ID: givenID(r), Time: timeOf(r.Time), Value: r.Value})
-		}
-	}
-	return late
-}
 
 // Lookup returns one decision, which may be Pending with its reward so far.
 func (s *Service) Lookup(ctx context.Context, name, id string) (Logged, error) {
@@ -67,68 +94,18 @@ func (s *Service) Lookup(ctx context.Context, name, id string) (Logged, error) {
 	if err != nil {
 		return Logged{}, err
 	}
-	found, err := logged(0, d)
-	found.LateRewards = lateRewards(rewards)[id]
-	return found, err
+	if err := s.store.Place(ctx, row.ID, &d.Join); err != nil {
+		return Logged{}, err
+	}
+	return s.line(ctx, row, d, rewards)
 }
 
-// Range selects a part of a log. A zero field sets no bound.
-type Range struct {
-	After    int64     // a sequence
-	From, To time.Time // of deciding; From is included and To is not
-}
-
-func (r Range) holds(decided time.Time) bool {
-	return (r.From.IsZero() || !decided.Before(r.From)) && (r.To.IsZero() || decided.Before(r.To))
-}
-
-// Export calls each with the decisions that had finished when it began, in the
-// order in which they were learned. It holds no connection while each runs.
-func (s *Service) Export(ctx context.Context, name string, part Range, each func(Logged) error) error {
-	_, row, err := s.refresh(ctx, name)
-	if err != nil {
-		return err
-	}
-	for after := max(part.After, row.Pruned); after < row.Head; {
-		var page []Logged
-		if page, after, err = s.exportPage(ctx, row, after, part); err != nil {
-			return err
-		}
-		for _, line := range page {
-			if err := each(line); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *Service) exportPage(ctx context.Context, row *store.Bandit, after int64, part Range) (page []Logged, through int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	through = min(row.Head, after+pageEntries)
-	entries, err := s.store.Entries(ctx, row.ID, after, through)
-	if err != nil || len(entries) == 0 {
-		return nil, through, err
-	}
-	through = entries[len(entries)-1].Sequence
-	entries = slices.DeleteFunc(entries, func(e *store.Entry) bool { return !part.holds(timeOf(e.Decision.Time)) })
-	if page, err = finished(entries); err != nil || len(page) == 0 || row.Late == 0 {
-		return page, through, err
-	}
-	rewards, err := s.store.LateRewards(ctx, row.ID, after, through)
-	late := lateRewards(rewards)
-	for i := range page {
-		page[i].LateRewards = late[page[i].ID]
-	}
-	return page, through, err
-}
-
-// Sample returns the finished decisions at the given places in the log, without
-// their late rewards. Status.Oldest and Status.Head bound the places, which
+// Sample returns the finished decisions at the given places in the log, as
+// they were logged. Status.Oldest and Status.Head bound the places, which
 // have no gaps, so the newest or evenly spaced ones are a matter of counting.
-// Each costs an index lookup, however long the log is. Changes of settings and
-// pruned entries are left out, as is whatever follows the first 16 MiB.
+// Each costs an index lookup, however long the log is. A correction gives its
+// decision. Other entries and pruned ones are left out, as is whatever follows
+// the first 4 MiB.
 func (s *Service) Sample(ctx context.Context, name string, sequences []int64) ([]Logged, error) {
 	_, row, err := s.refresh(ctx, name)
 	if err != nil {
@@ -138,16 +115,13 @@ func (s *Service) Sample(ctx context.Context, name string, sequences []int64) ([
 	if err != nil {
 		return nil, err
 	}
-	return finished(entries)
-}
-
-func finished(entries []*store.Entry) ([]Logged, error) {
 	lines := make([]Logged, 0, len(entries))
 	for _, e := range entries {
-		if e.Kind != store.OutcomeEntry {
+		if e.Decision.ID == "" {
 			continue
 		}
-		line, err := logged(e.Sequence, &e.Decision)
+		e.Decision.Sequence = e.Sequence
+		line, err := s.line(ctx, row, &e.Decision, nil)
 		if err != nil {
 			return nil, err
 		}

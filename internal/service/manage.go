@@ -2,46 +2,20 @@ package service
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
 // validName takes 4 MB to compile, which the other commands should not wait for.
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,99}$`) })
-
-// Status is a bandit's settings, and counts over its whole life.
-type Status struct {
-	Name string `json:"name"`
-	Settings
-	Created        time.Time `json:"created"`
-	Decisions      int64     `json:"decisions" doc:"Decisions made here, and imported outcomes."`
-	Rewards        int64     `json:"rewards" doc:"Rewards that were accepted."`
-	Learned        int64     `json:"learned"`
-	Pending        int64     `json:"pending" doc:"Decisions that wait for their window to close."`
-	Late           int64     `json:"late" doc:"Rewards that came after the window."`
-	Unknown        int64     `json:"unknown" doc:"Rewards that named no known decision."`
-	Defaulted      int64     `json:"defaulted" doc:"Decisions that got the default reward."`
-	Dropped        int64     `json:"dropped" doc:"Decisions that finished with no reward."`
-	Rejected       int64     `json:"rejected" doc:"Outcomes that the policy would not learn."`
-	UnseenFeatures int64     `json:"unseen_features" doc:"Features in requests that a warm-started model had not met."`
-	LastReward     time.Time `json:"last_reward,omitzero" doc:"When the last accepted reward came."`
-	LastLate       time.Time `json:"last_late,omitzero" doc:"When the last late reward came."`
-	LastUnknown    time.Time `json:"last_unknown,omitzero" doc:"When the last reward came that named no known decision."`
-	ModelVersion   int64     `json:"model_version"`
-	Oldest         int64     `json:"log_oldest" doc:"The first entry that retention has left."`
-	Head           int64     `json:"log_head" doc:"The last entry of the log."`
-	Lag            int64     `json:"log_lag" doc:"Entries that this replica has yet to fold."`
-}
 
 // Create makes a bandit unless one has the name, and reports whether it did.
 func (s *Service) Create(ctx context.Context, name string, settings Settings) (created bool, err error) {
@@ -81,12 +55,15 @@ func prepare(name string, settings *Settings) (untrained store.Model, encoded []
 	if err != nil {
 		return untrained, nil, invalid(err)
 	}
-	if untrained, err = (&fold{policy: policy}).save(); err != nil {
+	if untrained, err = (&fold{policy: policy}).save(new(digest.Digest)); err != nil {
 		return untrained, nil, err
 	}
 	// Try now what the fold will do later, when it is too late to refuse.
-	if err := retune(policy, tuning{}, tuning{settings.HalfLife, settings.MinExploration}); err != nil {
+	if err := retune(policy, tuning{}, settings.tuning()); err != nil {
 		return untrained, nil, Refuse(Invalid, "policy %s: %v", settings.Policy, err)
+	}
+	if _, ok := policy.(reviser); !ok && settings.LateRewards == LateLearn {
+		return untrained, nil, Refuse(Invalid, `policy %s cannot correct a reward that it has learned, so late_rewards must be "log"`, settings.Policy)
 	}
 	encoded, err = json.Marshal(settings)
 	return untrained, encoded, err
@@ -96,7 +73,7 @@ func (s *Service) create(ctx context.Context, name string, untrained store.Model
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		row, err := tx.Create(name, settings, s.now())
 		if created = row != nil; created {
-			tx.SaveSnapshot(row, untrained)
+			err = tx.SaveSnapshot(row, untrained)
 			tx.AppendSettings(row, row.Created, settings)
 			tx.Save(row)
 		}
@@ -119,82 +96,12 @@ func (s *Service) Delete(ctx context.Context, name string) error {
 	})
 }
 
-// Status returns a bandit's settings and counts. It waits a little for the
-// model to take in all that has been committed.
-func (s *Service) Status(ctx context.Context, name string) (Status, error) {
-	var status Status
-	err := s.readCurrent(ctx, name, func(row *store.Bandit, f *fold) (err error) {
-		status, err = statusOf(row, f)
-		return err
-	})
-	return status, err
-}
-
-// List returns the status of every bandit, in order of name, without waiting
-// for any model.
-func (s *Service) List(ctx context.Context) ([]Status, error) {
-	rows, err := s.survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	all := []Status{}
-	for _, row := range rows {
-		if row.bandit == nil {
-			continue
-		}
-		row.bandit.mu.RLock()
-		status, err := statusOf(&row.Bandit, cmp.Or(row.bandit.fold, &fold{}))
-		row.bandit.mu.RUnlock()
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, status)
-	}
-	slices.SortFunc(all, func(x, y Status) int { return cmp.Compare(x.Name, y.Name) })
-	return all, nil
-}
-
-func statusOf(row *store.Bandit, f *fold) (Status, error) {
-	settings, err := readSettings(row.Settings)
-	if err != nil {
-		return Status{}, err
-	}
-	status := Status{
-		Name: row.Name, Settings: *settings, Created: timeOf(row.Created),
-		Decisions: row.Decisions, Rewards: row.Rewards, Learned: f.Learned, Pending: row.Pending,
-		Late: row.Late, Unknown: row.Unknown, Defaulted: row.Defaulted, Dropped: row.Dropped,
-		Rejected: f.Rejected, UnseenFeatures: row.Unseen, ModelVersion: f.Version,
-		Oldest: row.Pruned + 1, Head: row.Head, Lag: max(0, row.Head-f.sequence),
-	}
-	status.LastReward, status.LastLate, status.LastUnknown = timeIfAny(row.LastReward), timeIfAny(row.LastLate), timeIfAny(row.LastUnknown)
-	return status, nil
-}
-
-func timeIfAny(microseconds int64) time.Time {
-	if microseconds == 0 {
-		return time.Time{}
-	}
-	return timeOf(microseconds)
-}
-
-// readCurrent calls use on a fresh row, and the model once it has caught up.
-func (s *Service) readCurrent(ctx context.Context, name string, use func(*store.Bandit, *fold) error) error {
-	for {
-		b, row, err := s.refresh(ctx, name)
-		if err != nil {
-			return err
-		}
-		err = b.read(ctx, row.Head, time.Now().Add(foldPatience), func(f *fold) error { return use(row, f) })
-		if !errors.Is(err, errStale) {
-			return err
-		}
-	}
-}
-
 // Inspect calls use on a bandit's live model and its version. Learning waits
 // meanwhile, and use must neither keep the policy nor call Decide or Learn.
 func (s *Service) Inspect(ctx context.Context, name string, use func(policy ballast.Policy, version int64) error) error {
-	return s.readCurrent(ctx, name, func(_ *store.Bandit, f *fold) error { return use(f.policy, f.Version) })
+	return s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
+		return b.read(ctx, row.Head, time.Now().Add(foldPatience), func(f *fold) error { return use(f.policy, f.Version) })
+	})
 }
 
 // Upload replaces a bandit's model with a saved one, from which it learns on.

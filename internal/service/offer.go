@@ -22,16 +22,36 @@ type offer struct {
 }
 
 func parseOffer(context, actions []byte) (offer, error) {
-	var o offer
-	values, err := parseContext(context)
+	set, err := freezeContext(context)
 	if err != nil {
-		return o, err
+		return offer{}, err
 	}
-	if o.context, err = feature.Freeze(values); err != nil {
-		return o, fmt.Errorf("context: %w", err)
+	list, err := actionLists.parse(actions)
+	return offer{set, list}, err
+}
+
+func freezeContext(data []byte) (*feature.Set, error) {
+	if holdsMore(data, feature.MaxValues) {
+		return nil, fmt.Errorf("context: %w", feature.ErrTooMany)
 	}
-	o.actions, err = actionLists.parse(actions)
-	return o, err
+	values, err := parseContext(data)
+	if err != nil {
+		return nil, err
+	}
+	set, err := feature.Freeze(values)
+	if err != nil {
+		return nil, fmt.Errorf("context: %w", err)
+	}
+	return set, nil
+}
+
+// holdsMore reports whether JSON has more values than a limit, without parsing it.
+func holdsMore(data []byte, limit int) bool {
+	if len(data) <= limit {
+		return false
+	}
+	size, _ := feature.MeasureJSON(data)
+	return size.Values > limit
 }
 
 func parseContext(data []byte) (ballast.Features, error) {
@@ -50,6 +70,9 @@ func parseContext(data []byte) (ballast.Features, error) {
 }
 
 var errNoActions = errors.New(`actions must be a list, such as [{"id":"a"},{"id":"b"}]`)
+
+// listsNone reports whether actions are left out, or null.
+func listsNone(actions []byte) bool { return len(actions) == 0 || string(actions) == "null" }
 
 func parseActions(data []byte) ([]ballast.Action, error) {
 	if len(data) == 0 {
@@ -110,4 +133,18 @@ func sameOffer(x, y *store.Decision) bool {
 		slices.EqualFunc(first.actions, second.actions, func(a, b ballast.Action) bool {
 			return a.ID == b.ID && (len(a.Features)+len(b.Features) == 0 || reflect.DeepEqual(a.Features, b.Features))
 		})
+}
+
+// isAction reports whether two actions are the same one: by id, or if they have
+// none, by their features.
+func isAction(x, y ballast.Action) bool {
+	return x.ID == y.ID && (x.ID != "" || reflect.DeepEqual(x.Features, y.Features))
+}
+
+// actionKey is equal for actions that isAction takes for the same.
+func actionKey(a ballast.Action) string {
+	if a.ID != "" {
+		return a.ID
+	}
+	return fmt.Sprintf("\xff%#v", a.Features) // fmt sorts a map's keys, and no id has this byte
 }

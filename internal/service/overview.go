@@ -1,13 +1,12 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/store"
 )
 
 // Overview is what the dashboard shows of a bandit. It costs one row of the
@@ -21,32 +20,28 @@ type Overview struct {
 // Overview returns a bandit's status and the latest span of its digest, or all
 // of that for a span of 0. It does not wait for a fold that lags.
 func (s *Service) Overview(ctx context.Context, name string, span time.Duration) (overview Overview, err error) {
-	for err = errStale; errors.Is(err, errStale); {
-		b, row, failure := s.refresh(ctx, name)
-		if failure != nil {
-			return Overview{}, failure
-		}
-		err = b.read(ctx, 0, time.Time{}, func(f *fold) (err error) {
-			overview.Flow, overview.Period = f.Digest.Flow(), f.Digest.Latest(span)
-			overview.Status, err = statusOf(row, f)
+	err = s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
+		model, err := b.await(ctx, 0, time.Time{})
+		if err != nil {
 			return err
-		})
-	}
+		}
+		b.digest.read(func(d *digest.Digest) { overview.Flow, overview.Period = d.Flow(), d.Latest(span) })
+		overview.Status, err = statusOf(row, model)
+		return err
+	})
 	return overview, err
 }
 
 // Flow returns the counts that show whether a bandit's rewards still arrive,
 // as this replica has them. They are zero until it has loaded the snapshot.
-func (s *Service) Flow(name string) digest.Flow {
+func (s *Service) Flow(name string) (flow digest.Flow) {
 	s.mu.RLock()
 	b := s.bandits[name]
 	s.mu.RUnlock()
-	if b == nil {
-		return digest.Flow{}
+	if b != nil {
+		b.digest.read(func(d *digest.Digest) { flow = d.Flow() })
 	}
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	return cmp.Or(b.fold, &fold{}).Digest.Flow()
+	return flow
 }
 
 // Opinion is what the model now expects of each action that a decision offered.

@@ -170,7 +170,9 @@ func (r replica) awaitPending(left int64) {
 
 func (r replica) export(part service.Range) (lines []service.Logged) {
 	r.Helper()
-	r.ok(r.Export(r.Context(), "shop", part, func(line service.Logged) error {
+	export, err := r.Export(r.Context(), "shop", part)
+	r.ok(err)
+	r.ok(export.Each(r.Context(), func(line service.Logged) error {
 		lines = append(lines, line)
 		return nil
 	}))

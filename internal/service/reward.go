@@ -1,11 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -55,8 +57,21 @@ func checkReward(value float64, variance *float64, weight float64) error {
 	return ballast.Outcome{Action: ballast.Action{ID: "any"}, Reward: value, Variance: variance, Weight: weight}.Validate()
 }
 
-// Reward stores a reward, and joins it to its decision if that still waits.
+// Reward stores a reward, and joins it to its decision.
 func (s *Service) Reward(ctx context.Context, name, decision string, reward Reward) (Receipt, error) {
+	return s.reward(ctx, name, decision, "", reward)
+}
+
+// RewardUnit is Reward for a unit's latest decision. A reward with an id counts
+// once for the unit, even if a retry comes after another decision.
+func (s *Service) RewardUnit(ctx context.Context, name, unit string, reward Reward) (Receipt, error) {
+	if unit == "" {
+		return Receipt{}, Refuse(Invalid, "the unit is empty")
+	}
+	return s.reward(ctx, name, "", unit, reward)
+}
+
+func (s *Service) reward(ctx context.Context, name, decision, unit string, reward Reward) (Receipt, error) {
 	if reward.Value == nil {
 		return Receipt{}, Refuse(Invalid, `value is required: send the reward as {"value": 12.5}`)
 	}
@@ -66,38 +81,72 @@ func (s *Service) Reward(ctx context.Context, name, decision string, reward Rewa
 	if err := checkID("id", reward.ID); err != nil {
 		return Receipt{}, err
 	}
-	r := &store.Reward{RewardKey: reward.key(decision), Time: s.now(), Value: *reward.Value, Variance: reward.Variance}
-	return s.amend(ctx, name, decision, []store.RewardKey{r.RewardKey}, func(l *ledger) (string, error) { return l.reward(r) })
+	var receipt Receipt
+	arrived := s.now()
+	err := s.withBandit(ctx, name, func(b *bandit) error {
+		if reward.Variance == nil {
+			if err := b.checkNoVariance(ctx); err != nil {
+				return err
+			}
+		}
+		r := &store.Reward{RewardKey: reward.key(decision), Time: arrived, Value: *reward.Value, Variance: reward.Variance}
+		w := &write{bandit: b, unit: unit, reward: r}
+		if unit == "" {
+			w.decisions = []string{decision}
+		} else if reward.ID != "" {
+			r.Unit = unit
+		}
+		w.apply = func(l *ledger) (err error) {
+			receipt.Status, err = l.reward(w)
+			return err
+		}
+		err := s.commit(ctx, w)
+		if err == nil && r.Status == Duplicate {
+			s.warn(b, `a decision's second reward was ignored: set aggregate to "sum" if it should count`)
+		}
+		return err
+	})
+	if err != nil {
+		return Receipt{}, err
+	}
+	return receipt, nil
+}
+
+// checkNoVariance refuses now a reward that the model would refuse later.
+func (b *bandit) checkNoVariance(ctx context.Context) error {
+	view := b.view.Load()
+	if view.Policy == catalog.Default {
+		return nil
+	}
+	model, err := b.await(ctx, view.revision, view.patience)
+	if err == nil && model.needsVariance {
+		return Refuse(Invalid, "variance is required: policy %s cannot learn a reward without one, unless the bandit is created with a bound in params.variance", view.Policy)
+	}
+	return err
 }
 
 // Activate lets a deferred decision be learned. The receipt is Duplicate if it
 // is active already, and Late if its window has closed.
 func (s *Service) Activate(ctx context.Context, name, decision string) (Receipt, error) {
 	now := s.now()
-	return s.amend(ctx, name, decision, nil, func(l *ledger) (string, error) {
+	var status string
+	activate := func(l *ledger) error {
 		switch d := l.decisions[decision]; {
 		case d == nil:
-			return "", unknownDecision(decision)
+			return unknownDecision(decision)
 		case !d.Is(store.Deferred):
-			return Duplicate, nil
+			status = Duplicate
 		case d.Status != store.Pending || now >= d.Deadline:
-			return Late, nil
+			status = Late
 		default:
 			d.Flags &^= store.Deferred
-			l.update(&d.Join)
-			return Accepted, nil
+			l.update(d)
+			status = Accepted
 		}
-	})
-}
-
-// amend commits a change to one decision.
-func (s *Service) amend(ctx context.Context, name, decision string, keys []store.RewardKey, apply func(*ledger) (string, error)) (Receipt, error) {
-	var status string
+		return nil
+	}
 	err := s.withBandit(ctx, name, func(b *bandit) error {
-		return s.commit(ctx, &write{bandit: b, decisions: []string{decision}, rewards: keys, apply: func(l *ledger) (err error) {
-			status, err = apply(l)
-			return err
-		}})
+		return s.commit(ctx, &write{bandit: b, decisions: []string{decision}, apply: activate})
 	})
 	if err != nil {
 		return Receipt{}, err
@@ -105,14 +154,46 @@ func (s *Service) amend(ctx context.Context, name, decision string, keys []store
 	return Receipt{status}, nil
 }
 
-func (l *ledger) reward(r *store.Reward) (status string, err error) {
-	d, earlier := l.decisions[r.Decision], l.rewards[r.RewardKey]
-	switch {
-	case d == nil:
-		l.row.Unknown++
-		l.row.LastUnknown = max(l.row.LastUnknown, r.Time)
+// fate is what became of a reward that was not a retry, as a letter of
+// Status.RecentRewards.
+type fate byte
+
+const (
+	fateAccepted fate = 'a'
+	fateLate     fate = 'l'
+	fateUnknown  fate = 'u'
+	fateIgnored  fate = 'x'
+
+	recentRewards = 200
+)
+
+// count adds a reward to the bandit's counts, and sets its status.
+func (l *ledger) count(r *store.Reward, f fate) {
+	count, last := &l.row.Unknown, &l.row.LastUnknown
+	switch f {
+	case fateAccepted:
+		r.Status, count, last = Accepted, &l.row.Rewards, &l.row.LastReward
+	case fateLate:
+		r.Status, count, last = Late, &l.row.Late, &l.row.LastLate
+	case fateIgnored:
+		r.Status, count, last = Duplicate, &l.row.Ignored, &l.row.LastIgnored
+	}
+	*count, *last = *count+1, max(*last, r.Time)
+	recent := l.row.RecentRewards
+	l.row.RecentRewards = recent[max(0, len(recent)+1-recentRewards):] + string(rune(f))
+}
+
+func (l *ledger) reward(w *write) (status string, err error) {
+	r, j := w.reward, l.rewarded(w)
+	if j == nil {
+		if l.count(r, fateUnknown); w.unit != "" {
+			return "", unknownUnit(w.unit)
+		}
 		return "", unknownDecision(r.Decision)
-	case d.Is(store.SumRewards) && givenID(r) == "":
+	}
+	r.Decision = j.ID
+	switch earlier := cmp.Or(l.unitRewards[store.UnitKey{Unit: r.Unit, ID: r.ID}], l.rewards[r.RewardKey]); {
+	case l.sums(j) && givenID(r) == "":
 		return "", Refuse(Invalid, "id is required when rewards are summed, or a retry would count twice")
 	case earlier != nil && (earlier.Value != r.Value || !sameNumber(earlier.Variance, r.Variance)):
 		return "", Refuse(Conflict, "reward %q came before with another value or variance: give each reward an id of its own", r.ID)
@@ -120,24 +201,33 @@ func (l *ledger) reward(r *store.Reward) (status string, err error) {
 		return Late, nil
 	case earlier != nil:
 		return Duplicate, nil
-	case r.Time < d.Deadline && d.Reward != nil && d.Status != store.Defaulted && !d.Is(store.SumRewards):
-		r.Status = Duplicate
-	case r.Time >= d.Deadline || d.Status != store.Pending:
-		r.Status = Late
-		l.row.Late++
-		l.row.LastLate = max(l.row.LastLate, r.Time)
-	default:
-		if err := accumulate(&d.Join, r); err != nil {
-			return "", err
-		}
-		r.Status = Accepted
-		l.row.Rewards++
-		l.row.LastReward = max(l.row.LastReward, r.Time)
-		l.update(&d.Join)
 	}
-	l.rewards[r.RewardKey] = r
+	f, err := l.join(j, r)
+	if err != nil {
+		return "", err
+	}
+	l.count(r, f)
+	l.remember(r)
 	l.tx.AddReward(l.row.ID, r)
 	return r.Status, nil
+}
+
+// join gives a new reward to its decision.
+func (l *ledger) join(j *store.Join, r *store.Reward) (fate, error) {
+	if j.Status == store.Pending && r.Time >= j.Deadline {
+		l.finish(j) // now, so that a decision which still waits has had no late reward
+	}
+	switch {
+	case r.Time < j.Deadline && j.Reward != nil && j.Status != store.Defaulted && !j.Is(store.SumRewards):
+		return fateIgnored, nil
+	case j.Status != store.Pending:
+		return l.lateReward(j, r)
+	}
+	if err := accumulate(j, r); err != nil {
+		return 0, err
+	}
+	l.update(j)
+	return fateAccepted, nil
 }
 
 // accumulate adds a reward to a decision's total. The total has a variance

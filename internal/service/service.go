@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/draw"
@@ -41,9 +42,13 @@ type Service struct {
 	random  draw.Stream
 	lanes   []chan *write
 
-	life    context.Context // ends at Close
-	end     context.CancelFunc
-	workers sync.WaitGroup
+	small, large, stored room
+	rebuilding           chan struct{} // held during a rollback
+
+	life     context.Context // ends at Close
+	end      context.CancelFunc
+	workers  sync.WaitGroup
+	caughtUp atomic.Bool
 
 	mu      sync.RWMutex
 	bandits map[string]*bandit
@@ -58,11 +63,13 @@ func Start(ctx context.Context, db *store.Store, options Options) (*Service, err
 	}
 	s := &Service{
 		store: db, options: options, bandits: map[string]*bandit{},
-		log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		log:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		small: newRoom(smallRoom), large: newRoom(largeRoom), stored: newRoom(storedRoom), rebuilding: make(chan struct{}, 1),
 	}
 	s.random.Seed(cmp.Or(options.Seed, rand.Uint64()))
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
-	if _, err := s.survey(ctx); err != nil {
+	work := new(agenda)
+	if err := s.survey(ctx, work); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -71,7 +78,7 @@ func Start(ctx context.Context, db *store.Store, options Options) (*Service, err
 		s.lanes = append(s.lanes, lane)
 		s.workers.Go(func() { s.commitGroups(lane) })
 	}
-	s.workers.Go(s.keepUp)
+	s.workers.Go(func() { s.keepUp(work) })
 	return s, nil
 }
 
@@ -83,16 +90,25 @@ func (s *Service) Close() {
 	s.workers.Wait()
 }
 
-// Ready reports why this replica should get no traffic, if it should not.
+// Healthy reports why the database cannot be read and written, if it cannot.
+func (s *Service) Healthy(ctx context.Context) error { return s.store.Check(ctx) }
+
+// readyPatience is how long readiness waits for any one bandit.
+const readyPatience = 30 * time.Second
+
+// Ready reports why this replica should get no traffic, if it should not. A
+// bandit that is damaged or slow does not keep the others from being served.
 func (s *Service) Ready(ctx context.Context) error {
-	if err := s.store.Ping(ctx); err != nil {
+	if err := s.Healthy(ctx); err != nil || s.caughtUp.Load() {
 		return err
 	}
 	for _, b := range s.tracked() {
-		if b.atStart && !b.hasFolded(b.firstHead) {
+		now := b.standing.Load()
+		if behind := !now.loaded || now.sequence < b.firstHead; behind && b.atStart && !now.healing && time.Since(b.met) < readyPatience {
 			return Refuse(Overloaded, "the models are still being loaded")
 		}
 	}
+	s.caughtUp.Store(true)
 	return nil
 }
 
@@ -120,6 +136,19 @@ func (s *Service) withBandit(ctx context.Context, name string, use func(*bandit)
 		}
 	}
 	return err
+}
+
+// withRow is withBandit for a call that needs the bandit's present row.
+func (s *Service) withRow(ctx context.Context, name string, use func(*bandit, *store.Bandit) error) error {
+	for {
+		b, row, err := s.refresh(ctx, name)
+		if err == nil {
+			err = use(b, row)
+		}
+		if !errors.Is(err, errStale) {
+			return err
+		}
+	}
 }
 
 // refresh reads a bandit's row from the database.
@@ -174,4 +203,11 @@ func (s *Service) forget(b *bandit) {
 		delete(s.bandits, b.name)
 	}
 	b.stop()
+}
+
+// warn logs a caller's likely mistake, at most once a minute for a bandit.
+func (s *Service) warn(b *bandit, message string, args ...any) {
+	if minute := time.Now().Unix() / 60; b.warned.Swap(minute) != minute {
+		s.log.Warn(message, append([]any{"bandit", b.name}, args...)...)
+	}
 }

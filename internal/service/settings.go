@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ballast-bandits/ballast"
@@ -17,18 +15,22 @@ import (
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
-// The values of Settings.Finish and Settings.Aggregate.
+// The values of Settings.Finish, Aggregate, HoldoutBy and LateRewards.
 const (
-	FinishWindow   = "window"
-	FinishReward   = "reward"
-	AggregateFirst = "first"
-	AggregateSum   = "sum"
+	FinishWindow      = "window"
+	FinishReward      = "reward"
+	AggregateFirst    = "first"
+	AggregateSum      = "sum"
+	HoldoutByDecision = "decision"
+	HoldoutByUnit     = "unit"
+	LateLog           = "log"
+	LateLearn         = "learn"
 )
 
 const (
-	day           = 24 * time.Hour
 	defaultWindow = 10 * time.Minute
-	maxDays       = 36500
+	// maxStoredOffer is small because each write reads the settings.
+	maxStoredOffer = 256 << 10
 )
 
 // Settings are what an operator chooses for a bandit. They are stored as JSON.
@@ -47,6 +49,10 @@ type Settings struct {
 	Holdout        float64            `json:"holdout,omitempty" doc:"The share of decisions that get the baseline regardless."`
 	Frozen         bool               `json:"frozen" required:"false" doc:"Keep deciding and logging, but stop learning."`
 	Retention      Duration           `json:"retention,omitempty" doc:"How long finished decisions are kept. The default is for ever."`
+	Actions        json.RawMessage    `json:"actions,omitempty" doc:"The offer for a request that lists none."`
+	Sticky         Duration           `json:"sticky,omitempty" doc:"How long a unit keeps its decision."`
+	HoldoutBy      string             `json:"holdout_by,omitempty" enum:"decision,unit" doc:"Whether the holdout is drawn for each decision, or once for each unit."`
+	LateRewards    string             `json:"late_rewards,omitempty" enum:"log,learn" doc:"Whether a late reward is only logged, or corrects what was learned."`
 }
 
 func (s *Settings) fillDefaults() {
@@ -57,6 +63,9 @@ func (s *Settings) fillDefaults() {
 		s.Finish = cmp.Or(s.Finish, FinishReward)
 	}
 	s.Finish = cmp.Or(s.Finish, FinishWindow)
+	if listsNone(s.Actions) {
+		s.Actions = nil
+	}
 }
 
 func (s *Settings) check() error {
@@ -66,8 +75,8 @@ func (s *Settings) check() error {
 			`such as 0 for no purchase, or "drop" to learn nothing from it`)
 	case !(math.Abs(s.DefaultReward.Value) <= feature.MaxMagnitude):
 		return fmt.Errorf("default_reward is %v: it must be at most %g in size", s.DefaultReward.Value, feature.MaxMagnitude)
-	case s.RewardWindow < 0 || s.Retention < 0:
-		return errors.New("reward_window and retention must be above zero")
+	case s.RewardWindow < 0 || s.Retention < 0 || s.Sticky < 0:
+		return errors.New("reward_window, retention and sticky must be above zero")
 	case s.Finish != FinishWindow && s.Finish != FinishReward:
 		return fmt.Errorf(`finish is %.100q: use "window" or "reward"`, s.Finish)
 	case s.Aggregate != AggregateFirst && s.Aggregate != AggregateSum:
@@ -82,9 +91,28 @@ func (s *Settings) check() error {
 		return fmt.Errorf("holdout is %v: it must be from 0 to 1", s.Holdout)
 	case s.Holdout > 0 && s.Baseline == "":
 		return errors.New("holdout needs baseline, the id of the action that it gets")
+	case s.HoldoutBy != "" && s.HoldoutBy != HoldoutByDecision && s.HoldoutBy != HoldoutByUnit:
+		return fmt.Errorf(`holdout_by is %.100q: use "decision" or "unit"`, s.HoldoutBy)
+	case s.LateRewards != "" && s.LateRewards != LateLog && s.LateRewards != LateLearn:
+		return fmt.Errorf(`late_rewards is %.100q: use "log" or "learn"`, s.LateRewards)
+	case s.Retention > 0 && s.Retention < s.Sticky:
+		return errors.New("retention is shorter than sticky, and would remove decisions that still hold")
+	case len(s.Actions) > maxStoredOffer:
+		return fmt.Errorf("actions is larger than the limit of %d KiB: send so long a list with each request", maxStoredOffer>>10)
 	}
-	return nil
+	_, err := s.storedOffer()
+	return err
 }
+
+// storedOffer returns nil if there is none.
+func (s *Settings) storedOffer() ([]ballast.Action, error) {
+	if s.Actions == nil {
+		return nil, nil
+	}
+	return actionLists.parse(s.Actions)
+}
+
+func (s *Settings) tuning() tuning { return tuning{s.HalfLife, s.MinExploration} }
 
 // newPolicy makes the untrained model. The fold tunes it from the log.
 func (s *Settings) newPolicy() (ballast.Policy, error) {
@@ -111,7 +139,7 @@ func (s *Settings) checkChange(next *Settings) error {
 
 // join returns the pending state of a decision made now.
 func (s *Settings) join(id string, now int64) store.Join {
-	j := store.Join{ID: id, Status: store.Pending, Deadline: now + time.Duration(s.RewardWindow).Microseconds()}
+	j := store.Join{ID: id, Time: now, Status: store.Pending, Deadline: now + time.Duration(s.RewardWindow).Microseconds()}
 	if !s.DefaultReward.Drop {
 		j.DefaultReward = &s.DefaultReward.Value
 	}
@@ -133,62 +161,4 @@ func readSettings(stored []byte) (*Settings, error) {
 		return nil, fmt.Errorf("reading stored settings: %w", err)
 	}
 	return settings, nil
-}
-
-// DefaultReward is a number in JSON, or "drop".
-type DefaultReward struct {
-	Value float64
-	Drop  bool
-}
-
-const dropJSON = `"drop"`
-
-// MarshalJSON writes the number, or "drop".
-func (d DefaultReward) MarshalJSON() ([]byte, error) {
-	if d.Drop {
-		return []byte(dropJSON), nil
-	}
-	return json.Marshal(d.Value)
-}
-
-// UnmarshalJSON reads a number, or "drop".
-func (d *DefaultReward) UnmarshalJSON(data []byte) error {
-	*d = DefaultReward{Drop: string(data) == dropJSON}
-	if !d.Drop && json.Unmarshal(data, &d.Value) != nil {
-		return fmt.Errorf(`default_reward is %.100s: give a number, or "drop"`, data)
-	}
-	return nil
-}
-
-// Duration is text such as "90s", "1h30m" or "7d".
-type Duration time.Duration
-
-// MarshalText writes whole days as such, and leaves out units that are zero.
-func (d Duration) MarshalText() ([]byte, error) {
-	switch length := time.Duration(d); {
-	case length%day == 0:
-		return fmt.Appendf(nil, "%dd", length/day), nil
-	case length%time.Hour == 0:
-		return fmt.Appendf(nil, "%dh", length/time.Hour), nil
-	case length%time.Minute == 0:
-		return []byte(strings.TrimSuffix(length.String(), "0s")), nil
-	default:
-		return []byte(length.String()), nil
-	}
-}
-
-// UnmarshalText reads a number of days, or what time.ParseDuration does.
-func (d *Duration) UnmarshalText(text []byte) error {
-	length, err := time.ParseDuration(string(text))
-	if number, ok := strings.CutSuffix(string(text), "d"); ok {
-		var days float64
-		if days, err = strconv.ParseFloat(number, 64); days > 0 && days <= maxDays {
-			length = time.Duration(days * float64(day))
-		}
-	}
-	if err != nil || length < time.Millisecond || length > maxDays*day {
-		return fmt.Errorf(`%.100q is not a duration from 1ms to %dd: write it like "30s", "10m", "1h30m" or "7d"`, text, maxDays)
-	}
-	*d = Duration(length)
-	return nil
 }

@@ -3,23 +3,45 @@ package service
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
-// choreSize is how many rows one transaction of background work takes, which
-// bounds how long it keeps calls waiting.
-const choreSize = 500
+const (
+	// choreSize is the most rows that one transaction of background work takes.
+	// With store.MaxWork, it bounds how long that keeps calls waiting.
+	choreSize = 500
+	never     = math.MaxInt64
+)
+
+// agenda is what a replica knows of the background work to come. It hears only
+// of the bandits that change, so the idle ones cost nothing.
+type agenda struct {
+	cursor   store.Cursor
+	chores   map[int64]chores // by bandit, for those that have any
+	earliest int64            // none is due before
+}
+
+// chores are when one bandit next has each kind of work.
+type chores struct {
+	bandit        *bandit // nil if it is deleted, and waits to be purged
+	expire, prune int64
+}
 
 // keepUp notices what other replicas have done, closes windows, and prunes.
 // Any replica may do any of it, since it happens under the bandit's lock.
-func (s *Service) keepUp() {
+func (s *Service) keepUp(a *agenda) {
 	tick := time.NewTicker(s.options.Poll)
 	defer tick.Stop()
 	failing := false
 	for {
-		more, err := s.doChores()
+		more, err := false, s.survey(s.life, a)
+		if err == nil {
+			more, err = s.doChores(a)
+		}
 		switch {
 		case s.life.Err() != nil:
 			return
@@ -38,99 +60,117 @@ func (s *Service) keepUp() {
 	}
 }
 
-// doChores does a share of each bandit's work, and reports whether more is due.
-func (s *Service) doChores() (more bool, err error) {
-	ctx, cancel := context.WithTimeout(s.life, readTimeout)
-	rows, err := s.survey(ctx)
-	cancel()
+// survey brings this replica's view, and the agenda, up to date.
+func (s *Service) survey(ctx context.Context, a *agenda) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	started := time.Now()
+	rows, all, err := s.store.Changes(ctx, &a.cursor)
+	if err != nil {
+		return err
+	}
+	if all {
+		a.chores = map[int64]chores{}
+	}
+	named := map[int64]bool{}
 	for _, row := range rows {
-		for _, chore := range []func(surveyed) (bool, error){s.expire, s.prune, s.purge} {
-			unfinished, choreErr := chore(row)
-			if choreErr != nil && !errors.Is(choreErr, errStale) {
-				err = choreErr
-			}
-			more = more || unfinished
+		named[row.ID] = row.Name != ""
+		s.schedule(a, row)
+	}
+	if !all && !slices.ContainsFunc(rows, func(row *store.Listed) bool { return row.Name == "" }) {
+		return nil
+	}
+	for _, b := range s.tracked() {
+		// One that was met since the list was read may be too new for it.
+		if alive, listed := named[b.id]; listed && !alive || all && !listed && b.met.Before(started) {
+			s.forget(b)
 		}
 	}
-	return more, err
+	return nil
 }
 
-type surveyed struct {
-	*store.Listed
-	bandit *bandit // nil if it is deleted
+func (s *Service) schedule(a *agenda, row *store.Listed) {
+	var c chores
+	delete(a.chores, row.ID)
+	if row.Name != "" {
+		b, err := s.track(&row.Bandit)
+		if err != nil && !errors.Is(err, errClosed) {
+			s.log.Error("a bandit cannot be served", "bandit", row.Name, "error", err)
+		}
+		if err != nil || b.id != row.ID {
+			return
+		}
+		c = chores{b, never, never}
+		if row.NextDeadline != 0 {
+			c.expire = row.NextDeadline
+		}
+		if keep := time.Duration(b.view.Load().Retention); keep > 0 && row.Pruned < row.Snapshot {
+			c.prune = row.OldestEntry + keep.Microseconds() + 1
+		}
+	}
+	if due := min(c.expire, c.prune); due != never {
+		a.chores[row.ID], a.earliest = c, min(a.earliest, due)
+	}
 }
 
-// survey brings this replica's view of every bandit up to date.
-func (s *Service) survey(ctx context.Context) ([]surveyed, error) {
-	gone := map[*bandit]bool{}
-	for _, b := range s.tracked() { // before the list is read, so that none is too new for it
-		gone[b] = true
+// doChores does a share of each bandit's work, and reports whether more is due.
+// The next survey hears of what it has changed.
+func (s *Service) doChores(a *agenda) (more bool, err error) {
+	now := s.now()
+	if now < a.earliest {
+		return false, nil
 	}
-	listed, err := s.store.Bandits(ctx)
-	if err != nil {
-		return nil, err
+	a.earliest = never
+	note := func(unfinished bool, failure error) {
+		if more = more || unfinished; failure != nil && !errors.Is(failure, errStale) {
+			err = failure
+		}
 	}
-	rows := make([]surveyed, len(listed))
-	for i, row := range listed {
-		if rows[i].Listed = row; row.Name == "" {
+	for id, c := range a.chores {
+		if a.earliest = min(a.earliest, c.expire, c.prune); c.bandit == nil {
+			note(s.purge(id))
 			continue
 		}
-		if rows[i].bandit, err = s.track(&row.Bandit); err != nil {
-			return nil, err
+		if c.expire <= now {
+			note(s.chore(c.bandit, (*ledger).expire))
 		}
-		delete(gone, rows[i].bandit)
+		if c.prune <= now {
+			note(s.chore(c.bandit, (*ledger).prune))
+		}
 	}
-	for b := range gone {
-		s.forget(b)
-	}
-	return rows, nil
+	return more, err
 }
 
-func (s *Service) chore(b *bandit, apply func(*ledger) error) error {
+func (s *Service) chore(b *bandit, do func(*ledger) (bool, error)) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(s.life, commitTimeout)
 	defer cancel()
-	return s.change(ctx, b, apply)
-}
-
-func (s *Service) expire(row surveyed) (more bool, err error) {
-	if row.bandit == nil || row.NextDeadline == 0 || row.NextDeadline > s.now() {
-		return false, nil
-	}
-	err = s.chore(row.bandit, func(l *ledger) error {
-		due, err := l.tx.Due(l.row.ID, l.now, choreSize)
-		for _, j := range due {
-			l.finish(j)
-		}
-		more = len(due) == choreSize
+	err = s.change(ctx, b, func(l *ledger) (err error) {
+		more, err = do(l)
 		return err
 	})
 	return more, err
 }
 
-func (s *Service) prune(row surveyed) (more bool, err error) {
-	if row.bandit == nil || row.Pruned >= row.Snapshot {
-		return false, nil
+func (l *ledger) expire() (more bool, err error) {
+	due, more, err := l.tx.Due(l.row.ID, l.now, choreSize)
+	for _, j := range due {
+		l.finish(j)
 	}
-	if keep := time.Duration(row.bandit.view.Load().Retention); keep == 0 || row.OldestEntry >= s.now()-keep.Microseconds() {
-		return false, nil
-	}
-	err = s.chore(row.bandit, func(l *ledger) (err error) {
-		if keep := time.Duration(l.settings.Retention); keep > 0 {
-			more, err = l.tx.Prune(l.row, l.now-keep.Microseconds(), choreSize)
-		}
-		return err
-	})
 	return more, err
 }
 
-func (s *Service) purge(row surveyed) (more bool, err error) {
-	if row.bandit != nil {
-		return false, nil
+func (l *ledger) prune() (more bool, err error) {
+	if keep := time.Duration(l.settings.Retention); keep > 0 {
+		return l.tx.Prune(l.row, l.now-keep.Microseconds(), choreSize)
 	}
+	return false, nil
+}
+
+func (s *Service) purge(id int64) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(s.life, commitTimeout)
 	defer cancel()
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
-		deleted, err := tx.Lock(row.ID)
+		deleted, err := tx.Lock(id)
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		} else if err != nil {

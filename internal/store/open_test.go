@@ -89,12 +89,19 @@ func TestOpeningNamesTheCauseAndNoPassword(t *testing.T) {
 		t.Fatal(err)
 	}
 	for location, want := range map[string]string{
-		"":                                  "path of a SQLite file",
-		"mysql://me:hunter2@db/x":           "postgres:// URL",
-		"host=db password=hunter2":          "postgres:// URL",
-		"postgres://me:hunter2%zz@/x":       "percent-encoded",
-		filepath.Join(folder, "no", "x.db"): "no such file or directory",
-		notes:                               "not a database",
+		"":                                     "path of a SQLite file",
+		"mysql://me:hunter2@db/x":              "postgres:// URL",
+		"Host=db;Password=hunter2":             "postgres:// URL",
+		"sqlite:shop.db":                       "path of a SQLite file",
+		"host=" + folder + " password=hunter2": "failed to connect",
+		"dbname=x password='hunter2":           "not valid",
+		"file::memory:":                        "path of a SQLite file",
+		"file:x.db?mode=memory":                `remove "mode"`,
+		"file://db/x.db":                       "cannot name a host",
+		"file:" + folder + "/x.db?mode=rw":     "no such file or directory",
+		"postgres://me:hunter2%zz@/x":          "percent-encoded",
+		filepath.Join(folder, "no", "x.db"):    "no such file or directory",
+		notes:                                  "not a database",
 		"postgres://me:hunter2@/x?host=" + url.QueryEscape(folder): "failed to connect",
 	} {
 		if _, err := store.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
@@ -112,6 +119,38 @@ func TestANewFileIsPrivateWhateverItsName(t *testing.T) {
 	for _, name := range []string{path, path + "-wal"} {
 		if info := get(os.Stat(name)); info.Mode().Perm() != 0o600 || info.Size() == 0 {
 			t.Errorf("%s has mode %v and %d bytes", name, info.Mode(), info.Size())
+		}
+	}
+}
+
+func TestEachWayToNameADatabaseOpensTheSameOne(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, location string) {
+		folder := t.TempDir()
+		t.Chdir(folder)
+		var others []string
+		if isPostgres(location) {
+			parsed := get(url.Parse(location))
+			others = []string{" host=" + parsed.Query().Get("host") + " port=5432 user=ballast dbname = " + parsed.Path[1:]}
+		} else {
+			location = filepath.Join(folder, "my shop.db")
+			absolute := strings.ReplaceAll(location, " ", "%20")
+			others = []string{"file:my%20shop.db", "file:./my shop.db?mode=rwc", "file:" + absolute, "file://" + absolute, "file://localhost" + absolute}
+		}
+		fixture{T: t, Store: storetest.Open(t, location)}.create("shop")
+		for _, other := range others {
+			if _, err := storetest.Open(t, other).Bandit(t.Context(), "shop"); err != nil {
+				t.Errorf("%q: %v", other, err)
+			}
+		}
+	})
+}
+
+func TestAFileThatWasNamedLikeALocationIsNotAbandoned(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"file:shop.db", "dbname=shop"} {
+		storetest.Open(t, "./"+name)
+		if _, err := store.Open(t.Context(), name); err == nil || !strings.Contains(err.Error(), `put "./" in front`) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

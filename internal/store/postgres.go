@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -19,6 +20,7 @@ const (
 	postgresWriters     = 4
 	postgresConnections = 2 * postgresWriters
 	migrationLock       = 0x62616c6c617374 // "ballast"
+	readOnly            = "25006"
 )
 
 // postgresSession does three things. A commit waits for the disk, whatever the
@@ -39,6 +41,13 @@ var postgresDialect = dialect{
 		`SELECT name, setting FROM pg_settings WHERE name IN ('fsync', 'synchronous_commit', 'full_page_writes')`,
 	},
 	writers: postgresWriters,
+	// A stamp is a transaction's id. One from the future came with a backup.
+	cursor:       `SELECT txid_snapshot_xmin(txid_current_snapshot()), purged FROM pulse WHERE id = 1`,
+	changedSince: `WHERE changed >= ? AND changed < txid_snapshot_xmax(txid_current_snapshot())`,
+	// The server sends all rows, read or not, so the query must end a page itself.
+	entries: `SELECT * FROM (SELECT ` + entryColumns + `,
+		coalesce(sum(` + decisionSize + `) OVER (ORDER BY l.sequence ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0) >= ` +
+		strconv.Itoa(pageBytes) + ` AS beyond` + entriesBetween + `) page WHERE NOT beyond`,
 }
 
 type postgres struct {
@@ -49,8 +58,9 @@ type postgres struct {
 func openPostgres(ctx context.Context, location string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(location)
 	if err != nil { // which quotes the URL, and cannot always tell what part is secret
-		return nil, errors.New("the PostgreSQL URL is not valid: write postgres://user:password@host:port/database, " +
-			"with punctuation in the password percent-encoded, and check its options and the files that they name")
+		return nil, errors.New("the PostgreSQL location is not valid: write postgres://user:password@host:port/database, " +
+			"with punctuation in the password percent-encoded, or keywords with spaces between them, " +
+			"and check its options and the files that they name")
 	}
 	if !strings.Contains(location, "pool_max_conns=") {
 		config.MaxConns = postgresConnections
@@ -69,7 +79,7 @@ func openPostgres(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{&postgres{pool: pool}, postgresDialect}, nil
+	return &Store{db: &postgres{pool: pool}, dialect: postgresDialect}, nil
 }
 
 // migratePostgres holds a lock throughout, so that replicas may start at once.
@@ -138,8 +148,9 @@ func (c postgresConn) run(ctx context.Context, statements []statement) error {
 		})
 	}
 	err := c.conn.SendBatch(ctx, &batch).Close()
-	if err != nil && ctx.Err() == nil && c.conn.Conn().IsClosed() {
-		c.db.pool.Reset() // the server has gone, so the idle connections are dead too
+	refusal, _ := errors.AsType[*pgconn.PgError](err)
+	if err != nil && ctx.Err() == nil && (c.conn.Conn().IsClosed() || refusal != nil && refusal.Code == readOnly) {
+		c.db.pool.Reset() // the server has gone or is now a standby, so the idle connections are no use either
 	}
 	return err
 }

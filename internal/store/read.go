@@ -2,9 +2,6 @@ package store
 
 import "context"
 
-// pageBytes ends a page of entries early, since one entry may hold megabytes.
-const pageBytes = 16 << 20
-
 // Listed is a bandit with the times at which it next needs attention.
 type Listed struct {
 	Bandit
@@ -12,17 +9,46 @@ type Listed struct {
 	OldestEntry  int64 // the time of the first entry that is not pruned, or 0
 }
 
+const listBandits = `SELECT ` + banditColumns + `,
+	coalesce((SELECT deadline FROM decisions WHERE bandit = b.id AND status = 'pending' ORDER BY deadline LIMIT 1), 0),
+	coalesce((SELECT time FROM log WHERE bandit = b.id AND sequence = b.pruned + 1), 0)
+	FROM bandits b `
+
+func (l *Listed) fields() []any { return append(l.Bandit.fields(), &l.NextDeadline, &l.OldestEntry) }
+
 // Bandits returns every bandit, those deleted but not yet purged included.
 func (s *Store) Bandits(ctx context.Context) ([]*Listed, error) {
 	var all []*Listed
-	err := s.read(ctx, statement{
-		sql: `SELECT ` + banditColumns + `,
-			coalesce((SELECT deadline FROM decisions WHERE bandit = b.id AND status = 'pending' ORDER BY deadline LIMIT 1), 0),
-			coalesce((SELECT time FROM log WHERE bandit = b.id AND sequence = b.pruned + 1), 0)
-			FROM bandits b ORDER BY id`,
-		row: collect(&all, func(l *Listed) []any { return append(l.fields(), &l.NextDeadline, &l.OldestEntry) }),
-	})
+	err := s.read(ctx, statement{sql: listBandits + `ORDER BY id`, row: collect(&all, (*Listed).fields)})
 	return all, err
+}
+
+// Cursor is how far a reader has followed the changes to bandits. Its zero
+// value has seen none.
+type Cursor struct {
+	started bool
+	next    int64 // every change with a lower stamp has been seen
+	purged  int64
+}
+
+// Changes returns the bandits that may have changed since the cursor, at a cost
+// that does not depend on the others, and moves the cursor. The first time, and
+// after any has been purged, it returns them all and says so.
+func (s *Store) Changes(ctx context.Context, cursor *Cursor) (changed []*Listed, all bool, err error) {
+	moved := Cursor{started: true}
+	statements := []statement{{sql: s.cursor, row: func(row scanner) error { return row.Scan(&moved.next, &moved.purged) }}}
+	if cursor.started {
+		statements = append(statements, statement{listBandits + s.changedSince, []any{cursor.next}, collect(&changed, (*Listed).fields)})
+	}
+	err = s.read(ctx, statements...)
+	if all = !cursor.started || moved.purged != cursor.purged || moved.next < cursor.next; all && err == nil {
+		changed, err = s.Bandits(ctx)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	*cursor = moved
+	return changed, all, nil
 }
 
 // Bandit returns the bandit that has a name.
@@ -34,114 +60,77 @@ func (s *Store) Bandit(ctx context.Context, name string) (*Bandit, error) {
 	return only(found, err)
 }
 
+const byID = ` FROM decisions d WHERE bandit = ? AND id = ?`
+
 // Decision returns a decision, pending or finished.
 func (s *Store) Decision(ctx context.Context, bandit int64, id string) (*Decision, error) {
 	var found []*Decision
-	err := s.read(ctx, findDecision(bandit, id, &found))
+	err := s.read(ctx, statement{`SELECT ` + decisionColumns + byID, []any{bandit, []byte(id)}, collect(&found, (*Decision).fields)})
 	return only(found, err)
 }
 
-func findDecision(bandit int64, id string, found *[]*Decision) statement {
-	return statement{
-		`SELECT ` + decisionColumns + ` FROM decisions d WHERE bandit = ? AND id = ?`,
-		[]any{bandit, []byte(id)}, collect(found, (*Decision).fields),
+// EachDecision calls each with those of the decisions that exist, and holds
+// only a page of them at a time.
+func (s *Store) EachDecision(ctx context.Context, bandit int64, ids []string, each func(*Decision) error) error {
+	var joins []*Join
+	lookups := make([]statement, len(ids))
+	for i, id := range ids {
+		lookups[i] = statement{`SELECT ` + joinColumns + byID, []any{bandit, []byte(id)}, collect(&joins, (*Join).fields)}
 	}
+	if err := s.read(ctx, lookups...); err != nil {
+		return err
+	}
+	for len(joins) > 0 {
+		var page []*Decision
+		lookups = lookups[:0]
+		for _, j := range withinBytes(joins, pageBytes, func(j *Join) int { return j.Size }) {
+			lookups = append(lookups, statement{`SELECT ` + decisionColumns + byID, []any{bandit, []byte(j.ID)}, collect(&page, (*Decision).fields)})
+		}
+		if err := s.read(ctx, lookups...); err != nil {
+			return err
+		}
+		for _, d := range page {
+			if err := each(d); err != nil {
+				return err
+			}
+		}
+		joins = joins[len(lookups):]
+	}
+	return nil
+}
+
+// latestOfUnit passes over imported decisions, whose flag is 16.
+const latestOfUnit = ` FROM decisions d WHERE bandit = ? AND unit = ? AND length(unit) > 0 AND flags & 16 = 0
+	ORDER BY time DESC, ordinal DESC LIMIT 1`
+
+// Latest returns the last decision made here for a unit, or nil, and the
+// bandit's revision, which is 0 if it is deleted.
+func (s *Store) Latest(ctx context.Context, bandit int64, unit string) (latest *Decision, revision int64, err error) {
+	err = s.read(ctx, statement{`SELECT ` + decisionColumns + latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
+		latest = new(Decision)
+		return row.Scan(latest.fields()...)
+	}}, statement{`SELECT revision FROM bandits WHERE id = ? AND name IS NOT NULL`, []any{bandit}, func(row scanner) error {
+		return row.Scan(&revision)
+	}})
+	return latest, revision, err
 }
 
 // Rewards returns every reward of one decision, in order of arrival.
 func (s *Store) Rewards(ctx context.Context, bandit int64, decision string) ([]*Reward, error) {
 	var found []*Reward
 	err := s.read(ctx, statement{
-		`SELECT ` + rewardColumns + ` FROM rewards r WHERE bandit = ? AND decision = ? ORDER BY time`,
+		`SELECT ` + rewardColumns + ` FROM rewards r WHERE bandit = ? AND decision = ? ORDER BY time, sequence`,
 		[]any{bandit, []byte(decision)}, collect(&found, (*Reward).fields),
 	})
 	return found, err
 }
 
-// LateRewards returns the late rewards of the entries in (after, through], in
-// order of arrival.
-func (s *Store) LateRewards(ctx context.Context, bandit, after, through int64) ([]*Reward, error) {
-	var found []*Reward
-	err := s.read(ctx, statement{ // CROSS JOIN makes SQLite start from the log
-		`SELECT ` + rewardColumns + ` FROM log l CROSS JOIN rewards r
-		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ?
-		AND r.bandit = l.bandit AND r.decision = l.decision AND r.status = 'late' ORDER BY r.time`,
-		[]any{bandit, after, through}, collect(&found, (*Reward).fields),
-	})
-	return found, err
-}
-
-// Entries returns the entries in (after, through], in order. If they are
-// large it returns only the first few, and at least one.
-func (s *Store) Entries(ctx context.Context, bandit, after, through int64) ([]*Entry, error) {
-	var page entryPage
-	err := s.read(ctx, page.statement(bandit, after, through))
-	return page.entries, err
-}
-
-// EntriesAt returns the entries that have the given sequences, at the cost of
-// one index lookup each. If they are large it returns only the first few.
-func (s *Store) EntriesAt(ctx context.Context, bandit int64, sequences []int64) ([]*Entry, error) {
-	var page entryPage
-	lookups := make([]statement, len(sequences))
-	for i, sequence := range sequences {
-		lookups[i] = page.statement(bandit, sequence-1, sequence)
+// withinBytes returns the first items, up to the one that reaches the limit.
+func withinBytes[T any](items []T, limit int, size func(T) int) []T {
+	for i, item := range items {
+		if limit -= size(item); limit <= 0 {
+			return items[:i+1]
+		}
 	}
-	err := s.read(ctx, lookups...)
-	return page.entries, err
-}
-
-type entryPage struct {
-	entries []*Entry
-	bytes   int
-}
-
-func (p *entryPage) statement(bandit, after, through int64) statement {
-	const query = `SELECT l.sequence, l.time, l.kind, l.settings,
-		d.id, coalesce(d.deadline, 0), coalesce(d.status, ''), d.reward, d.variance, d.default_reward, coalesce(d.flags, 0),
-		coalesce(d.time, 0), coalesce(d.model_version, 0), coalesce(d.chosen, 0), coalesce(d.probability, 0), coalesce(d.weight, 0),
-		d.unit, d.probabilities, d.context, d.actions
-		FROM log l LEFT JOIN decisions d ON d.bandit = l.bandit AND d.id = l.decision
-		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? ORDER BY l.sequence`
-	return statement{query, []any{bandit, after, through}, p.add}
-}
-
-func (p *entryPage) add(row scanner) error {
-	if p.bytes > pageBytes {
-		return errEnough
-	}
-	e := new(Entry)
-	err := row.Scan(append([]any{&e.Sequence, &e.Time, &e.Kind, &e.Settings}, e.Decision.fields()...)...)
-	p.entries = append(p.entries, e)
-	p.bytes += len(e.Decision.Context) + len(e.Decision.Actions)
-	return err
-}
-
-// Snapshot returns a bandit's snapshot.
-func (s *Store) Snapshot(ctx context.Context, bandit int64) (*Model, error) {
-	return s.model(ctx, `(SELECT snapshot FROM bandits WHERE id = ?)`, bandit, bandit)
-}
-
-// Upload returns the model of an entry, unless a later snapshot has replaced it.
-func (s *Store) Upload(ctx context.Context, bandit, sequence int64) (*Model, error) {
-	return s.model(ctx, `?`, bandit, sequence)
-}
-
-// model reads all parts in one statement, so they belong together.
-func (s *Store) model(ctx context.Context, sequence string, args ...any) (*Model, error) {
-	var found []*Model
-	err := s.read(ctx, statement{
-		`SELECT sequence, data FROM models WHERE bandit = ? AND sequence = ` + sequence + ` ORDER BY part`, args,
-		func(row scanner) error {
-			var part Model
-			err := row.Scan(&part.Sequence, &part.State)
-			if found == nil {
-				found = []*Model{&part}
-			} else {
-				found[0].File = append(found[0].File, part.State...)
-			}
-			return err
-		},
-	})
-	return only(found, err)
+	return items
 }

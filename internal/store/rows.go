@@ -1,49 +1,65 @@
 package store
 
-import (
-	"encoding/binary"
-	"math"
-)
-
 // Bandit is one bandit's row. Every time in this package is in microseconds
 // since 1970.
 type Bandit struct {
-	ID       int64  // never reused
-	Name     string // empty once deleted
-	Created  int64
-	Settings []byte
-	Revision int64 // the last entry that is not an outcome
+	ID        int64  // never reused
+	Name      string // empty once deleted
+	Created   int64
+	Settings  []byte
+	Revision  int64 // the last change of settings, upload or rollback
+	Rollbacks Rollbacks
+	Progress
+}
+
+// Progress is the part of a bandit's row that most writes change.
+type Progress struct {
 	Head     int64 // the last entry
 	HeadTime int64
-	Snapshot int64 // the entry up to which the stored model has been folded
+	Snapshot int64 // the entry of the newest snapshot
 	Pruned   int64 // the last entry that retention has removed
+	Ahead    int64 // the most by which a decision's time has been after its entry's
+	// RecentRewards has a letter for what became of each of the latest rewards.
+	RecentRewards string
 	Counts
 }
 
 // Counts cover a bandit's whole life: pruning does not lower them.
 type Counts struct {
-	Decisions   int64
-	Rewards     int64 // accepted ones
-	Pending     int64
-	Late        int64
-	Unknown     int64
-	Defaulted   int64
-	Dropped     int64
-	Unseen      int64 // features that a warm-started model had not met
-	LastReward  int64 // the time of the last accepted reward, or 0
-	LastLate    int64 // likewise
-	LastUnknown int64
+	Decisions     int64
+	Rewards       int64 // accepted ones
+	Pending       int64
+	Late          int64
+	Unknown       int64
+	Defaulted     int64
+	Dropped       int64
+	Unseen        int64 // features that a warm-started model had not met
+	Corrections   int64 // late rewards that were learned
+	Ignored       int64 // further rewards, where only the first counts
+	NoBaseline    int64 // decisions that could have no holdout
+	NoBaselineRun int64 // the latest of those, in a row
+
+	// The time of the last of each, or 0.
+	LastDecision, LastReward, LastLate, LastUnknown, LastIgnored, LastNoBaseline int64
 }
 
-const banditColumns = `id, coalesce(name, ''), created, settings, revision, head, head_time, snapshot, pruned,
-	decisions, rewards, pending, late, unmatched, defaulted, dropped, unseen, last_reward, last_late, last_unknown`
+const progressColumns = `head, head_time, snapshot, pruned, ahead, recent_rewards,
+	decisions, rewards, pending, late, unmatched, defaulted, dropped, unseen, corrections, ignored, no_baseline, no_baseline_run,
+	last_decision, last_reward, last_late, last_unknown, last_ignored, last_no_baseline`
+
+func (p *Progress) fields() []any {
+	return []any{
+		&p.Head, &p.HeadTime, &p.Snapshot, &p.Pruned, &p.Ahead, (*text)(&p.RecentRewards),
+		&p.Decisions, &p.Rewards, &p.Pending, &p.Late, &p.Unknown, &p.Defaulted, &p.Dropped, &p.Unseen,
+		&p.Corrections, &p.Ignored, &p.NoBaseline, &p.NoBaselineRun,
+		&p.LastDecision, &p.LastReward, &p.LastLate, &p.LastUnknown, &p.LastIgnored, &p.LastNoBaseline,
+	}
+}
+
+const banditColumns = `id, coalesce(name, ''), created, settings, revision, rollbacks, ` + progressColumns
 
 func (b *Bandit) fields() []any {
-	return []any{
-		&b.ID, &b.Name, &b.Created, &b.Settings, &b.Revision, &b.Head, &b.HeadTime, &b.Snapshot, &b.Pruned,
-		&b.Decisions, &b.Rewards, &b.Pending, &b.Late, &b.Unknown, &b.Defaulted, &b.Dropped, &b.Unseen, &b.LastReward,
-		&b.LastLate, &b.LastUnknown,
-	}
+	return append([]any{&b.ID, &b.Name, &b.Created, &b.Settings, &b.Revision, &b.Rollbacks}, b.Progress.fields()...)
 }
 
 // The states of a decision. It leaves Pending once, as it enters the log.
@@ -61,10 +77,14 @@ const (
 	Deferred                         // not activated yet
 	Frozen                           // logged, but not to be learned
 	Imported                         // decided elsewhere
+	HeldOut                          // drawn into the holdout
+	ByUnit                           // that draw was its unit's
+	StoredOffer                      // the request listed no actions
+	Corrected                        // some of its rewards are corrections
 )
 
 // Join is the part of a decision that waits for rewards, with the settings
-// under which it was made.
+// under which it was made. Once finished, it keeps the reward that was logged.
 type Join struct {
 	ID            string
 	Deadline      int64
@@ -73,25 +93,36 @@ type Join struct {
 	Variance      *float64
 	DefaultReward *float64 // nil to drop
 	Flags         int64
+	Sequence      int64  // its entry, once finished; see [Tx.Place]
+	Slate         []byte // the slots of a page, or nil
+	Time          int64  // of deciding
+	Size          int    // the bytes of its context and actions, as read
 }
 
 // Is reports whether a flag is set.
 func (j *Join) Is(flag int64) bool { return j.Flags&flag != 0 }
 
-const joinColumns = `d.id, d.deadline, d.status, d.reward, d.variance, d.default_reward, d.flags`
+// decisionSize reads neither value, in either database.
+const decisionSize = `coalesce(length(d.context), 0) + length(d.actions)`
+
+const joinColumns = `d.id, d.deadline, d.status, d.reward, d.variance, d.default_reward, d.flags, d.sequence, d.slate, d.time, ` +
+	decisionSize
 
 func (j *Join) fields() []any {
-	return []any{(*text)(&j.ID), &j.Deadline, &j.Status, &j.Reward, &j.Variance, &j.DefaultReward, &j.Flags}
+	return []any{
+		(*text)(&j.ID), &j.Deadline, &j.Status, &j.Reward, &j.Variance, &j.DefaultReward, &j.Flags, &j.Sequence, &j.Slate, &j.Time, &j.Size,
+	}
 }
 
 // Decision is a stored decision. Only its Join ever changes.
 type Decision struct {
 	Join
-	Time          int64
 	ModelVersion  int64
 	Chosen        int
 	Probability   float64 // 0 if an imported decision gave none
 	Weight        float64
+	Holdout       float64 // the chance that it had of being held out, which its probabilities include
+	Baseline      int     // the position of the action that the holdout gets, if there is one
 	Unit          string
 	Probabilities []float64
 	Context       []byte // JSON, as the caller wrote it
@@ -99,17 +130,17 @@ type Decision struct {
 }
 
 const decisionColumns = joinColumns +
-	`, d.time, d.model_version, d.chosen, d.probability, d.weight, d.unit, d.probabilities, d.context, d.actions`
+	`, d.model_version, d.chosen, d.probability, d.weight, d.holdout, d.baseline, d.unit, d.probabilities, d.context, d.actions`
 
 func (d *Decision) fields() []any {
-	return append(d.Join.fields(), &d.Time, &d.ModelVersion, &d.Chosen, &d.Probability, &d.Weight,
+	return append(d.Join.fields(), &d.ModelVersion, &d.Chosen, &d.Probability, &d.Weight, &d.Holdout, &d.Baseline,
 		(*text)(&d.Unit), (*floats)(&d.Probabilities), &d.Context, &d.Actions)
 }
 
 // What became of a reward.
 const (
 	Accepted  = "accepted"
-	Duplicate = "duplicate" // in time, but only the first counts
+	Duplicate = "duplicate" // only the first counts
 	Late      = "late"
 )
 
@@ -126,19 +157,24 @@ type Reward struct {
 	Value    float64
 	Variance *float64
 	Status   string
+	Sequence int64  // its entry, if it corrected a finished decision
+	Slot     *int   // nil for the whole decision
+	Unit     string // set if its id is unique within that unit
 }
 
-const rewardColumns = `r.decision, r.id, r.time, r.value, r.variance, r.status`
+const rewardColumns = `r.decision, r.id, r.time, r.value, r.variance, r.status, r.sequence, r.slot, r.unit`
 
 func (r *Reward) fields() []any {
-	return []any{(*text)(&r.Decision), (*text)(&r.ID), &r.Time, &r.Value, &r.Variance, &r.Status}
+	return []any{(*text)(&r.Decision), (*text)(&r.ID), &r.Time, &r.Value, &r.Variance, &r.Status, &r.Sequence, &r.Slot, (*text)(&r.Unit)}
 }
 
 // The kinds of entry in a log.
 const (
-	OutcomeEntry  = "outcome"
-	SettingsEntry = "settings"
-	ModelEntry    = "model"
+	OutcomeEntry    = "outcome"
+	CorrectionEntry = "correction"
+	SettingsEntry   = "settings"
+	ModelEntry      = "model"
+	RollbackEntry   = "rollback"
 )
 
 // Entry is one step of a bandit's log. Sequences count from 1 with no gap and
@@ -147,45 +183,6 @@ type Entry struct {
 	Sequence int64
 	Time     int64
 	Kind     string
-	Decision Decision // of an outcome
-	Settings []byte   // of a change of settings
-}
-
-// Model is a model file as of an entry: a snapshot, or an upload.
-type Model struct {
-	Sequence int64
-	State    []byte // whatever else the fold needs to go on from here
-	File     []byte
-}
-
-// text reads a column of bytes as a string.
-type text string
-
-func (t *text) Scan(column any) error {
-	raw, _ := column.([]byte) // NULL is empty
-	*t = text(raw)
-	return nil
-}
-
-// floats reads what packFloats wrote.
-type floats []float64
-
-func (f *floats) Scan(column any) error {
-	raw, _ := column.([]byte)
-	*f = nil
-	if len(raw) > 0 {
-		*f = make([]float64, len(raw)/8)
-	}
-	for i := range *f {
-		(*f)[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
-	}
-	return nil
-}
-
-func packFloats(values []float64) []byte {
-	raw := make([]byte, 0, 8*len(values))
-	for _, v := range values {
-		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
-	}
-	return raw
+	Decision Decision // of an outcome or a correction
+	Body     []byte   // the JSON of new settings, a correction or a rollback
 }

@@ -31,7 +31,10 @@ var sqliteDialect = dialect{
 		`SELECT 'journal_mode', journal_mode FROM pragma_journal_mode`,
 		`SELECT 'synchronous', synchronous FROM pragma_synchronous`,
 	},
-	writers: 1,
+	writers:      1,
+	cursor:       `SELECT coalesce((SELECT max(changed) FROM bandits), 0) + 1, purged FROM pulse WHERE id = 1`,
+	changedSince: `WHERE changed >= ?`,
+	entries:      `SELECT ` + entryColumns + `, 0` + entriesBetween,
 }
 
 // sqlite has one connection that writes and a few that read, each with its own
@@ -65,7 +68,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 			pool <- &sqliteConn{pool: pool, prepared: map[string]*sql.Stmt{}}
 		}
 	}
-	return &Store{s, sqliteDialect}, nil
+	return &Store{db: s, dialect: sqliteDialect}, nil
 }
 
 func (s *sqlite) pools() []chan *sqliteConn { return []chan *sqliteConn{s.readers, s.writer} }

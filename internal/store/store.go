@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/pressly/goose/v3"
 )
@@ -52,24 +51,17 @@ type dialect struct {
 	lockRow    string   // the suffix of a SELECT that locks its rows
 	durability []string // queries for a setting's name and value
 	writers    int
+	// cursor is a query for the stamp below which every change is visible, and
+	// the count of purges. changedSince is the condition for a stamp or later.
+	cursor, changedSince string
+	entries              string // a query for a page of the log, with a last column to ignore
 }
 
 // Store is a database. It is safe for concurrent use.
 type Store struct {
 	db database
 	dialect
-}
-
-// Open connects to a postgres:// URL, or opens or creates the SQLite file at a
-// path, and brings the schema up to date. Its errors hold no password.
-func Open(ctx context.Context, location string) (*Store, error) {
-	switch {
-	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
-		return openPostgres(ctx, location)
-	case location == "", location == ":memory:", strings.Contains(location, "://"), strings.Contains(location, "password="):
-		return nil, errors.New("the database must be the path of a SQLite file or a postgres:// URL")
-	}
-	return openSQLite(ctx, location)
+	health health
 }
 
 // Close waits for the calls in progress and closes the database.
@@ -77,11 +69,6 @@ func (s *Store) Close() error { return s.db.close() }
 
 // Writers is how many transactions can usefully run at once.
 func (s *Store) Writers() int { return s.writers }
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	return s.read(ctx, statement{sql: `SELECT 1`})
-}
 
 // Durability returns the settings that decide whether a commit survives a
 // power cut, as a live writing connection has them.
@@ -102,6 +89,9 @@ func (s *Store) Durability(ctx context.Context) (map[string]string, error) {
 }
 
 func (s *Store) read(ctx context.Context, statements ...statement) error {
+	if len(statements) == 0 {
+		return nil
+	}
 	conn, err := s.db.acquire(ctx, false)
 	if err != nil {
 		return err
@@ -119,13 +109,33 @@ func collect[T any](list *[]*T, fields func(*T) []any) func(scanner) error {
 	}
 }
 
+// collectWithin is collect until the rows' sizes, added to bytes, reach MaxWork.
+func collectWithin[T any](list *[]*T, bytes *int, fields func(*T) []any, size func(*T) int) func(scanner) error {
+	add := collect(list, fields)
+	return func(row scanner) error {
+		if *bytes >= MaxWork {
+			return errEnough
+		}
+		err := add(row)
+		*bytes += size((*list)[len(*list)-1])
+		return err
+	}
+}
+
+func collectNumbers(list *[]int64) func(scanner) error {
+	return func(row scanner) error {
+		*list = append(*list, 0)
+		return row.Scan(&(*list)[len(*list)-1])
+	}
+}
+
 // only returns the one row that a lookup found.
-func only[T any](list []*T, err error) (*T, error) {
+func only[T any](list []T, err error) (none T, _ error) {
 	switch {
 	case err != nil:
-		return nil, err
+		return none, err
 	case len(list) == 0:
-		return nil, ErrNotFound
+		return none, ErrNotFound
 	}
 	return list[0], nil
 }

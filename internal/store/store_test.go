@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -79,8 +80,17 @@ func (f fixture) change(change func(*store.Tx, *store.Bandit)) {
 	}
 }
 
+func (f fixture) save(tx *store.Tx, b *store.Bandit, snapshot store.Model) {
+	f.same("saving", tx.SaveSnapshot(b, snapshot), nil)
+}
+
 func decision(id, status string, deadline int64) *store.Decision {
-	return &store.Decision{Join: store.Join{ID: id, Status: status, Deadline: deadline}, Actions: []byte(`["a"]`)}
+	return &store.Decision{Join: store.Join{ID: id, Status: status, Deadline: deadline, Size: 5}, Actions: []byte(`["a"]`)}
+}
+
+func finished(tx *store.Tx, b *store.Bandit, now int64, d *store.Decision) {
+	tx.AppendOutcome(b, now, &d.Join)
+	tx.AddDecision(b, d)
 }
 
 // logOutcomes logs d1, d2, … at times 1, 2, …, each with a late reward.
@@ -88,9 +98,8 @@ func (f fixture) logOutcomes(count int64) {
 	f.change(func(tx *store.Tx, b *store.Bandit) {
 		for i := int64(1); i <= count; i++ {
 			id := fmt.Sprint("d", i)
-			tx.AddDecision(f.id, decision(id, store.Defaulted, i))
+			finished(tx, b, i, decision(id, store.Defaulted, i))
 			tx.AddReward(f.id, &store.Reward{RewardKey: store.RewardKey{Decision: id, ID: "r"}, Time: i, Status: store.Late})
-			tx.AppendOutcome(b, i, id)
 		}
 	})
 }
@@ -108,21 +117,23 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 			Join: store.Join{
 				ID: "a\x00'/é\"; DROP TABLE log", Deadline: math.MaxInt64, Status: store.Pending,
 				Reward: new(-1e100), Variance: new(5e-324), DefaultReward: new(0.1), Flags: store.SumRewards | store.Imported,
+				Sequence: 3, Slate: []byte(`[1]`), Time: -5,
 			},
-			Time: -5, ModelVersion: 1 << 40, Chosen: 1, Probability: 1.0 / 3, Weight: 2.5, Unit: "\x00ü",
+			Holdout: 0.25, Baseline: 1, ModelVersion: 1 << 40, Chosen: 1, Probability: 1.0 / 3, Weight: 2.5, Unit: "\x00ü",
 			Probabilities: []float64{2.0 / 3, 1.0 / 3}, Context: []byte(`{ "x" : "\u0000" }`), Actions: []byte(`["a", "b"]`),
 		}
 		bare := decision("bare", store.Dropped, 0)
-		r := &store.Reward{RewardKey: store.RewardKey{Decision: d.ID, ID: "\xff1"}, Time: 9, Value: 0.1, Variance: new(3.0), Status: store.Accepted}
+		r := &store.Reward{RewardKey: store.RewardKey{Decision: d.ID, ID: "\xff1"}, Time: 9, Value: 0.1, Variance: new(3.0), Status: store.Accepted, Sequence: 4, Slot: new(2), Unit: d.Unit}
 		var want store.Bandit
 		f.change(func(tx *store.Tx, b *store.Bandit) {
-			tx.AddDecision(f.id, d)
-			tx.AddDecision(f.id, bare)
+			tx.AddDecision(b, d)
+			tx.AddDecision(b, bare)
 			tx.AddReward(f.id, r)
 			counts := reflect.ValueOf(&b.Counts).Elem()
 			for i := range counts.NumField() {
 				counts.Field(i).SetInt(int64(1<<33 + i))
 			}
+			b.Ahead, b.RecentRewards = 6, "alux"
 			want = *b
 		})
 		f.same("bandit", *get(f.Bandit(f.Context(), "shop")), want)
@@ -130,8 +141,11 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 		f.same("bare decision", get(f.Decision(f.Context(), f.id, "bare")), bare)
 		f.same("rewards", get(f.Rewards(f.Context(), f.id, d.ID)), []*store.Reward{r})
 		f.change(func(tx *store.Tx, _ *store.Bandit) {
-			decisions, rewards, err := tx.Find(f.id, []string{"a", d.ID, "BARE"}, []store.RewardKey{{Decision: "bare", ID: r.ID}, r.RewardKey})
-			f.same("found", []any{decisions, rewards, err}, []any{[]*store.Decision{d}, []*store.Reward{r}, nil})
+			found := get(tx.Find(f.id, store.Wanted{
+				Decisions: []string{"a", d.ID, "BARE"}, Rewards: []store.RewardKey{{Decision: "bare", ID: r.ID}, r.RewardKey},
+				UnitRewards: []store.UnitKey{{Unit: d.Unit, ID: r.ID}, {Unit: "other", ID: r.ID}}, Corrections: []string{d.ID},
+			}))
+			f.same("found", []any{found.Decisions, found.Rewards}, []any{[]*store.Join{&d.Join}, []*store.Reward{r, r, r}})
 		})
 	})
 }
@@ -153,21 +167,23 @@ func TestAFailedTransactionChangesNothing(t *testing.T) {
 	suite(t, func(f fixture) {
 		f.logOutcomes(1)
 		mine := errors.New("mine")
-		for name, fail := range map[string]func(*store.Tx) error{
-			"the caller's error": func(*store.Tx) error { return mine },
-			"a repeated id":      func(tx *store.Tx) error { tx.AddDecision(f.id, decision("d1", store.Pending, 1)); return nil },
-			"a repeated id, and then many writes": func(tx *store.Tx) error {
+		for name, fail := range map[string]func(*store.Tx, *store.Bandit) error{
+			"the caller's error": func(*store.Tx, *store.Bandit) error { return mine },
+			"a repeated id": func(tx *store.Tx, b *store.Bandit) error {
+				tx.AddDecision(b, decision("d1", store.Pending, 1))
+				return nil
+			},
+			"a repeated id, and then many writes": func(tx *store.Tx, b *store.Bandit) error {
 				for i := range 5000 {
-					tx.AddDecision(f.id, decision(fmt.Sprint("d", i), store.Pending, 1))
+					tx.AddDecision(b, decision(fmt.Sprint("d", i), store.Pending, 1))
 				}
 				return nil
 			},
 		} {
 			err := f.try(func(tx *store.Tx, b *store.Bandit) error {
-				tx.AddDecision(f.id, decision("new", store.Rewarded, 1))
-				tx.AppendOutcome(b, 2, "new")
-				get(tx.Due(f.id, 0, 1)) // sends the writes so far
-				return fail(tx)
+				finished(tx, b, 2, decision("new", store.Rewarded, 1))
+				get(tx.Lock(f.id)) // sends the writes so far
+				return fail(tx, b)
 			})
 			_, lookup := f.Decision(f.Context(), f.id, "new")
 			f.same(name, []any{err != nil, lookup, get(f.Bandit(f.Context(), "shop")).Head}, []any{true, store.ErrNotFound, int64(1)})
@@ -207,21 +223,23 @@ func TestDueDecisionsComeEarliestFirst(t *testing.T) {
 	suite(t, func(f fixture) {
 		due := func(now int64, limit int) (ids []string) {
 			f.change(func(tx *store.Tx, _ *store.Bandit) {
-				for _, j := range get(tx.Due(f.id, now, limit)) {
+				found, more, err := tx.Due(f.id, now, limit)
+				f.same("more", []any{more, err}, []any{len(found) == limit, nil})
+				for _, j := range found {
 					ids = append(ids, j.ID)
 				}
 			})
 			return ids
 		}
-		f.change(func(tx *store.Tx, _ *store.Bandit) {
+		f.change(func(tx *store.Tx, b *store.Bandit) {
 			for id, deadline := range map[string]int64{"c": 10, "b": 20, "a": 30} {
-				tx.AddDecision(f.id, decision(id, store.Pending, deadline))
+				tx.AddDecision(b, decision(id, store.Pending, deadline))
 			}
 		})
 		f.same("before any", due(9, 9), []string(nil))
 		f.same("at the second", due(20, 9), []string{"c", "b"})
 		f.same("limited", due(99, 1), []string{"c"})
-		finished := store.Join{ID: "c", Deadline: 10, Status: store.Rewarded, Reward: new(2.0), Flags: store.Frozen}
+		finished := store.Join{ID: "c", Deadline: 10, Status: store.Rewarded, Reward: new(2.0), Flags: store.Frozen, Size: 5}
 		f.change(func(tx *store.Tx, _ *store.Bandit) { tx.SaveJoin(f.id, &finished) })
 		f.same("after one has finished", due(99, 9), []string{"b", "a"})
 		f.same("the finished one", get(f.Decision(f.Context(), f.id, "c")).Join, finished)
@@ -238,7 +256,7 @@ func TestTheLogKeepsOrderAndTime(t *testing.T) {
 		})
 		var got []string
 		for _, e := range get(f.Entries(f.Context(), f.id, 2, 5)) {
-			got = append(got, fmt.Sprintf("%d %d %s %s%s", e.Sequence, e.Time, e.Kind, e.Decision.ID, e.Settings))
+			got = append(got, fmt.Sprintf("%d %d %s %s%s", e.Sequence, e.Time, e.Kind, e.Decision.ID, e.Body))
 		}
 		f.same("entries", got, []string{"3 3 outcome d3", `4 3 settings {"frozen":true}`, "5 8 model "})
 		f.same("entries at", sequences(get(f.EntriesAt(f.Context(), f.id, []int64{4, 9, 1}))), []int64{4, 1})
@@ -260,8 +278,7 @@ func TestEntriesBecomeVisibleInOrder(t *testing.T) {
 				for i := 0; i < each && err == nil; i++ {
 					err = replica.try(func(tx *store.Tx, b *store.Bandit) error {
 						id := fmt.Sprint(w, "-", i)
-						tx.AddDecision(f.id, decision(id, store.Dropped, 0))
-						tx.AppendOutcome(b, 1, id)
+						finished(tx, b, 1, decision(id, store.Dropped, 0))
 						return nil
 					})
 				}
@@ -287,9 +304,8 @@ func TestAPageOfLargeEntriesEndsEarly(t *testing.T) {
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			for i := range 6 {
 				d := decision(fmt.Sprint(i), store.Dropped, 0)
-				d.Context = make([]byte, 4<<20)
-				tx.AddDecision(f.id, d)
-				tx.AppendOutcome(b, 1, d.ID)
+				d.Context = make([]byte, 1<<20)
+				finished(tx, b, 1, d)
 			}
 		})
 		f.same("first page", sequences(get(f.Entries(f.Context(), f.id, 0, 6))), []int64{1, 2, 3, 4})
@@ -297,33 +313,128 @@ func TestAPageOfLargeEntriesEndsEarly(t *testing.T) {
 	})
 }
 
-func TestASnapshotReplacesOnlyWhatItCovers(t *testing.T) {
+func TestSnapshotsAndUploadsAreKeptApart(t *testing.T) {
 	suite(t, func(f fixture) {
 		large := bytes.Repeat([]byte("seven b"), 1_300_000) // three parts
-		newer := store.Model{Sequence: 1, State: []byte("state"), File: []byte("newer")}
+		newer := store.Model{Sequence: 1, Digest: []byte("digest"), State: []byte("state"), File: []byte("newer")}
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			tx.AppendModel(b, 1, []byte("covered"))
 			tx.AppendModel(b, 1, large)
-			tx.SaveSnapshot(b, newer)
-			tx.SaveSnapshot(b, store.Model{Sequence: 0, File: []byte("from a replica that lags")})
+			f.save(tx, b, newer)
+			f.save(tx, b, store.Model{Sequence: 0, File: []byte("from a replica that lags")})
 		})
-		f.same("snapshot", *get(f.Snapshot(f.Context(), f.id)), newer)
+		f.same("snapshot", *get(f.Snapshot(f.Context(), f.id, 1)), newer)
 		f.same("the later upload is whole", bytes.Equal(get(f.Upload(f.Context(), f.id, 2)).File, large), true)
-		f.change(func(tx *store.Tx, b *store.Bandit) {
-			tx.AppendSettings(b, 1, []byte(`{}`))
-			tx.SaveSnapshot(b, store.Model{Sequence: 3, File: []byte("newest")})
-		})
-		_, err := f.Upload(f.Context(), f.id, 2)
-		f.same("a covered upload", err, store.ErrNotFound)
+		f.same("the upload at the snapshot", string(get(f.Upload(f.Context(), f.id, 1)).File), "covered")
+		f.same("snapshots", get(f.Snapshots(f.Context(), f.id)), []int64{1})
 	})
+}
+
+func TestFewModelsAreKeptAndTheyReachFarBack(t *testing.T) {
+	suite(t, func(f fixture) {
+		const last = 300
+		f.change(func(tx *store.Tx, b *store.Bandit) {
+			for range last + 1 {
+				f.save(tx, b, store.Model{Sequence: b.Head, State: []byte("s"), File: []byte("m")})
+				tx.AppendModel(b, 1, []byte("u"))
+			}
+		})
+		kept := get(f.Snapshots(f.Context(), f.id))
+		f.same("their number, the first and the last two", []any{len(kept), kept[0], kept[len(kept)-2:]}, []any{store.KeptSnapshots, int64(0), []int64{last - 1, last}})
+		for i := range len(kept) - 2 {
+			if last-kept[i] > 5*(last-kept[i+1]) {
+				f.Errorf("the gap after %d is too wide: %v", kept[i], kept)
+			}
+		}
+		_, old := f.Upload(f.Context(), f.id, last-9)
+		_, recent := f.Upload(f.Context(), f.id, last-7)
+		f.same("uploads", []error{old, recent}, []error{store.ErrNotFound, nil})
+	})
+}
+
+func TestOnlyChangedBanditsAreReadAgain(t *testing.T) {
+	suite(t, func(f fixture) {
+		for i := range 50 {
+			f.create(fmt.Sprint("idle", i))
+		}
+		var cursor store.Cursor
+		poll := func() (names []string, all bool) {
+			rows, all, err := f.Changes(f.Context(), &cursor)
+			f.same("polling", err, nil)
+			for _, row := range rows {
+				names = append(names, row.Name)
+			}
+			return names, all
+		}
+		names, all := poll()
+		f.same("at first", []any{len(names), all}, []any{51, true})
+		for range 3 {
+			// Another test's open transaction can hold PostgreSQL's cursor back.
+			for start := time.Now(); len(names) > 0 && time.Since(start) < time.Minute; time.Sleep(time.Millisecond) {
+				names, _ = poll()
+			}
+			f.same("while idle", names, []string(nil))
+			f.change(func(tx *store.Tx, b *store.Bandit) {
+				tx.AppendSettings(b, 1, []byte(`{}`))
+				tx.Save(b)
+				get(tx.Lock(f.id)) // sends the writes so far
+				poll()             // which must not move past them
+			})
+			names, all = poll()
+			f.same("after a change", []any{names, all}, []any{[]string{"shop"}, false})
+		}
+		f.change(func(tx *store.Tx, b *store.Bandit) { get(tx.Purge(b, 9)) })
+		names, all = poll()
+		f.same("after a purge", []any{len(names), all}, []any{50, true})
+	})
+}
+
+func TestBackgroundWorkIsBoundedInBytes(t *testing.T) {
+	suite(t, func(f fixture) {
+		f.change(func(tx *store.Tx, b *store.Bandit) {
+			for i := range 6 {
+				d := decision(fmt.Sprint(i), store.Pending, 1)
+				d.Context = make([]byte, store.MaxWork/2)
+				finished(tx, b, 1, d)
+			}
+			f.save(tx, b, store.Model{Sequence: 6})
+			due, more, err := tx.Due(f.id, 9, 500)
+			f.same("expiry", []any{len(due), more, err}, []any{2, true, nil})
+			f.same("pruning", []any{get(tx.Prune(b, 9, 500)), b.Pruned}, []any{true, int64(2)})
+			f.same("purging", []bool{get(tx.Purge(b, 500)), get(tx.Purge(b, 500)), get(tx.Purge(b, 500))}, []bool{true, true, false})
+		})
+	})
+}
+
+func TestWhatRollbacksUndo(t *testing.T) {
+	for _, c := range []struct {
+		rollbacks store.Rollbacks
+		undone    []int64
+	}{
+		{nil, nil},
+		{store.Rollbacks{{Sequence: 5, To: 2}}, []int64{3, 4}},
+		{store.Rollbacks{{Sequence: 4, To: 2}, {Sequence: 8, To: 5}}, []int64{3, 6, 7}},
+		{store.Rollbacks{{Sequence: 4, To: 2}, {Sequence: 7, To: 4}}, []int64{3, 5, 6}},
+		{store.Rollbacks{{Sequence: 5, To: 1}, {Sequence: 7, To: 3}}, []int64{4, 5, 6}}, // which brings back 2 and 3
+	} {
+		var got []int64
+		for sequence := range int64(10) {
+			if c.rollbacks.Undid(sequence) {
+				got = append(got, sequence)
+			}
+		}
+		if !slices.Equal(got, c.undone) {
+			t.Errorf("%v undo %v, want %v", c.rollbacks, got, c.undone)
+		}
+	}
 }
 
 func TestPruningStopsAtTheSnapshotAndTheAge(t *testing.T) {
 	suite(t, func(f fixture) {
 		f.logOutcomes(8)
 		f.change(func(tx *store.Tx, b *store.Bandit) {
-			tx.AddDecision(f.id, decision("waiting", store.Pending, 1))
-			tx.SaveSnapshot(b, store.Model{Sequence: 6, File: []byte("m")})
+			tx.AddDecision(b, decision("waiting", store.Pending, 1))
+			f.save(tx, b, store.Model{Sequence: 6, File: []byte("m")})
 		})
 		for _, step := range []struct {
 			before, limit int
@@ -348,7 +459,7 @@ func TestPurgingLeavesNothingAndReusesNoID(t *testing.T) {
 	suite(t, func(f fixture) {
 		f.logOutcomes(5)
 		f.change(func(tx *store.Tx, b *store.Bandit) {
-			tx.SaveSnapshot(b, store.Model{File: []byte("m")})
+			f.save(tx, b, store.Model{File: []byte("m")})
 			b.Name = ""
 		})
 		var rounds []bool
@@ -357,7 +468,7 @@ func TestPurgingLeavesNothingAndReusesNoID(t *testing.T) {
 		}
 		f.same("rounds", rounds, []bool{true, true, false})
 		_, noDecision := f.Decision(f.Context(), f.id, "d5")
-		_, noModel := f.Upload(f.Context(), f.id, 0)
+		_, noModel := f.Snapshot(f.Context(), f.id, 0)
 		left := len(get(f.Bandits(f.Context()))) + len(get(f.Entries(f.Context(), f.id, 0, 9))) + len(get(f.Rewards(f.Context(), f.id, "d5")))
 		f.same("what is left", []any{noDecision, noModel, left}, []any{store.ErrNotFound, store.ErrNotFound, 0})
 		f.same("a namesake has a later id", f.create("shop").ID > f.id, true)

@@ -1,0 +1,164 @@
+package service
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+	"unicode"
+
+	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/store"
+)
+
+// maxBatchLines bounds the memory of a batch of very short lines.
+const maxBatchLines = 250_000
+
+// batch is the outcomes of an import.
+type batch struct {
+	outcomes []*store.Decision
+	unnamed  bool // some have no id
+	skipped  int  // lines that are frozen or undone
+	// noVariance is the first line that has a reward but no variance, or 0.
+	noVariance int
+}
+
+// outcomeLine is a line of a log whose context and actions stay as they were
+// written.
+type outcomeLine struct {
+	Logged
+	Context json.RawMessage `json:"context"`
+	Actions json.RawMessage `json:"actions"`
+	Chosen  *int            `json:"chosen"`
+}
+
+func parseBatch(text []byte, now int64) (*batch, error) {
+	text, err := plainText(text)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
+		return nil, errors.New("the batch is a JSON list: send JSON Lines, with one object a line")
+	}
+	if bytes.Count(text, []byte(`"chosen"`)) > maxBatchLines && bytes.Count(text, []byte("\n")) > maxBatchLines {
+		return nil, errLongBatch // without reading it
+	}
+	b, decoder := new(batch), strictDecoder(text)
+	for {
+		rest := bytes.TrimLeftFunc(text[decoder.InputOffset():], unicode.IsSpace)
+		if len(rest) == 0 {
+			break
+		}
+		number := func() int { return 1 + bytes.Count(text[:len(text)-len(rest)], []byte("\n")) }
+		d, err := readOutcome(decoder, now)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("line %d: %w", number(), err)
+		case len(b.outcomes) == maxBatchLines:
+			return nil, errLongBatch
+		case d == nil:
+			b.skipped++
+			continue
+		case d.Status == store.Rewarded && d.Variance == nil && b.noVariance == 0:
+			b.noVariance = number()
+		}
+		b.outcomes, b.unnamed = append(b.outcomes, d), b.unnamed || d.ID == ""
+	}
+	if len(b.outcomes)+b.skipped == 0 {
+		return nil, errors.New("the batch is empty: send JSON Lines, with one finished decision a line")
+	}
+	return b, nil
+}
+
+var errLongBatch = fmt.Errorf("the batch has more lines than the limit of %d: send it in parts", maxBatchLines)
+
+// readOutcome returns nil for a line that its bandit did not learn, or unlearned.
+func readOutcome(decoder *json.Decoder, now int64) (*store.Decision, error) {
+	var line outcomeLine
+	if err := decoder.Decode(&line); err != nil {
+		return nil, explainJSON(err)
+	}
+	if line.Frozen || line.Undone {
+		return nil, nil
+	}
+	return line.decision(now)
+}
+
+// maxOutcome keeps an imported decision as small as one made here, so that its
+// exported line stays within the limit on a line of a file.
+const maxOutcome = 4 << 20
+
+func (line *outcomeLine) decision(now int64) (*store.Decision, error) {
+	if len(line.Context)+len(line.Actions) > maxOutcome {
+		return nil, errors.New("its context and actions are larger than the limit of 4 MiB")
+	}
+	o, err := parseOffer(line.Context, line.Actions)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkID("id", line.ID), checkID("unit", line.Unit), line.checkChoice(len(o.actions)), line.checkResult()); err != nil {
+		return nil, err
+	}
+	d := &store.Decision{
+		Join:    store.Join{ID: line.ID, Status: string(cmp.Or(line.Status, logs.Rewarded)), Flags: store.Imported, Time: now},
+		Holdout: line.Holdout, Unit: line.Unit, Context: line.Context, Actions: line.Actions, ModelVersion: line.ModelVersion,
+		Chosen: *line.Chosen, Probability: line.Probability, Probabilities: line.Probabilities, Weight: line.Weight,
+	}
+	if line.Holdout > 0 {
+		d.Baseline = *line.Baseline
+	}
+	if line.HeldOut {
+		d.Flags |= store.HeldOut
+	}
+	if line.HoldoutBy == HoldoutByUnit {
+		d.Flags |= store.ByUnit
+	}
+	if d.Probability == 0 && len(d.Probabilities) > 0 {
+		d.Probability = d.Probabilities[d.Chosen]
+	}
+	if line.Status != logs.Dropped {
+		d.Reward, d.Variance = line.Reward, line.Variance
+	}
+	if !line.Time.IsZero() {
+		d.Time = line.Time.UnixMicro()
+	}
+	return d, nil
+}
+
+func (line *outcomeLine) checkChoice(actions int) error {
+	notProbability := func(p float64) bool { return p < 0 || p > 1 }
+	switch year := line.Time.UTC().Year(); {
+	case line.Chosen == nil:
+		return errors.New("chosen is required: give the position of the chosen action, from 0")
+	case *line.Chosen < 0 || *line.Chosen >= actions:
+		return fmt.Errorf("chosen is %d: it must be from 0 to %d", *line.Chosen, actions-1)
+	case notProbability(line.Probability) || notProbability(line.Holdout) || slices.ContainsFunc(line.Probabilities, notProbability):
+		return errors.New("a probability must be from 0 to 1")
+	case len(line.Probabilities) != 0 && len(line.Probabilities) != actions:
+		return fmt.Errorf("there are %d probabilities for %d actions", len(line.Probabilities), actions)
+	case line.HeldOut && line.Holdout == 0:
+		return errors.New("held_out needs holdout, the chance of being held out")
+	case line.Holdout > 0 && (line.Baseline == nil || *line.Baseline < 0 || *line.Baseline >= actions):
+		return fmt.Errorf("holdout needs baseline, the position of the action that it gets, from 0 to %d", actions-1)
+	case line.HoldoutBy != "" && line.HoldoutBy != HoldoutByDecision && line.HoldoutBy != HoldoutByUnit:
+		return fmt.Errorf(`holdout_by is %.100q: use "decision" or "unit"`, line.HoldoutBy)
+	case year < 0 || year > 9999:
+		return fmt.Errorf("time is %s: its year in UTC must have four digits", line.Time.Format(time.RFC3339))
+	}
+	return nil
+}
+
+func (line *outcomeLine) checkResult() error {
+	switch {
+	case line.Status == logs.Dropped:
+		return nil
+	case line.Status != "" && line.Status != logs.Rewarded && line.Status != logs.Defaulted:
+		return fmt.Errorf("status is %.100q: use rewarded, defaulted or dropped", line.Status)
+	case line.Reward == nil:
+		return errors.New(`reward is required, unless status is "dropped"`)
+	}
+	return checkReward(*line.Reward, line.Variance, line.Weight)
+}

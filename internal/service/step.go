@@ -1,0 +1,95 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/store"
+)
+
+const pageEntries = 256
+
+// errBehind means that entries have been pruned before this replica read them.
+var errBehind = errors.New("the log has been pruned past this replica")
+
+// step is an entry with all done that needs no lock on the model.
+type step struct {
+	*store.Entry
+	offer      offer          // of an outcome or a correction
+	correction correction     // of a correction
+	tuning     tuning         // of new settings
+	policy     ballast.Policy // of an upload or a rollback
+	rollback   rollback       // of a rollback
+	unreadable error          // why the entry can only be skipped
+}
+
+// eachStep calls take with the next page of the entries in (after, through].
+func (s *Service) eachStep(ctx context.Context, bandit, after, through int64, take func(*step) error) error {
+	reading, cancel := context.WithTimeout(ctx, readTimeout)
+	entries, err := s.store.Entries(reading, bandit, after, min(through, after+pageEntries))
+	if cancel(); err != nil {
+		return err
+	}
+	if len(entries) == 0 || entries[0].Sequence != after+1 {
+		return errBehind
+	}
+	for _, entry := range entries {
+		err := s.withRoomFor(ctx, &entry.Decision, func() error {
+			e, err := s.prepareStep(ctx, bandit, entry)
+			if err != nil {
+				return err
+			}
+			return take(e)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.Entry) (*step, error) {
+	e := &step{Entry: entry}
+	switch entry.Kind {
+	case store.OutcomeEntry:
+		e.offer, e.unreadable = parseOffer(entry.Decision.Context, entry.Decision.Actions)
+	case store.CorrectionEntry:
+		if e.unreadable = json.Unmarshal(entry.Body, &e.correction); e.unreadable == nil {
+			e.offer, e.unreadable = parseOffer(entry.Decision.Context, entry.Decision.Actions)
+		}
+	case store.SettingsEntry:
+		e.unreadable = json.Unmarshal(entry.Body, &e.tuning)
+	case store.RollbackEntry:
+		if e.unreadable = json.Unmarshal(entry.Body, &e.rollback); e.unreadable == nil {
+			return e, s.loadUpload(ctx, bandit, e)
+		}
+	case store.ModelEntry:
+		return e, s.loadUpload(ctx, bandit, e)
+	default:
+		return nil, fmt.Errorf("entry %d is of the unknown kind %q: upgrade Ballast", entry.Sequence, entry.Kind)
+	}
+	return e, nil
+}
+
+// loadUpload returns only the database's errors, which may pass.
+func (s *Service) loadUpload(ctx context.Context, bandit int64, e *step) error {
+	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
+	defer cancel()
+	stored, err := s.store.Upload(ctx, bandit, e.Sequence)
+	if errors.Is(err, store.ErrNotFound) {
+		e.unreadable = errNotKept
+		return nil
+	} else if err != nil {
+		return err
+	}
+	uploaded, err := catalog.Load(bytes.NewReader(stored.File))
+	e.policy, e.unreadable = uploaded.Policy, err
+	return nil
+}
+
+var errNotKept = errors.New("its model is no longer kept")

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Rollback is an entry at which the model became what it was at an earlier one.
+type Rollback struct {
+	Sequence int64 `json:"sequence"`
+	To       int64 `json:"to"`
+}
+
+// Rollbacks are all that a bandit has had, in order.
+type Rollbacks []Rollback
+
+// Undid reports whether an entry is no longer in the model's history. A
+// rollback that is itself undone undoes nothing.
+func (all Rollbacks) Undid(sequence int64) bool {
+	var later *Rollback // the earliest so far that stands
+	for i, r := range slices.Backward(all) {
+		if later != nil && r.Sequence > later.To {
+			continue
+		}
+		if later = &all[i]; sequence > r.To {
+			return sequence < r.Sequence
+		}
+	}
+	return false
+}
+
+// Scan reads the column, which is JSON or NULL.
+func (all *Rollbacks) Scan(column any) error {
+	if raw, _ := column.([]byte); len(raw) > 0 {
+		return json.Unmarshal(raw, all)
+	}
+	return nil
+}
+
+// AppendRollback logs a return to the model of entry to, which file holds.
+func (tx *Tx) AppendRollback(b *Bandit, now, to int64, body, file []byte) error {
+	tx.appendModel(b, now, RollbackEntry, body, file)
+	b.Rollbacks = append(b.Rollbacks, Rollback{b.Head, to})
+	column, err := json.Marshal(b.Rollbacks)
+	tx.write(`UPDATE bandits SET rollbacks = ? WHERE id = ?`, column, b.ID)
+	return err
+}
