@@ -30,6 +30,7 @@ type Log struct {
 	unopened  []file
 	selection *parse.Selection
 	schema    grid.Schema
+	slots     slotColumn
 
 	// The reader changes these under mutex, and others take it to look at them.
 	mutex  sync.Mutex
@@ -62,6 +63,9 @@ func OpenAll(paths []string, options Options) (*Log, error) {
 		return nil, err
 	}
 	options.InParts = len(files) > 1
+	if options.Slot != "" {
+		options.Aside = append(slices.Clip(options.Aside), options.Slot)
+	}
 	l := &Log{name: paths[0], options: options, unopened: files, selection: parse.NewSelection(options), leftOut: map[parse.LeftOut]int{}}
 	if l.name == "-" {
 		l.name = source.StandardInput

@@ -61,7 +61,7 @@ func (l *Log) Each(ctx context.Context, visit func(*Event) error) error {
 func (l *Log) nextBatch() batch {
 	b := batch{events: make([]Event, 0, batchEvents)}
 	for size := 0; len(b.events) < batchEvents && size < batchFeatures; {
-		event, err := l.next()
+		event, err := l.nextInSlot()
 		if b.err = err; err != nil {
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 // Record is one line of a JSON Lines log: a finished decision. The service
@@ -14,7 +15,14 @@ type Record struct {
 	// Unit is who the decision was for, such as a visitor.
 	Unit    string           `json:"unit,omitempty"`
 	Context ballast.Features `json:"context"`
-	Actions []ballast.Action `json:"actions"`
+	Actions []ballast.Action `json:"actions,omitempty"`
+	// Range takes the place of Actions where an amount was chosen. Chosen and
+	// Probabilities are then of its bands, and Probability is the amount's.
+	Range  *ballast.Range `json:"range,omitempty"`
+	Amount *float64       `json:"amount,omitempty"`
+	// Page has the slots of a slate. Chosen and the probabilities are then of the
+	// first, and Reward is the sum of all that the page received.
+	slate.Page
 	// Chosen is the position of the chosen action, from 0.
 	Chosen int `json:"chosen"`
 	// Probability is that of the chosen action, or 0 if it is not known.
@@ -46,4 +54,5 @@ type LateReward struct {
 	ID    string    `json:"id,omitempty"`
 	Time  time.Time `json:"time,omitzero"`
 	Value float64   `json:"value"`
+	Slot  *int      `json:"slot,omitempty"`
 }

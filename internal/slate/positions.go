@@ -52,11 +52,7 @@ func (p *Positions) Leader() int { return p.leader }
 // learner believes an extreme reward that it has seen several times, so all
 // but the first copy of one are cut to the third most extreme.
 func (p *Positions) Observe(slot int, reward, expected float64) float64 {
-	isCopy := p.highs.holdsCopy(slot, reward) || p.lows.holdsCopy(slot, -reward)
-	if !isCopy {
-		p.highs.add(slot, reward)
-		p.lows.add(slot, -reward)
-	}
+	highCopy, lowCopy := p.highs.observe(slot, reward), p.lows.observe(slot, -reward)
 	bounded := p.bound(reward)
 	p.slots = append(p.slots, make([]sums, max(0, slot+1-len(p.slots)))...)
 	const keep = 1 - 1.0/memory
@@ -65,7 +61,7 @@ func (p *Positions) Observe(slot int, reward, expected float64) float64 {
 	if s.outweighs(p.slots[p.leader]) {
 		p.leader = slot
 	}
-	if isCopy {
+	if highCopy || lowCopy {
 		return bounded
 	}
 	return reward
@@ -119,31 +115,44 @@ func (p *Positions) Code(c *modelfile.Codec) {
 	c.Require(len(p.slots) <= MaxSlots && p.leader >= 0 && p.leader < max(len(p.slots), 1), "slots")
 	for _, side := range []*extremes{&p.highs, &p.lows} {
 		modelfile.Slice(c, (*[]extreme)(side), func(x *extreme) {
-			c.Int(&x.slot)
 			c.Float(&x.reward)
+			for i := range x.slots {
+				c.Uint64(&x.slots[i])
+			}
 		})
 	}
-	c.Require(len(p.highs) == len(p.lows) && len(p.lows) <= kept, "extreme rewards of slots")
+	c.Require(max(len(p.highs), len(p.lows)) <= kept, "extreme rewards of slots")
 }
 
 // extremes are the highest rewards so far, from the highest down.
 type extremes []extreme
 
 type extreme struct {
-	slot   int
 	reward float64
+	slots  slotSet // in which it has come
 }
 
-func (e extremes) holdsCopy(slot int, reward float64) bool {
-	first := slices.IndexFunc(e, func(x extreme) bool { return x.reward == reward })
-	return first >= 0 && e[first].slot != slot
+type slotSet [(MaxSlots + 63) / 64]uint64
+
+// insert reports whether the slot is new to the set.
+func (s *slotSet) insert(slot int) bool {
+	old := s[slot/64]
+	s[slot/64] |= 1 << (slot % 64)
+	return s[slot/64] != old
 }
 
-func (e *extremes) add(slot int, reward float64) {
-	at := slices.IndexFunc(*e, func(x extreme) bool { return reward > x.reward })
-	if at < 0 {
-		at = len(*e)
+// observe takes in a reward, and reports whether it is a copy: one that is
+// held already, but has not yet come in this slot.
+func (e *extremes) observe(slot int, reward float64) (isCopy bool) {
+	at := 0
+	for ; at < len(*e) && reward <= (*e)[at].reward; at++ {
+		if x := &(*e)[at]; x.reward == reward && x.slots.insert(slot) {
+			return true
+		}
 	}
-	*e = slices.Insert(*e, at, extreme{slot, reward})
+	fresh := extreme{reward: reward}
+	fresh.slots.insert(slot)
+	*e = slices.Insert(*e, at, fresh)
 	*e = (*e)[:min(len(*e), kept)]
+	return false
 }

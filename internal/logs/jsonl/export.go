@@ -20,13 +20,18 @@ func (j *Log) mark() bool {
 }
 
 func (j *Log) lateReward(e *jsonEvent) {
+	var late latePart
 	j.Fields(func(key []byte) {
-		if string(key) != "value" {
+		switch string(key) {
+		case "value":
+			e.hasLate, late.value = true, j.Checked(parse.CheckReward)
+		case "slot":
+			late.slot = new(int(j.Number()))
+		default:
 			j.Skip()
-			return
 		}
-		e.hasLate, e.late = true, e.late+j.Checked(parse.CheckReward)
 	})
+	e.late, e.lateParts = e.late+late.value, append(e.lateParts, late)
 }
 
 // settle applies what the service recorded of a decision's fate. It returns the

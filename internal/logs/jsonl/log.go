@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/amount"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
@@ -13,11 +15,18 @@ type Log struct {
 	*Reader
 	options parse.Options
 	notes   *parse.Notes
+
+	queued []parse.Event // the slots of a page that are still to come
+	// The last line's range.
+	from  ballast.Range
+	grid  *amount.Grid
+	bands []ballast.Action
 }
 
 // jsonEvent is an event, with what its line said on the way to it.
 type jsonEvent struct {
 	parse.Event
+	form
 	chosen                           float64
 	probabilities, unknown           []byte
 	hasContext, hasChosen, hasReward bool
@@ -34,6 +43,11 @@ func NewLog(lines Lines, o parse.Options, selected *parse.Selection, warnings *p
 
 // Event reads the next event.
 func (j *Log) Event() (parse.Event, error) {
+	if len(j.queued) > 0 {
+		slot := j.queued[0]
+		j.queued = j.queued[1:]
+		return slot, nil
+	}
 	if err := j.nextLine(); err != nil {
 		return parse.Event{}, err
 	}
@@ -53,7 +67,13 @@ func (j *Log) Event() (parse.Event, error) {
 		return parse.Event{}, parse.BadLine(e.Line, err)
 	}
 	j.selection.Apply(&e.Event, &j.builder)
-	return e.Event, nil
+	if e.page.Slots == nil || j.options.ContextsOnly {
+		return e.Event, nil
+	}
+	if err := j.splitPage(&e); err != nil {
+		return parse.Event{}, parse.BadLine(e.Line, err)
+	}
+	return j.Event()
 }
 
 func (j *Log) field(e *jsonEvent, key []byte) {
@@ -92,7 +112,9 @@ func (j *Log) field(e *jsonEvent, key []byte) {
 	case "late_rewards":
 		j.Array(func() { j.lateReward(e) })
 	default:
-		j.other(e, key)
+		if !j.formField(&e.form, key) {
+			j.other(e, key)
+		}
 	}
 }
 
@@ -113,6 +135,9 @@ func (j *Log) finish(e *jsonEvent) (err error) {
 	if e.unknown != nil && !e.hasContext && !e.hasStatus {
 		j.notes.Add(`The key %s is ignored: features go under "context".`, parse.Quote(e.unknown))
 	}
+	if e.from != nil && len(j.offer.Actions) == 0 {
+		return j.finishAmount(e)
+	}
 	if j.options.ContextsOnly && len(j.offer.Actions) == 0 {
 		if !e.hasContext {
 			return errors.New(`it has neither "context" nor "actions"`)
@@ -122,18 +147,25 @@ func (j *Log) finish(e *jsonEvent) (err error) {
 	if len(j.offer.Actions) == 0 {
 		return errors.New(`it lists no actions: a line needs the keys "actions", "chosen" and "reward", with any features under "context"`)
 	}
-	if e.Actions, err = j.offer.List(); err != nil || j.options.ContextsOnly {
+	if e.Actions, err = j.offer.List(); err != nil || j.options.ContextsOnly || e.page.Slots != nil {
 		return err
 	}
 	switch {
 	case !e.hasChosen:
 		return errors.New(`it has no "chosen", the chosen action's position from 0`)
 	case !e.hasReward:
-		return errors.New(`it has no "reward", and its "status" is not "dropped"`)
+		return errNoReward
 	}
 	if err := e.Choose("chosen", e.chosen); err != nil || e.Probability > 0 || e.probabilities == nil {
 		return err
 	}
+	return j.pickProbability(e)
+}
+
+var errNoReward = errors.New(`it has no "reward", and its "status" is not "dropped"`)
+
+// pickProbability takes the chosen action's probability from those of all.
+func (j *Log) pickProbability(e *jsonEvent) error {
 	j.Reset(e.probabilities)
 	var all []float64
 	if j.Array(func() { all = append(all, j.Number()) }); j.Err != nil || len(all) != len(e.Actions) {

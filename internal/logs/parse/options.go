@@ -24,6 +24,8 @@ type Options struct {
 	Variance string
 	// Cluster names the column, key or feature that marks one visitor's rows.
 	Cluster string
+	// Slot names the column, key or feature with each row's place on the page.
+	Slot string
 	// Aside lists columns, keys or features to hand over in Event.Aside. NAME
 	// stands for every NAME:SUFFIX too. They leave the context, unless Context
 	// lists them.
