@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"sync"
 
+	"github.com/ballast-bandits/ballast/internal/census"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/learner"
@@ -22,6 +23,7 @@ type Bandit struct {
 	mu        sync.RWMutex
 	model     *learner.Model
 	positions slate.Positions
+	names     census.Census
 }
 
 var _ Policy = (*Bandit)(nil)
@@ -86,11 +88,21 @@ func (b *Bandit) UnseenFeatures(context Context, actions []Action) (count int, e
 	return count, err
 }
 
+// CommonFeatures returns the names of the context features that at least a
+// quarter of recent outcomes had, with about what share had each. A request
+// that lacks one is decided without what it would tell.
+func (b *Bandit) CommonFeatures() map[string]float64 {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.names.Common()
+}
+
 // Learn takes in one outcome. It does not use the outcome's Variance: the
 // bandit estimates its own.
 func (b *Bandit) Learn(outcome Outcome) error {
 	return b.write(outcome, func(event *learner.Event) {
 		b.observeSlot(event)
+		b.names.Add(event.Context)
 		b.model.Learn(event)
 	})
 }

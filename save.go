@@ -66,6 +66,7 @@ func (b *Bandit) code(c *modelfile.Codec) {
 	b.model.Code(c)
 	if c.Version() >= 2 {
 		c.Section("slots", 1, b.positions.Code)
+		c.Section("names", 1, b.names.Code)
 	}
 	c.Require(b.options().validate() == nil, "options")
 }

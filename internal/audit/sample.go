@@ -15,10 +15,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
-const (
-	maxAuditFeatures = 1 << 17 // in the sample, where a row counts as 8 more
-	minAuditRows     = 50
-)
+const minAuditRows = 50
 
 var (
 	idName      = regexp.MustCompile(`(?i:(^|[^a-z])(id|uuid|key|index)$|(user|customer|visitor|session|order|event|row)id$)|[a-z]I[dD]$`)
@@ -29,10 +26,7 @@ var (
 // Sample looks for features that should not be in a context, in a sample spread
 // evenly over the log.
 type Sample struct {
-	rows     []auditRow
-	features int
-	seen     int
-	thinned  int // the sample is every 2^thinned-th row
+	spread Spread[auditRow]
 }
 
 type auditRow struct {
@@ -40,27 +34,11 @@ type auditRow struct {
 	reward  float64
 }
 
-func (r auditRow) size() int { return len(r.context.Items()) + 8 }
-
 // Add takes in the next row.
 func (a *Sample) Add(context *feature.Set, reward float64) {
-	if a.seen++; (a.seen-1)&(1<<a.thinned-1) != 0 {
-		return
+	if a.spread.Due() {
+		a.spread.Add(auditRow{context, reward}, len(context.Items()))
 	}
-	row := auditRow{context, reward}
-	a.rows, a.features = append(a.rows, row), a.features+row.size()
-	if a.features <= maxAuditFeatures || len(a.rows) == 1 {
-		return
-	}
-	kept := 0
-	for i, row := range a.rows {
-		if i%2 == 0 {
-			a.rows[kept], kept = row, kept+1
-		} else {
-			a.features -= row.size()
-		}
-	}
-	a.rows, a.thinned = slices.Delete(a.rows, kept, len(a.rows)), a.thinned+1
 }
 
 // auditedName is what the sample shows of the features under one name.
@@ -77,11 +55,11 @@ type auditValue struct {
 
 // Suspects returns those of the rows so far.
 func (a *Sample) Suspects() (s Suspects) {
-	if len(a.rows) < minAuditRows {
+	if len(a.spread.Rows) < minAuditRows {
 		return s
 	}
 	names := map[string]*auditedName{}
-	for i, row := range a.rows {
+	for i, row := range a.spread.Rows {
 		for _, item := range row.context.Items() {
 			name, _, isLabel := strings.Cut(item.Name, "=")
 			if names[name] == nil {
@@ -99,7 +77,7 @@ func (a *Sample) Suspects() (s Suspects) {
 	rewards := a.rewards()
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		n := names[name]
-		if n.looksLikeID(name, len(a.rows)) {
+		if n.looksLikeID(name, len(a.spread.Rows)) {
 			if s.IDs = append(s.IDs, name); n.categories == 0 {
 				s.Serials = append(s.Serials, name)
 			}
@@ -138,7 +116,7 @@ type auditedRewards struct {
 
 func (a *Sample) rewards() auditedRewards {
 	var r auditedRewards
-	for _, row := range a.rows {
+	for _, row := range a.spread.Rows {
 		if r.raw = append(r.raw, row.reward); row.reward != 0 {
 			r.nonZero++
 		}

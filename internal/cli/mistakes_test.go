@@ -7,7 +7,7 @@ import (
 
 func TestOrdinaryMistakesAreNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const log = "action,reward\nmail,1\nnone,0\nmail,3\n"
+	log := "action,reward\n" + strings.Repeat("mail,1\nnone,0\nmail,3\nnone,0.5\n", 50)
 	onLog(t, 0, log, "train - --out default")
 	onLog(t, 0, log, "train - --out linucb --policy linucb")
 	row := func(id string) string {

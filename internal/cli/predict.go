@@ -4,13 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/predict"
@@ -24,15 +27,17 @@ type prediction struct {
 	out     string
 	json    bool
 	greedy  bool
+	scores  bool
 	seed    uint64
 
-	unseen unseen
+	mismatch   *predict.Mismatch
+	preference predict.Preference
 }
 
 func newPredictCommand() *cobra.Command {
 	var p prediction
 	cmd := &cobra.Command{
-		Use:   "predict --model MODEL FILE",
+		Use:   "predict --model MODEL FILE...",
 		Short: "Decide for each context in a file",
 		Long: `Decide for each context in a file, and write the chosen action with every
 action's probability. The model learns nothing, and any outcome in the file is
@@ -40,7 +45,8 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 
 ` + logFormatsHelp,
 		Example: `  ballast predict --model offers.model visitors.csv --greedy > offers.csv
-  ballast predict --model offers.model requests.jsonl --json`,
+  ballast predict --model offers.model requests.jsonl --json
+  ballast predict --model offers.model customers/ --keep id --scores --out offers.parquet`,
 		Args: someFiles("file of contexts"),
 		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args) },
 	}
@@ -50,9 +56,11 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 	flags := cmd.Flags()
 	flags.StringVar(&p.model, "model", "", "the model's `file`")
 	flags.StringSliceVar(&p.actions, "actions", nil, "the `ids` on offer where a row lists none (default: all that the model knows)")
-	flags.StringVar(&p.out, "out", "-", "write to this `file`, which is JSON Lines if it ends in .jsonl")
+	flags.StringVar(&p.out, "out", "-", "write to this `file`, which is JSON Lines if it ends in .jsonl and Parquet if in .parquet")
 	flags.BoolVar(&p.json, "json", false, "write JSON Lines instead of CSV")
 	flags.BoolVar(&p.greedy, "greedy", false, "turn exploration off: choose the best estimate")
+	flags.BoolVar(&p.scores, "scores", false, "add each action's estimated mean reward and its 95% interval")
+	flags.StringSliceVar(&p.log.options.Aside, "keep", nil, "`columns` to copy to the output, and to leave out of the context")
 	return cmd
 }
 
@@ -60,17 +68,17 @@ func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	if p.model == "" {
 		return usagef("give --model, a file that train wrote")
 	}
-	if err := cmp.Or(checkOutputPath("out", p.out, paths...), checkOutputPath("out", p.out, p.model)); err != nil {
+	if p.json && p.extension() == ".parquet" {
+		return usagef("--json and --out %s name two formats: leave one out", p.out)
+	}
+	if err := checkOutputPath("out", p.out, append([]string{p.model}, paths...)...); err != nil {
 		return err
 	}
 	model, err := loadModel(p.model)
 	if err != nil {
 		return err
 	}
-	policy := model.Policy
-	if p.unseen = newUnseen(policy); p.greedy {
-		policy = greedyPolicy{policy, model.Minimize}
-	}
+	p.mismatch = predict.NewMismatch(model.Policy)
 	usual, err := p.usualActions()
 	if err != nil {
 		return err
@@ -82,13 +90,33 @@ func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	defer log.Close()
 	err = writeOutput(cmd, p.out, func(w io.Writer) error {
 		buffered := bufio.NewWriter(w)
-		err := p.decideAll(cmd, log, policy, usual, buffered)
-		return cmp.Or(err, buffered.Flush())
+		out := p.writer(buffered)
+		return cmp.Or(p.decideAll(cmd, log, model, usual, out), out.Close(), buffered.Flush())
 	})
 	if err != nil {
 		return err
 	}
-	return writeWarnings(cmd.ErrOrStderr(), append(log.Warnings(), p.unseen.warnings()...))
+	warnings := slices.Concat(log.Warnings(), p.mismatch.Warnings(), p.preference.Warnings())
+	if p.scores && model.Name != catalog.Default {
+		warnings = append(warnings, fmt.Sprintf("The policy %s gives estimates but no intervals.", model.Name))
+	}
+	return writeWarnings(cmd.ErrOrStderr(), warnings)
+}
+
+// extension returns that of --out, under any ".gz".
+func (p *prediction) extension() string {
+	return strings.ToLower(filepath.Ext(strings.TrimSuffix(p.out, ".gz")))
+}
+
+func (p *prediction) writer(w io.Writer) predict.Writer {
+	switch keep := p.log.options.Aside; {
+	case p.json, p.extension() == ".jsonl":
+		return predict.NewJSON(w, keep)
+	case p.extension() == ".parquet":
+		return predict.NewParquet(w, keep)
+	default:
+		return predict.NewCSV(w, keep)
+	}
 }
 
 // usualActions returns the offer for rows that list none, which may be empty.
@@ -103,14 +131,10 @@ func (p *prediction) usualActions() ([]ballast.Action, error) {
 		}
 		return actions, nil
 	}
-	return ballast.Actions(p.unseen.knownIDs...), nil
+	return p.mismatch.KnownActions(), nil
 }
 
-func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, policy ballast.Policy, usual []ballast.Action, w io.Writer) error {
-	write := predict.CSVDecisions(w)
-	if p.json || filepath.Ext(strings.TrimSuffix(p.out, ".gz")) == ".jsonl" {
-		write = predict.JSONDecisions(w)
-	}
+func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, model catalog.Model, usual []ballast.Action, out predict.Writer) error {
 	var bar progress
 	if p.out != "-" {
 		bar = newProgress(cmd, "rows", -1)
@@ -118,19 +142,42 @@ func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, policy ballast
 	}
 	var random draw.Stream
 	random.Seed(p.seed)
-	return log.Each(cmd.Context(), func(e *logs.Event) (err error) {
-		d := predict.Decision{Line: e.Line, Actions: e.Actions, Listed: e.Actions != nil}
-		if !d.Listed {
-			if d.Actions = usual; len(usual) == 0 {
-				return log.Blame(e, errors.New("it lists no actions, and the model names none: give --actions"))
-			}
+	return log.Each(cmd.Context(), func(e *logs.Event) error {
+		d := predict.Decision{Line: e.Line, Kept: e.Aside, Actions: e.Actions, Listed: e.Actions != nil}
+		if log.InParts() {
+			d.File, d.Line = log.Locate(e.Line)
 		}
-		if d.Probabilities, err = policy.Probabilities(e.Context, d.Actions); err != nil {
+		if !d.Listed {
+			d.Actions = usual
+		}
+		err := p.decide(model, e.Context, &d, &random)
+		if err == nil {
+			err = out.Write(&d)
+		}
+		if err != nil {
 			return log.Blame(e, err)
 		}
-		p.unseen.add(e.Context, d.Actions)
-		d.Index = draw.Pick(d.Probabilities, random.Float64())
+		p.mismatch.Add(e.Context, d.Actions)
+		p.preference.Add(model.Policy, e.Context, d.Actions)
 		bar.add(1)
-		return write(d)
+		return nil
 	})
+}
+
+// decide chooses among d's actions.
+func (p *prediction) decide(model catalog.Model, context ballast.Context, d *predict.Decision, random *draw.Stream) (err error) {
+	if len(d.Actions) == 0 {
+		return errors.New("it lists no actions, and the model names none: give --actions")
+	}
+	policy := model.Policy
+	if p.greedy {
+		policy = greedyPolicy{policy, model.Minimize}
+	}
+	if d.Probabilities, err = policy.Probabilities(context, d.Actions); err != nil {
+		return err
+	}
+	if d.Index = draw.Pick(d.Probabilities, random.Float64()); p.scores {
+		d.Scores, err = predict.Scores(model.Policy, context, d.Actions)
+	}
+	return err
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/audit"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/train"
 )
 
 // training is one call of train.
@@ -23,9 +23,11 @@ type training struct {
 	out      string
 	from     string
 	shuffle  bool
+	weighted bool
 
-	rows  int
-	order audit.Order
+	rows    int
+	weights train.Weights
+	review  train.Review
 }
 
 // trainingResult is what train prints.
@@ -40,7 +42,7 @@ type trainingResult struct {
 func newTrainCommand() *cobra.Command {
 	var t training
 	cmd := &cobra.Command{
-		Use:   "train LOG --out MODEL",
+		Use:   "train LOG... --out MODEL",
 		Short: "Learn a model from a log",
 		Long:  "Learn a model from a log, in one pass and in the log's order.\n\n" + logFormatsHelp,
 		Example: `  ballast train experiment.csv --action variant --reward spend --out offers.model
@@ -56,6 +58,8 @@ func newTrainCommand() *cobra.Command {
 	flags.StringVar(&t.out, "out", "", "write the model to this `file`")
 	flags.StringVar(&t.from, "model", "", "go on from the model in this `file`, with its policy and settings")
 	flags.BoolVar(&t.shuffle, "shuffle", false, "learn in a random order: for a log that is sorted by action or reward")
+	flags.BoolVar(&t.weighted, "weighted", false, "weigh each row by 1/probability: for a log whose policy knew more than its context shows")
+	flags.BoolVar(&t.log.options.LateRewards, "late-rewards", false, "count the late rewards of a service's export")
 	return cmd
 }
 
@@ -78,16 +82,15 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	defer tuneCollector()()
 	bar := newProgress(cmd, "rows", -1)
 	err = t.learn(cmd, log, &model, bar)
-	if bar.done(); err != nil {
-		return err
+	// Ctrl-C also stops the writer of a pipe, which must not pass for the log's end.
+	if bar.done(); err != nil || cmd.Context().Err() != nil {
+		return cmp.Or(cmd.Context().Err(), err)
 	}
 	if err := modelfile.WriteAtomic(t.out, model.Policy.Save); err != nil {
 		return err
 	}
 	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...)}
-	if t.order.IsSorted() {
-		result.Warnings = append(result.Warnings, "The log seems to be sorted by action or reward, which can mislead a learner: give --shuffle.")
-	}
+	result.Warnings = append(result.Warnings, t.review.Warnings(model, t.weighted)...)
 	return t.output.print(cmd, result, func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "Wrote %s (policy: %s, rows learned: %s)\n", t.out, model.Name, report.Count(result.Rows))
 		return cmp.Or(err, writeWarnings(w, result.Warnings))
@@ -140,11 +143,16 @@ func (t *training) resume(cmd *cobra.Command) (catalog.Model, error) {
 
 func (t *training) learn(cmd *cobra.Command, log *logs.Log, model *catalog.Model, bar progress) (err error) {
 	learn := func(e *logs.Event) error {
+		if t.weighted {
+			if err := t.weights.Apply(e); err != nil {
+				return log.Blame(e, err)
+			}
+		}
 		if err := model.Policy.Learn(e.Outcome()); err != nil {
 			return log.Blame(e, err)
 		}
 		t.rows++
-		t.order.Add(e)
+		t.review.Add(e)
 		bar.add(1)
 		return nil
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -57,5 +59,35 @@ func TestTrainNoticesASortedLog(t *testing.T) {
 		if stdout, _ := onLog(t, 0, log, "train - --out m "+flags); strings.Contains(stdout, "give --shuffle") != want {
 			t.Errorf("%q: %s", flags, stdout)
 		}
+	}
+}
+
+// Action 1 earns 2 more than action 2 from any visitor, but the logger gave
+// action 2 to most of the visitors who spend a lot.
+func TestTrainNoticesALoggerThatKnewMore(t *testing.T) {
+	t.Chdir(t.TempDir())
+	random := rand.New(rand.NewPCG(1, 2))
+	var log strings.Builder
+	log.WriteString("rich,site,action,probability,reward\n")
+	for range 3000 {
+		rich := random.IntN(2)
+		action, probability := 1+rich, 0.9
+		if random.Float64() < 0.1 {
+			action, probability = 2-rich, 0.1
+		}
+		fmt.Fprintf(&log, "%d,x,%d,%v,%.2f\n", rich, action, probability, float64(10*rich-2*action)+random.NormFloat64())
+	}
+	for flags, want := range map[string]struct {
+		warns bool
+		best  string
+	}{"--ignore rich": {true, "2"}, "--ignore rich --weighted": {false, "1"}, "": {false, "1"}} {
+		trained, _ := onLog(t, 0, log.String(), "train - --out m "+flags)
+		predicted, _ := onLog(t, 0, "rich,site\n0,x\n", "predict --model m - --greedy --json "+strings.TrimSuffix(flags, "--weighted"))
+		if strings.Contains(trained, "give --weighted") != want.warns || !strings.Contains(predicted, `{"id":"`+want.best) {
+			t.Errorf("%q: %s%s", flags, trained, predicted)
+		}
+	}
+	if _, stderr := onLog(t, 1, "action,reward\na,1\n", "train - --out m --weighted"); !strings.Contains(stderr, "no probability") {
+		t.Error(stderr)
 	}
 }

@@ -1,0 +1,77 @@
+package predict
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"math"
+)
+
+// jsonWriter writes each decision as a line, with the keys of the service's answer.
+type jsonWriter struct {
+	w    io.Writer
+	keep []string
+	line bytes.Buffer
+}
+
+// NewJSON returns a writer of JSON Lines. keep names the cells that are kept.
+func NewJSON(w io.Writer, keep []string) Writer { return &jsonWriter{w: w, keep: keep} }
+
+func (j *jsonWriter) Write(d *Decision) (err error) {
+	j.line.Reset()
+	var keys []string
+	encoder, separator := json.NewEncoder(&j.line), byte('{')
+	encode := func(before byte, value any) {
+		j.line.WriteByte(before)
+		err = cmp.Or(err, encoder.Encode(value))
+		j.line.Truncate(j.line.Len() - 1) // the encoder ends each value with a newline
+	}
+	add := func(key string, value any) {
+		encode(separator, key)
+		encode(':', value)
+		keys, separator = append(keys, key), ','
+	}
+	if d.File != "" {
+		add("file", d.File)
+	}
+	add("line", d.Line)
+	add("index", d.Index)
+	add("action", d.Actions[d.Index])
+	add("probability", d.Probabilities[d.Index])
+	for _, s := range d.series() {
+		add(s.plural, finiteOrNull(s.values))
+	}
+	if !d.Listed { // say whose the numbers are
+		ids := make([]string, len(d.Actions))
+		for i, action := range d.Actions {
+			ids[i] = action.ID
+		}
+		add("actions", ids)
+	}
+	for _, cell := range keptCells(d, j.keep) {
+		if cell.Text == "" {
+			add(keptName(cell.Name, keys), nil)
+		} else {
+			add(keptName(cell.Name, keys), cell.Text)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	j.line.WriteString("}\n")
+	_, err = j.line.WriteTo(j.w)
+	return err
+}
+
+func (j *jsonWriter) Close() error { return nil }
+
+func finiteOrNull(values []float64) []*float64 {
+	finite := make([]*float64, len(values))
+	for i := range values {
+		if !math.IsInf(values[i], 0) {
+			finite[i] = &values[i]
+		}
+	}
+	return finite
+}

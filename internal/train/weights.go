@@ -1,0 +1,52 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/ballast-bandits/ballast/internal/logs"
+)
+
+const (
+	// maxRatio bounds a weight, as a multiple of the mean for its action.
+	maxRatio = 100
+	// maxWeighed actions have scales of their own, and the others share one.
+	maxWeighed = 10_000
+)
+
+// Weights weighs each event by the inverse of its probability. An action's
+// weights are scaled to add up to its effective sample size, (Σw)²/Σw², so that
+// the model does not take a few heavy events for many. The zero value is ready.
+type Weights struct {
+	actions map[string]*moments
+}
+
+type moments struct{ count, sum, squares float64 }
+
+// Apply multiplies an event's weight.
+func (w *Weights) Apply(e *logs.Event) error {
+	if e.Probability == 0 {
+		return errors.New("it has no probability, which --weighted needs")
+	}
+	m := w.of(logs.ActionName(e.Action))
+	weight := 1 / e.Probability
+	if m.count > 0 {
+		weight = min(weight, maxRatio*m.sum/m.count)
+	}
+	m.count, m.sum, m.squares = m.count+1, m.sum+weight, m.squares+weight*weight
+	e.Weight = cmp.Or(e.Weight, 1) * weight * m.sum / m.squares
+	return nil
+}
+
+func (w *Weights) of(action string) *moments {
+	if w.actions == nil {
+		w.actions = map[string]*moments{}
+	}
+	if w.actions[action] == nil && len(w.actions) >= maxWeighed {
+		action = ""
+	}
+	if w.actions[action] == nil {
+		w.actions[action] = new(moments)
+	}
+	return w.actions[action]
+}
