@@ -26,7 +26,7 @@ type Config struct {
 	MinExploration float64            // the least share of uniform play
 	Horizon        int                // how many events there will be
 	Constants      string             // "practical" or "theory"
-	Class          string             // the function class: "linear" or "finite"
+	Class          string             // the function class: one of Classes
 	Params         map[string]float64 // by the names in Info.Params
 }
 
@@ -106,8 +106,8 @@ func (info Info) check(c Config) error {
 		return fmt.Errorf("it needs a horizon, the number of events to come, and got %d", c.Horizon)
 	case !slices.Contains([]string{"", "practical", "theory"}, c.Constants):
 		return fmt.Errorf("unknown constants %q: use practical or theory", c.Constants)
-	case !slices.Contains([]string{"", "linear", "finite"}, c.Class):
-		return fmt.Errorf("unknown class %q: use linear or finite", c.Class)
+	case c.Class != "" && !slices.Contains(Classes(), c.Class):
+		return fmt.Errorf("unknown class %q: use %s", c.Class, strings.Join(Classes(), ", "))
 	}
 	return nil
 }

@@ -1,8 +1,9 @@
 package catalog
 
 import (
-	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catoni"
@@ -15,13 +16,39 @@ var (
 	vacbCandidatesEntry       = catoniEntry(catoni.VACBCandidates, "vacb with candidate sets in place of the min-max")
 )
 
-// These two parameters are not numbers of the algorithms themselves.
-const ballParam, leastSquaresParam = "ball", "least-squares"
+// These parameters are not numbers of the algorithms themselves.
+const (
+	ballParam, leastSquaresParam     = "ball", "least-squares"
+	bandwidthParam, frequenciesParam = "bandwidth", "frequencies"
+)
+
+// classes are the function classes, each with the parameters that it takes.
+var classes = []struct {
+	name   string
+	params []string
+	build  func(params map[string]float64) catoni.Class
+}{
+	{"linear", []string{ballParam}, func(p map[string]float64) catoni.Class { return catoni.Linear(p[ballParam]) }},
+	{"finite", nil, func(map[string]float64) catoni.Class { return catoni.Predictions() }},
+	{"kernel", []string{ballParam, bandwidthParam, frequenciesParam}, func(p map[string]float64) catoni.Class {
+		return catoni.Kernel(catoni.KernelOptions{Bandwidth: p[bandwidthParam], Frequencies: int(p[frequenciesParam]), Ball: p[ballParam]})
+	}},
+	{"logistic", nil, func(map[string]float64) catoni.Class { return catoni.Logistic() }},
+	{"log-linear", nil, func(map[string]float64) catoni.Class { return catoni.LogLinear() }},
+}
+
+// Classes lists the names that [Config.Class] takes. The first is the default.
+func Classes() (names []string) {
+	for _, class := range classes {
+		names = append(names, class.name)
+	}
+	return names
+}
 
 func catoniEntry(algorithm catoni.Algorithm, summary string) entry {
 	info := Info{
 		Name: string(algorithm), Summary: summary, NeedsHorizon: true, TakesConstants: true, TakesClass: true,
-		Params: []string{ballParam, leastSquaresParam},
+		Params: []string{ballParam, leastSquaresParam, bandwidthParam, frequenciesParam},
 	}
 	for _, name := range algorithm.Params() {
 		info.Params = append(info.Params, string(name))
@@ -34,19 +61,21 @@ func catoniEntry(algorithm catoni.Algorithm, summary string) entry {
 }
 
 func newCatoni(algorithm catoni.Algorithm, c Config) (ballast.Policy, error) {
-	class := catoni.Linear(c.param(ballParam, 1))
-	if c.Class == "finite" {
-		class = catoni.Predictions()
-	}
+	class := classes[max(0, slices.Index(Classes(), c.Class))]
 	options := catoni.Options{
 		Horizon: c.Horizon, Seed: c.Seed, Minimize: c.Minimize, Theory: c.Constants == "theory",
 		Params: map[catoni.Param]float64{},
 	}
 	for name, value := range c.Params {
 		switch name {
-		case ballParam:
-			if c.Class == "finite" {
-				return nil, errors.New("the finite class has no ball")
+		case ballParam, bandwidthParam, frequenciesParam:
+			switch {
+			case !slices.Contains(class.params, name):
+				return nil, fmt.Errorf("the %s class has no %s", class.name, name)
+			case value <= 0: // to catoni, zero would mean the default
+				return nil, fmt.Errorf("%s is %v: it must be positive", name, value)
+			case name == frequenciesParam && (value != math.Trunc(value) || value > math.MaxInt32):
+				return nil, fmt.Errorf("%s is %v: it must be a small whole number", name, value)
 			}
 		case leastSquaresParam:
 			if options.LeastSquares = value == 1; value != 0 && value != 1 {
@@ -56,5 +85,5 @@ func newCatoni(algorithm catoni.Algorithm, c Config) (ballast.Policy, error) {
 			options.Params[catoni.Param(name)] = value
 		}
 	}
-	return catoni.New(algorithm, class, options)
+	return catoni.New(algorithm, class.build(c.Params), options)
 }

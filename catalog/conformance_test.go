@@ -129,7 +129,7 @@ func badInputChangesNothing(t *testing.T, s subject) {
 		"empty":      {context: r.context},
 		"duplicate":  {context: r.context, actions: []ballast.Action{good, good}},
 		"neither":    {context: r.context, actions: []ballast.Action{good, {}}},
-		"limit":      {context: r.context, actions: slices.Repeat([]ballast.Action{{Features: good.Features}}, ballast.MaxActions+1)},
+		"limit":      {context: r.context, actions: slices.Repeat([]ballast.Action{{Features: ballast.Features{"size": 1}}}, ballast.MaxActions+1)},
 		"broken":     {context: broken, actions: r.actions},
 		"chan":       {context: ballast.Features{"odd": make(chan int)}, actions: r.actions},
 		"actions[1]": {context: r.context, actions: []ballast.Action{good, {ID: "z", Features: broken}}},

@@ -2,10 +2,13 @@ package catalog_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"flag"
 	"math"
 	"os"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
@@ -14,34 +17,73 @@ import (
 
 var update = flag.Bool("update", false, "write the fixtures of the present format")
 
+func loadFixture(t *testing.T, name string) catalog.Model {
+	t.Helper()
+	return must(catalog.Load(bytes.NewReader(must(os.ReadFile("testdata/" + name + ".model"))(t))))(t)
+}
+
+func checkEstimates(t *testing.T, policy ballast.Policy, r round, want []float64) {
+	t.Helper()
+	got := must(policy.Estimate(r.context, r.actions))(t)
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
+		t.Errorf("the estimates are %v, want %v", got, want)
+	}
+}
+
+// The estimates are those of the release that wrote the models.
+func TestVersion1GivesTheEstimatesThatItGave(t *testing.T) {
+	var estimates map[string][]float64
+	if err := json.Unmarshal(must(os.ReadFile("testdata/v1-estimates.json"))(t), &estimates); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range estimates {
+		t.Run(name, func(t *testing.T) {
+			s := subject{world: describedWorld}
+			if strings.HasSuffix(name, "-finite") {
+				s.world = predictedWorld
+			} else if strings.HasSuffix(name, "-named") {
+				s.world = namedWorld
+			}
+			if name == "v1-catoni-oful-named" && runtime.GOARCH != "amd64" {
+				t.Skip("its search magnifies rounding, which differs between processors")
+			}
+			loaded := loadFixture(t, name).Policy
+			checkEstimates(t, loaded, s.round(100), want)
+			upgraded := must(catalog.Load(bytes.NewReader(saved(t, loaded))))(t).Policy
+			checkEstimates(t, upgraded, s.round(100), want)
+			if got, want := s.play(t, upgraded, 0, 20), s.play(t, loaded, 0, 20); !slices.Equal(got, want) {
+				t.Errorf("saved again, it went on to choose %v, want %v", got, want)
+			}
+		})
+	}
+}
+
 // Each fixture learned a few outcomes that do not depend on its choices.
-func TestEveryPolicyLoadsVersion1(t *testing.T) {
+func TestEveryPolicyLoadsVersion2(t *testing.T) {
 	const rounds = 9
 	for _, s := range subjects() {
 		if s.name == catalog.Default {
 			continue
 		}
 		t.Run(s.label, func(t *testing.T) {
-			s.config.Params = map[string]float64{"lambda": 0.5}
-			s.config = must(catalog.Lookup(s.name))(t).Narrow(s.config)
-			fresh, path := s.fresh(t), "testdata/v1-"+s.label+".model"
+			fresh := s.fresh(t)
 			for number := range rounds {
 				r, index := s.round(number), number%3
-				if err := fresh.Learn(ballast.Outcome{Context: r.context, Action: r.actions[index], Reward: r.means[index], Variance: new(0.01)}); err != nil {
+				if err := fresh.Learn(ballast.Outcome{Context: r.context, Action: r.actions[index], Reward: r.means[index]}); err != nil {
 					t.Fatal(err)
 				}
 			}
 			if *update {
-				if err := ballast.SaveFile(path, fresh); err != nil {
+				if err := ballast.SaveFile("testdata/v2-"+s.label+".model", fresh); err != nil {
 					t.Fatal(err)
 				}
 			}
 
-			model, r := must(catalog.Load(bytes.NewReader(must(os.ReadFile(path))(t))))(t), s.round(100)
-			got, want := must(model.Policy.Estimate(r.context, r.actions))(t), must(fresh.Estimate(r.context, r.actions))(t)
-			if model.Name != s.name || !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
-				t.Errorf("loaded %s with estimates %v, want %v", model.Name, got, want)
+			model, r := loadFixture(t, "v2-"+s.label), s.round(100)
+			if model.Name != s.name {
+				t.Errorf("loaded %s", model.Name)
 			}
+			checkEstimates(t, model.Policy, r, must(fresh.Estimate(r.context, r.actions))(t))
 			if got, want := s.play(t, model.Policy, rounds, 30), s.play(t, fresh, rounds, 30); !slices.Equal(got, want) {
 				t.Errorf("it went on to choose %v, want %v", got, want)
 			}

@@ -18,6 +18,10 @@ var (
 	ofulEntry         = linearEntry(linear.OFUL, "optimism on a ridge regression")
 	weightedOFULEntry = linearEntry(linear.WeightedOFUL, "optimism on a variance-weighted ridge regression", sigmaParams...)
 	tofuEntry         = linearEntry(linear.TOFU, "optimism on a truncated ridge regression", "moment", "refit")
+	heavyOFULEntry    = linearEntry(linear.HeavyOFUL, "adaoful for noise whose variance may be infinite (Huang et al.)",
+		slices.Concat(sigmaParams, []string{"tau0", "refit", "moment-order"})...)
+	hvtUCBEntry = linearEntry(linear.HvtUCB, "heavy-oful in one pass, with no history (Wang et al.)",
+		"variance", "sigma-min", "feature-norm", "intersect", "tau0", "moment-order", "step-size")
 )
 
 func linearEntry(algorithm linear.Algorithm, summary string, params ...string) entry {
@@ -48,5 +52,6 @@ func newLinear(algorithm linear.Algorithm, c Config) (ballast.Policy, error) {
 		Ball: p["ball"], FeatureNorm: p["feature-norm"], Dimension: int(p["dimension"]), Variance: p["variance"],
 		Delta: p["delta"], Ridge: p["lambda"], Radius: p["beta"], Sigma: p["sigma"], SigmaMin: p["sigma-min"],
 		C0: p["c0"], C1: p["c1"], Tau0: p["tau0"], Moment: p["moment"], Refit: p["refit"], Intersect: p["intersect"] == 1,
+		MomentOrder: p["moment-order"], StepSize: p["step-size"],
 	})
 }

@@ -12,6 +12,8 @@ var entries = []entry{
 	ofulEntry,
 	weightedOFULEntry,
 	tofuEntry,
+	heavyOFULEntry,
+	hvtUCBEntry,
 	catoniOFULEntry,
 	catoniOFULCandidatesEntry,
 	vacbEntry,

@@ -24,17 +24,28 @@ type subject struct {
 // world makes a round: a context, actions and their mean rewards.
 type world func(rng *rand.Rand) (ballast.Features, []ballast.Action, []float64)
 
-// subjects is every policy of the catalog, once for each function class that it
-// takes.
+// subjects is every policy of the catalog, with each function class and each kind
+// of action that it treats differently.
 func subjects() (all []subject) {
 	for _, info := range catalog.Policies() {
 		config := info.Narrow(catalog.Config{Seed: 7, Horizon: horizon})
-		all = append(all, subject{info.Name, info.Name, config, describedWorld})
-		if info.TakesClass {
-			all[len(all)-1].config.Class = "linear"
-			config.Class = "finite"
-			all = append(all, subject{info.Name + "-finite", info.Name, config, predictedWorld})
+		if !info.TakesClass {
+			all = append(all, subject{info.Name, info.Name, config, describedWorld})
+			continue
 		}
+		add := func(suffix, class string, w world) {
+			config.Class = class
+			all = append(all, subject{info.Name + suffix, info.Name, config, w})
+		}
+		add("", "linear", describedWorld)
+		add("-finite", "finite", predictedWorld)
+		if info.Name == "catoni-oful-candidates" { // the quickest stands for all four
+			add("-kernel", "kernel", namedWorld)
+			add("-log-linear", "log-linear", namedWorld)
+		}
+	}
+	for _, name := range []string{"adaoful", "hvt-ucb", "vacb"} {
+		all = append(all, subject{name + "-named", name, catalog.Config{Seed: 7, Horizon: horizon}, namedWorld})
 	}
 	return all
 }
@@ -47,6 +58,12 @@ func describedWorld(rng *rand.Rand) (ballast.Features, []ballast.Action, []float
 		actions[i].Features, means[i] = ballast.Features{"size": size, "price": price}, 0.8*size-0.5*price
 	}
 	return ballast.Features{"hour": rng.Float64() - 0.5}, actions, means
+}
+
+// namedWorld has positive rewards, and actions with nothing but ids.
+func namedWorld(rng *rand.Rand) (ballast.Features, []ballast.Action, []float64) {
+	hour := 2*rng.Float64() - 1
+	return ballast.Features{"hour": hour}, ballast.Actions("a", "b", "c"), []float64{math.Exp(hour), math.Exp(-hour), 0.5}
 }
 
 // predictedWorld gives each action the predictions of three models, of which

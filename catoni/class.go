@@ -9,8 +9,8 @@ import (
 )
 
 // Class is a set of functions, one of which is the mean reward, in the rewards'
-// own units and sign. [Finite], [Predictions] and [Linear] return the built-in
-// ones. Its methods must be deterministic and safe for concurrent use.
+// own units and sign. [Finite], [Predictions], [Linear], [Kernel], [Logistic],
+// [LogLinear] and [Differentiable] return the built-in ones. Its methods must be deterministic and safe for concurrent use.
 type Class interface {
 	// Point returns x, all that the functions need to know of an action in a
 	// context. The caller keeps the slice, and saves it with the model. An
@@ -53,6 +53,25 @@ type featureClass interface {
 	code(c *modelfile.Codec)
 }
 
+// parametricClass is a class of the functions of a vector θ.
+type parametricClass interface {
+	// terms returns how many of θ's coordinates the value at x rests on.
+	terms(x []float64) int
+}
+
+// measuresUnit reports whether a class leaves the size of its functions to the
+// rewards.
+func measuresUnit(class Class) bool {
+	c, ok := class.(*linearClass)
+	return ok && c.ball == 0
+}
+
+// isSmooth reports whether a class's sets are smoothSets.
+func isSmooth(class Class) bool {
+	_, ok := class.(*familyClass)
+	return ok || measuresUnit(class)
+}
+
 func ownCopy(class Class) Class {
 	if features, ok := class.(featureClass); ok {
 		return features.fresh()
@@ -83,7 +102,9 @@ func checkClass(class Class) error {
 	case functionList:
 		return c.check()
 	case *linearClass:
-		return checkPositive("ball", c.ball)
+		return c.check()
+	case *familyClass:
+		return c.check()
 	}
 	return nil
 }

@@ -1,6 +1,11 @@
 package catoni
 
-import "math"
+import (
+	"cmp"
+	"math"
+
+	"github.com/ballast-bandits/ballast/internal/maths/design"
+)
 
 // constants are the numbers that an algorithm runs on. Each [Param] describes
 // the field of its name.
@@ -8,6 +13,8 @@ type constants struct {
 	algorithm    Algorithm
 	seed         uint64
 	leastSquares bool
+	newSet       func(lambda float64) Set
+	noise        float64 // the deviation of a sample that states none
 
 	valueBound, iota, lambda, epsilon float64
 	burnIn, refitGrowth               float64
@@ -23,39 +30,18 @@ type constants struct {
 	radiusFloor                  [3]float64
 }
 
-// size is what the constants need to know of a problem: L_f, R and log N.
-type size struct {
-	bound, reach, logCover float64
-}
-
-// sizeAt returns the size that one sample shows, or that the options state.
-func (o Options) sizeAt(class Class, s sample) size {
-	reach := o.param(NoiseRange, math.Abs(s.reward))
-	// The proofs need a cover so fine that its error vanishes from every bound.
-	// Practice needs one only as fine as makes the radius grow like √dimension.
-	resolution := 8.0
-	if o.Theory {
-		resolution = max(math.Pow(max(1, reach), -4)*math.Pow(float64(o.Horizon), -10), 1e-300)
-	}
-	bound, logCover := class.Size(s.point, resolution)
-	bound = o.param(ValueBound, min(max(bound, minSetting), 1e110))
-	return size{bound, max(reach, bound), o.param(LogCover, logCover)}
-}
-
-// grow takes in the size of another sample. It reports a change only once some
-// part has doubled, because a change means learning everything again.
-func (s *size) grow(next size) bool {
-	if next.bound <= 2*s.bound && next.reach <= 2*s.reach && next.logCover <= 2*s.logCover {
-		return false
-	}
-	*s = size{max(s.bound, next.bound), max(s.reach, next.reach), max(s.logCover, next.logCover)}
-	return true
-}
-
 func (o Options) delta() float64 { return o.param(Delta, 0.05) }
 
 func (o Options) constants(algorithm Algorithm, class Class, size size) constants {
+	newSet := class.NewSet
+	if linear, ok := class.(*linearClass); ok && measuresUnit(class) {
+		unit := cmp.Or(size.unit, 1)
+		newSet = func(lambda float64) Set { return linear.newSet(lambda, unit) }
+		size.bound = o.param(ValueBound, math.Abs(unit))
+		size.reach = max(size.reach, size.bound)
+	}
 	c := constants{
+		newSet: newSet, noise: size.noise,
 		algorithm: algorithm, seed: o.Seed, leastSquares: o.LeastSquares,
 		valueBound: size.bound, epsilon: o.param(Epsilon, 1), candidateSlack: o.param(CandidateSlack, 0.25),
 	}
@@ -83,9 +69,14 @@ func (c *constants) setPractical(o Options, class Class, size size) {
 
 	if !c.algorithm.hasLevels() {
 		// A finite set that loses the truth may never get it back, so its radius must
-		// be safe. A linear class's set is drawn anew at each refit, and can be bolder.
+		// be safe. A parametric class's set is drawn anew at each refit, and can be bolder.
 		radius := 2 * c.iota
-		if kindOf(class) == linearKind {
+		switch {
+		case isSmooth(class):
+			radius = design.Radius(int(size.terms))
+		case size.terms > 0:
+			radius = max(c.iota, design.Radius(int(size.terms)))
+		case kindOf(class) == linearKind: // of format 1
 			radius = c.iota
 		}
 		c.lambda = o.param(Lambda, 1)
@@ -95,7 +86,11 @@ func (c *constants) setPractical(o Options, class Class, size size) {
 		return
 	}
 	c.lambda = o.param(Lambda, square(c.valueBound))
-	c.firstLevel = o.param(FirstLevel, 1)
+	// A level makes every action take about 4ˡ·log 16ˡ samples for each term. From
+	// level 2 that comes late enough for the guide to have put the best ones first.
+	if c.firstLevel = o.param(FirstLevel, 1); isSmooth(class) {
+		c.firstLevel = o.param(FirstLevel, 2)
+	}
 	c.gamma = o.param(Gamma, math.Pow(horizon, -1.5))
 	c.varianceBonus = o.param(VarianceBonus, 0)
 	c.varianceFloor = o.param(VarianceFloor, 1)

@@ -4,7 +4,8 @@
 // Each takes a [Class] of candidates for the mean reward, keeps those that the
 // rewards have not ruled out, and plays by what is left. Candidates are compared
 // by Catoni's mean of their excess loss, so the cost of a rare huge reward grows
-// only with its logarithm. [OFUL] needs each reward's variance; [VACB] does not.
+// only with its logarithm. [OFUL] weighs each reward by its variance, which it
+// measures if none is given; [VACB] never needs one.
 //
 // A policy keeps every outcome. Equation numbers are the paper's.
 // docs/papers.md lists the constants and every departure from it.

@@ -1,7 +1,9 @@
 package catoni
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
 )
@@ -9,8 +11,8 @@ import (
 // level is a weighted sample with its confidence set. Catoni-OFUL has one, and
 // VACB one for each degree of uncertainty.
 type level struct {
-	number int
-	set    Set
+	block, number int
+	set           Set
 
 	points           [][]float64
 	rewards, weights []float64
@@ -45,7 +47,7 @@ func (l *level) refit(c *constants, theta thetaRule, radius, margin float64) {
 		Points: l.points, Rewards: l.rewards, Weights: l.weights,
 		Nested:        !c.algorithm.usesCandidates(),
 		SquaredRadius: math.Inf(1),
-		Seed:          feature.Cross(feature.Cross(c.seed, uint64(l.number)), uint64(l.fittedOn)),
+		Seed:          feature.Cross(feature.Cross(c.seed, uint64(l.block<<8+l.number)), uint64(l.fittedOn)),
 		theta:         theta,
 		reversed:      c.algorithm.usesCandidates(),
 		leastSquares:  c.leastSquares,
@@ -62,11 +64,34 @@ func (l *level) refit(c *constants, theta thetaRule, radius, margin float64) {
 	}
 }
 
-// extremes returns each point's optimistic value.
-func (l *level) extremes(points [][]float64, sign float64) []float64 {
-	scores := make([]float64, len(points))
-	for i, x := range points {
-		scores[i] = l.set.Extreme(x, sign)
+// ladders holds the levels of each block of actions that has been learned.
+type ladders struct {
+	blocks [][]*level
+	blank  []*level // stands in for those of any other block
+	build  func(block int) []*level
+}
+
+func newLadders(build func(block int) []*level) ladders {
+	return ladders{blank: build(0), build: build}
+}
+
+// levels returns a block's levels, which must not be changed.
+func (l *ladders) levels(block int) []*level {
+	if block < len(l.blocks) {
+		return l.blocks[block]
 	}
-	return scores
+	return l.blank
+}
+
+// own returns a block's levels, to learn on.
+func (l *ladders) own(block int) []*level {
+	for len(l.blocks) <= block {
+		l.blocks = append(l.blocks, l.build(len(l.blocks)))
+	}
+	return l.blocks[block]
+}
+
+// heaviest returns the level whose samples weigh most.
+func heaviest(levels []*level) *level {
+	return slices.MaxFunc(levels, func(a, b *level) int { return cmp.Compare(a.totalWeight, b.totalWeight) })
 }

@@ -2,11 +2,10 @@ package catoni
 
 import (
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/maths/ellipsoid"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
+	"github.com/ballast-bandits/ballast/robust"
 )
 
 // linearSet is a Set of functions ⟨θ, x⟩: the θ in a ball that are also in the
@@ -24,21 +23,10 @@ func newLinearSet(ball, lambda float64) *linearSet {
 	return &linearSet{ball: ball, ridge: lambda / square(2*ball), gram: new(linalg.Cholesky)}
 }
 
-func (s *linearSet) Add(x []float64, weight float64) {
-	s.gram.Grow(len(x), s.ridge)
-	scaled := padded(x, s.gram.Size())
-	linalg.Scale(scaled, math.Sqrt(weight))
-	if linalg.Finite(scaled) {
-		s.gram.Update(scaled)
-	}
-}
+func (s *linearSet) Add(x []float64, weight float64) { addSample(s.gram, x, weight, s.ridge) }
 
 // Coefficient is exact for the whole ball, and so an upper bound for the set.
-func (s *linearSet) Coefficient(x []float64, _ bool) float64 {
-	n := s.gram.Size()
-	x = padded(x, n)
-	return math.Hypot(s.gram.InverseNorm(x[:n], x[:n]), linalg.Norm(x[n:])/math.Sqrt(s.ridge))
-}
+func (s *linearSet) Coefficient(x []float64, _ bool) float64 { return inverseNorm(s.gram, x, s.ridge) }
 
 func (s *linearSet) Estimate(x []float64) float64 {
 	return linalg.Dot(x[:min(len(x), len(s.estimate))], s.estimate)
@@ -61,16 +49,36 @@ func (s *linearSet) Fit(problem *Problem) float64 {
 	if !ok {
 		return math.Inf(1) // the old set stays
 	}
-	search := linearSearch{problem: problem, axes: axes, ball: s.ball, ridge: s.ridge, random: rand.New(rand.NewPCG(problem.Seed, 0))}
+	on := link(nil).on(problem.Points)
+	start := problem.huberStart(link(nil), on, robust.Huber{Ridge: s.ridge, Ball: s.ball}, padded(s.estimate, n))
 	var worst float64
-	s.estimate, worst = search.solve(padded(s.estimate, n))
+	s.estimate, worst = newSearch(problem, on, wholeBall{axes, s.ball, s.ridge}, ballTurns).solve(start)
 	if !math.IsInf(problem.SquaredRadius, 1) {
 		s.confidence = ellipsoid.NewInBall(axes, 0, s.estimate, math.Sqrt(problem.SquaredRadius), s.ball)
 	}
 	return worst
 }
 
+// addSample adds weight·xxᵀ to a matrix that is ridge·I on new coordinates.
+func addSample(gram *linalg.Cholesky, x []float64, weight, ridge float64) {
+	gram.Grow(len(x), ridge)
+	scaled := padded(x, gram.Size())
+	linalg.Scale(scaled, math.Sqrt(weight))
+	if linalg.Finite(scaled) {
+		gram.Update(scaled)
+	}
+}
+
+// inverseNorm returns ‖x‖ in the norm of that matrix's inverse.
+func inverseNorm(gram *linalg.Cholesky, x []float64, ridge float64) float64 {
+	n := gram.Size()
+	x = padded(x, n)
+	return math.Hypot(gram.InverseNorm(x[:n], x[:n]), linalg.Norm(x[n:])/math.Sqrt(ridge))
+}
+
 // padded returns a copy of x with at least n entries.
 func padded(x []float64, n int) []float64 {
-	return append(slices.Clone(x), make([]float64, max(0, n-len(x)))...)
+	long := make([]float64, max(n, len(x)))
+	copy(long, x)
+	return long
 }

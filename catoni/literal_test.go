@@ -194,7 +194,7 @@ func (p *paper) chooseVACB(offer [][]float64) (actions []int, number int) {
 			return l.optimistic(offer, actions), -1
 		case len(above(rho)) > 0:
 			p.explored++
-			return above(rho), number
+			return p.ranked(offer, above(rho), number), number
 		case l.trusted:
 			all := slices.Clone(actions)
 			actions = slices.DeleteFunc(actions, func(a int) bool {
@@ -205,6 +205,27 @@ func (p *paper) chooseVACB(offer [][]float64) (actions []int, number int) {
 	}
 }
 
+// ranked is our choice at line 13: the best by the estimate of the level above.
+func (p *paper) ranked(offer [][]float64, actions []int, number int) []int {
+	if number == 0 {
+		return actions
+	}
+	above := p.layers[number-1]
+	return slices.DeleteFunc(slices.Clone(actions), func(a int) bool {
+		return slices.ContainsFunc(actions, func(b int) bool { return above.estimate(offer[b]) > above.estimate(offer[a]) })
+	})
+}
+
+func (l *layer) estimate(x []float64) (mean float64) {
+	if l.fit >= 0 {
+		return x[l.fit]
+	}
+	for _, value := range x {
+		mean += value / float64(len(x))
+	}
+	return mean
+}
+
 func (p *paper) learnVACB(t *testing.T, got *level, number int, x []float64, y float64) {
 	t.Helper()
 	l, rho := p.layers[number], math.Pow(2, -float64(number))
@@ -213,14 +234,7 @@ func (p *paper) learnVACB(t *testing.T, got *level, number int, x []float64, y f
 
 	var squares []float64
 	for i, x := range l.x {
-		fitted := 0.0
-		for _, value := range x {
-			fitted += value / float64(len(x))
-		}
-		if l.fit >= 0 {
-			fitted = x[l.fit]
-		}
-		residual := (l.y[i] - fitted) / l.w[i]
+		residual := (l.y[i] - l.estimate(x)) / l.w[i]
 		squares = append(squares, residual*residual)
 	}
 	before := l.beta
@@ -280,7 +294,7 @@ func (p *paper) follow(t *testing.T, algorithm Algorithm, seed uint64) {
 				number = i
 			}
 		}
-		if levels := policy.learner.levels(); !algorithm.hasLevels() {
+		if levels := policy.learner.levels(0); !algorithm.hasLevels() {
 			p.learnOFUL(t, levels[0], x, outcome.Reward, sigma)
 		} else if number >= 0 {
 			p.learnVACB(t, levels[number], number, x, outcome.Reward)
@@ -292,7 +306,7 @@ func TestAlgorithmsFollowThePseudocode(t *testing.T) {
 	for _, algorithm := range algorithms {
 		t.Run(string(algorithm), func(t *testing.T) {
 			p := paper{candidates: algorithm.usesCandidates()}
-			for seed := range uint64(4) {
+			for seed := range uint64(7) {
 				p.follow(t, algorithm, seed)
 			}
 			t.Logf("dropped %d functions and %d actions; explored %d and exploited %d times; %d empty candidate sets",

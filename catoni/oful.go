@@ -9,27 +9,60 @@ import (
 // oful is Algorithm 1, or Algorithm 3 with candidate sets.
 type oful struct {
 	constants
-	level level
+	ladders
 }
 
-func newOFUL(class Class, c constants) *oful {
-	return &oful{c, level{set: class.NewSet(c.lambda), radius: c.radius}}
+func newOFUL(c constants) *oful {
+	return &oful{c, newLadders(func(block int) []*level {
+		return []*level{{block: block, set: c.newSet(c.lambda), radius: c.radius}}
+	})}
 }
 
-func (o *oful) levels() []*level { return []*level{&o.level} }
+func (o *oful) optimism(at place, sign float64) float64 {
+	return o.levels(at.block)[0].set.Extreme(at.point, sign)
+}
 
-func (o *oful) probabilities(points [][]float64, sign float64) []float64 {
-	scores := o.level.extremes(points, sign)
+func (o *oful) probabilities(offer []place, sign float64) []float64 {
+	scores := make([]float64, len(offer))
+	for i, at := range offer {
+		scores[i] = o.optimism(at, sign)
+	}
 	draw.Greedy(scores)
 	return scores
 }
 
+func (o *oful) predict(at place) (mean, doubt float64) {
+	set := o.levels(at.block)[0].set
+	return set.Estimate(at.point), set.Coefficient(at.point, false)
+}
+
+// weight returns 1/σ̄² for a sample of the level.
+func (o *oful) weight(l *level, s sample) float64 {
+	if s.variance == unstated {
+		s.variance = square(o.noise)
+	}
+	floor := o.uncertaintyWeight * o.iota * o.valueBound * l.set.Coefficient(s.point, o.algorithm.usesCandidates())
+	return s.count / max(square(o.alpha), s.variance, floor)
+}
+
 func (o *oful) learn(s sample) {
-	uncertainty := o.level.set.Coefficient(s.point, o.algorithm.usesCandidates())
-	floor := o.uncertaintyWeight * o.iota * o.valueBound * uncertainty
-	o.level.add(s, s.count/max(square(o.alpha), s.variance, floor)) // 1/σ̄²
-	if o.level.due(&o.constants) {
-		o.level.refit(&o.constants, o.theta(), o.radius, 0)
+	l := o.own(s.block)[0]
+	weight := o.weight(l, s)
+	if l.add(s, weight); l.due(&o.constants) {
+		l.refit(&o.constants, o.theta(), o.radius, 0)
+	} else if set, ok := l.set.(*smoothSet); ok {
+		set.step(s.point, s.reward, weight, o.radius)
+	}
+}
+
+// follow is learn for a smoothSet that is never refitted, and keeps no samples.
+func (o *oful) follow(s sample) {
+	l := o.own(s.block)[0]
+	if set, ok := l.set.(*smoothSet); ok {
+		weight := o.weight(l, s)
+		set.Add(s.point, weight)
+		set.step(s.point, s.reward, weight, o.radius)
+		set.radius = o.radius
 	}
 }
 

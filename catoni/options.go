@@ -58,7 +58,7 @@ type Param string
 // Parameters of every algorithm.
 const (
 	// Variance is a bound σ² on the noise's variance. OFUL uses it for outcomes
-	// that come without their own; for VACB it is σ_η².
+	// that come without their own, and by default measures it. For VACB it is σ_η².
 	Variance Param = "variance"
 	// ValueBound is L_f, a bound on the functions' values. By default it is
 	// measured on the outcomes.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
+	"github.com/ballast-bandits/ballast/internal/maths/scale"
 )
 
 // Policy plays one of the algorithms. It implements [ballast.Policy].
@@ -19,67 +19,117 @@ type Policy struct {
 	options   Options
 	stream    draw.Stream
 
+	// formatOne keeps the constants with which a model of format 1 was learned.
+	formatOne bool
+
 	mu      sync.RWMutex
-	class   Class
+	layout  design.Blocks
+	classes []Class // one for each block
 	history []sample
 	kept    int // bytes of history
-	// size and learner are functions of the history, and unset while it is empty.
+	gauge   scale.Gauge
 	size    size
-	learner learner
+	learner learner // a function of the history and the size; nil without a history
+}
+
+// place is an action in a context, as the algorithms see it.
+type place struct {
+	block int
+	point []float64
 }
 
 // sample is an outcome as the algorithms see it.
 type sample struct {
-	point                   []float64
+	place
 	reward, variance, count float64
 }
 
+// unstated is the variance of a sample that leaves it to be measured.
+const unstated = -1
+
 type learner interface {
 	// probabilities changes nothing. sign is −1 to minimize, and otherwise 1.
-	probabilities(points [][]float64, sign float64) []float64
+	probabilities(offer []place, sign float64) []float64
 	learn(s sample)
-	levels() []*level
+	// predict returns an estimate and its standard error, for measuring the noise.
+	predict(at place) (mean, doubt float64)
+	levels(block int) []*level
 }
 
 // New returns a policy that has learned nothing.
+//
+// Under the practical constants, with [Linear], [Kernel], [Logistic] or
+// [LogLinear], an action with an id and no features has confidence sets of its own.
 func New(algorithm Algorithm, class Class, options Options) (*Policy, error) {
 	if err := cmp.Or(options.check(algorithm), checkClass(class)); err != nil {
 		return nil, err
 	}
 	options.Params = maps.Clone(options.Params)
-	p := &Policy{algorithm: algorithm, options: options, class: ownCopy(class)}
+	p := &Policy{algorithm: algorithm, options: options, classes: []Class{ownCopy(class)}}
+	if linear, ok := p.classes[0].(*linearClass); ok {
+		p.layout.Split = !options.Theory
+		if options.Theory && (linear.kind == linearKind || linear.kind == kernelKind) {
+			linear.ball = cmp.Or(linear.ball, 1)
+		}
+	}
 	p.stream.Seed(options.Seed)
 	return p, nil
 }
 
 func (p *Policy) newLearner(size size) learner {
-	c := p.options.constants(p.algorithm, p.class, size)
-	if p.algorithm.hasLevels() {
-		return newVACB(p.class, c)
+	c := p.options.constants(p.algorithm, p.classes[0], size)
+	switch {
+	case !p.algorithm.hasLevels():
+		return newOFUL(c)
+	case p.hasGuide():
+		return newVACB(c, newOFUL(Options{Horizon: p.options.Horizon}.constants(OFUL, p.classes[0], size)))
 	}
-	return newOFUL(p.class, c)
+	return newVACB(c, nil)
 }
 
-// view returns the actions' points, and the learner to ask about them.
-func (p *Policy) view(context ballast.Context, actions []ballast.Action) ([][]float64, learner, error) {
+func (p *Policy) hasGuide() bool {
+	return p.algorithm.hasLevels() && !p.options.Theory && isSmooth(p.classes[0])
+}
+
+func (p *Policy) sign() float64 {
+	if p.options.Minimize {
+		return -1
+	}
+	return 1
+}
+
+// blockOf returns an action's block, and the class that gives its points.
+func (p *Policy) blockOf(action ballast.Action) (int, Class) {
+	block := p.layout.Of(action.ID, len(action.Features))
+	if block == len(p.classes) {
+		return block, ownCopy(p.classes[0])
+	}
+	return block, p.classes[block]
+}
+
+// view returns the actions' places, and the learner to ask about them.
+func (p *Policy) view(context ballast.Context, actions []ballast.Action) ([]place, learner, error) {
 	if err := ballast.Validate(context, actions); err != nil {
 		return nil, nil, err
 	}
-	points := make([][]float64, len(actions))
+	offer := make([]place, len(actions))
 	for i, action := range actions {
-		var err error
-		if points[i], err = point(p.class, context, action); err != nil {
+		block, class := p.blockOf(action)
+		x, err := point(class, context, action)
+		if err != nil {
 			return nil, nil, fmt.Errorf("actions[%d]: %w", i, err)
 		}
+		offer[i] = place{block, x}
 	}
 	if p.learner != nil {
-		return points, p.learner, nil
+		return offer, p.learner, nil
 	}
 	var offered size
-	for _, x := range points {
-		offered.grow(p.options.sizeAt(p.class, sample{point: x}))
+	for _, at := range offer {
+		offered.grow(p.sizeAt(sample{place: at}))
 	}
-	return points, p.newLearner(offered), nil
+	offered.unit = p.sign()
+	return offer, p.newLearner(offered), nil
 }
 
 // Estimate returns each action's value under the estimated function. For VACB
@@ -87,31 +137,27 @@ func (p *Policy) view(context ballast.Context, actions []ballast.Action) ([][]fl
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	points, learner, err := p.view(context, actions)
+	offer, learner, err := p.view(context, actions)
 	if err != nil {
 		return nil, err
 	}
-	heaviest := slices.MaxFunc(learner.levels(), func(a, b *level) int { return cmp.Compare(a.totalWeight, b.totalWeight) })
-	means := make([]float64, len(points))
-	for i, x := range points {
-		means[i] = heaviest.set.Estimate(x)
+	means := make([]float64, len(offer))
+	for i, at := range offer {
+		means[i] = heaviest(learner.levels(at.block)).set.Estimate(at.point)
 	}
 	return means, nil
 }
 
 // Probabilities returns the distribution that Decide would draw from. It is
-// uniform over the actions that the algorithm allows.
+// uniform over the actions that the algorithm ranks first.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	points, learner, err := p.view(context, actions)
+	offer, learner, err := p.view(context, actions)
 	if err != nil {
 		return nil, err
 	}
-	if p.options.Minimize {
-		return learner.probabilities(points, -1), nil
-	}
-	return learner.probabilities(points, 1), nil
+	return learner.probabilities(offer, p.sign()), nil
 }
 
 // Decide draws an action.
@@ -126,34 +172,47 @@ func (p *Policy) NeedsVariance() bool {
 }
 
 // Learn takes in one outcome, whose Weight multiplies the weight that the
-// algorithm gives it. [OFUL] and [OFULCandidates] need the outcome's variance
-// or the parameter [Variance]. Outcomes are refused once 512 MiB of them are kept.
+// algorithm gives it. [OFUL] and [OFULCandidates] take the outcome's variance,
+// or else the parameter [Variance]; with neither, the practical constants measure
+// it. Outcomes are refused once 512 MiB of them are kept.
 func (p *Policy) Learn(outcome ballast.Outcome) error {
 	if err := outcome.Validate(); err != nil {
 		return err
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	s := sample{reward: outcome.Reward, count: cmp.Or(outcome.Weight, 1)}
 	switch bound, stated := p.options.Params[Variance]; {
+	case p.hasGuide():
+		s.variance = unstated
 	case p.algorithm.hasLevels():
 	case outcome.Variance != nil:
 		s.variance = *outcome.Variance
 	case stated:
 		s.variance = bound
+	case !p.options.Theory:
+		s.variance = unstated
 	default:
-		return fmt.Errorf("the algorithm needs each reward's variance: give it with the reward, state a bound with the parameter %s, or use %s", Variance, VACB)
+		return fmt.Errorf("under the theory's constants the algorithm needs each reward's variance: give it with the reward, state a bound with the parameter %s, or use %s", Variance, VACB)
 	}
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if p.kept >= design.MaxHistory {
 		return design.ErrHistoryFull
 	}
-	var err error
-	if s.point, err = admit(p.class, outcome.Context, outcome.Action); err != nil {
+	block, class := p.blockOf(outcome.Action)
+	x, err := admit(class, outcome.Context, outcome.Action)
+	if err != nil {
 		return fmt.Errorf("action: %w", err)
 	}
-	p.history, p.kept = append(p.history, s), p.kept+design.SampleBytes(s.point)
-	if p.size.grow(p.options.sizeAt(p.class, s)) {
+	if s.place = (place{block, x}); block == len(p.classes) {
+		p.layout.Add(outcome.Action.ID)
+		p.classes = append(p.classes, class)
+	}
+	p.history, p.kept = append(p.history, s), p.kept+design.SampleBytes(x)
+	if p.gauge.AddReward(s.reward); s.variance == unstated && p.learner != nil {
+		mean, doubt := p.learner.predict(s.place)
+		p.gauge.AddResidual(s.reward-mean, doubt)
+	}
+	if p.resize(s) || p.learner == nil {
 		p.relearn()
 	} else {
 		p.learner.learn(s)
@@ -167,39 +226,4 @@ func (p *Policy) relearn() {
 	for _, s := range p.history {
 		p.learner.learn(s)
 	}
-}
-
-// Level describes one confidence set.
-type Level struct {
-	Number  int // VACB's l, or 0
-	Samples int
-	Radius  float64 // β at the latest refit
-	// EmptyCandidateSets counts the refits at which no function was a candidate,
-	// and the one that came nearest was used.
-	EmptyCandidateSets int
-	// Members are the positions of the functions in the set, for a [Finite]
-	// class. For [Predictions] only their number has a meaning.
-	Members []int
-}
-
-// Levels describes the confidence sets that have samples: one for [OFUL], and
-// one a level for [VACB].
-func (p *Policy) Levels() []Level {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	if p.learner == nil {
-		return nil
-	}
-	var levels []Level
-	for _, l := range p.learner.levels() {
-		if len(l.points) == 0 {
-			continue
-		}
-		described := Level{Number: l.number, Samples: len(l.points), Radius: l.radius, EmptyCandidateSets: l.emptySets}
-		if set, ok := l.set.(*finiteSet); ok {
-			described.Members = slices.Clone(set.members)
-		}
-		levels = append(levels, described)
-	}
-	return levels
 }

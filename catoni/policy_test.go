@@ -135,7 +135,7 @@ func TestSetsShrinkOnlyAtRefitsAfterTheBurnIn(t *testing.T) {
 	size := 8
 	for round := range 200 {
 		finiteWorld.play(policy, uint64(round), 1)
-		if policy.learner.levels()[0].fittedOn == round+1 {
+		if policy.learner.levels(0)[0].fittedOn == round+1 {
 			fittedAt = append(fittedAt, round+1)
 		}
 		if now := len(policy.Levels()[0].Members); now != size {
@@ -153,7 +153,7 @@ func TestCandidatesAreDrawnUniformly(t *testing.T) {
 	for seed := range uint64(600) {
 		policy := must(New(OFULCandidates, pointClass{}, Options{Horizon: 1, Seed: seed, Params: map[Param]float64{UncertaintyWeight: 0}}))
 		check(policy.Learn(ballast.Outcome{Action: pointActions([][]float64{{0, 0.1, 0.2, 50}})[0], Variance: new(1.0), Weight: 1000}))
-		counts[policy.learner.levels()[0].set.(*finiteSet).estimate]++
+		counts[policy.learner.levels(0)[0].set.(*finiteSet).estimate]++
 	}
 	if slices.Min(counts[:3]) < 160 || counts[3] != 0 {
 		t.Errorf("three candidates and an outsider were drawn %v times", counts)
@@ -177,7 +177,7 @@ func TestTheoryConstants(t *testing.T) {
 	const horizon, functions, reach, delta = 1e4, 200.0, 100.0, 0.05
 	options := Options{Horizon: horizon, Theory: true}
 	get := func(a Algorithm) constants {
-		return options.constants(a, pointClass{}, size{1, reach, math.Log(functions)})
+		return options.constants(a, pointClass{}, size{bound: 1, reach: reach, logCover: math.Log(functions)})
 	}
 	one, two, three, four := get(OFUL), get(VACB), get(OFULCandidates), get(VACBCandidates)
 	for name, pair := range map[string][2]float64{
@@ -236,7 +236,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		return err
 	}
 	learn := func(a Algorithm, class Class, features ...ballast.Features) (err error) {
-		policy := must(New(a, class, Options{Horizon: 2}))
+		policy := must(New(a, class, Options{Horizon: 2, Theory: true}))
 		for _, f := range features {
 			before := saved(policy)
 			if err = policy.Learn(ballast.Outcome{Action: ballast.Action{ID: "a", Features: f}}); err != nil && !bytes.Equal(before, saved(policy)) {
@@ -258,7 +258,11 @@ func TestMistakesAreNamed(t *testing.T) {
 		"no function class":            build(OFUL, nil, nil),
 		"has 0 functions":              build(OFUL, Finite(), nil),
 		"functions[1] is nil":          build(OFUL, Finite(constant(1), nil), nil),
-		"ball is 0":                    build(OFUL, Linear(0), nil),
+		"ball is -1":                   build(OFUL, Linear(-1), nil),
+		"frequencies is 128":           build(OFUL, Kernel(KernelOptions{Frequencies: 128}), nil),
+		"bandwidth is -1":              build(OFUL, Kernel(KernelOptions{Bandwidth: -1}), nil),
+		"family is nil":                build(OFUL, Differentiable(nil, []float64{0}, 1), nil),
+		"has 0 parameters":             build(OFUL, Differentiable(peak{}, nil, 1), nil),
 		`no parameter "beta"`:          build(VACB, Linear(1), map[Param]float64{Radius: 1}),
 		"delta is NaN":                 build(VACB, Linear(1), map[Param]float64{Delta: math.NaN()}),
 		"whole number":                 build(VACB, Linear(1), map[Param]float64{FirstLevel: 1.5}),
@@ -285,7 +289,7 @@ func TestLearningGoesOnPastTheHorizonUntilTheHistoryIsFull(t *testing.T) {
 			t.Errorf("%s: late regret is %.2f of uniform play's", algorithm, late)
 		}
 		policy = must(LoadWithClass(bytes.NewReader(saved(policy)), pointClass{}))
-		if want := 1500 * (8 + 4) * 8; policy.kept != want {
+		if want := 1500 * (8 + 5) * 8; policy.kept != want {
 			t.Errorf("%s counts %d bytes of history, want %d", algorithm, policy.kept, want)
 		}
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/psi"
+	"github.com/ballast-bandits/ballast/internal/maths/psi"
 )
 
 // Problem is what [Set.Fit] solves. A function's worst loss is its greatest

@@ -19,14 +19,17 @@ const (
 	ownKind         = "own"
 	predictionsKind = "predictions"
 	linearKind      = "linear"
+	kernelKind      = "kernel"
+	logisticKind    = "logistic"
+	logLinearKind   = "log-linear"
 )
 
 func kindOf(class Class) string {
-	switch class.(type) {
+	switch c := class.(type) {
 	case *predictions:
 		return predictionsKind
 	case *linearClass:
-		return linearKind
+		return c.kind
 	}
 	return ownKind
 }
@@ -34,18 +37,19 @@ func kindOf(class Class) string {
 // Save writes the settings and every outcome's point, reward and variance.
 func (p *Policy) Save(w io.Writer) error {
 	return policy.Save(w, &p.mu, p.algorithm, p.options.Minimize, func(c *modelfile.Codec) {
-		kind := kindOf(p.class)
+		kind := kindOf(p.classes[0])
 		c.String(&kind)
 		p.code(c)
 	})
 }
 
-// Load reads a policy over [Predictions] or [Linear]. It learns the outcomes
+// Load reads a policy over any class but those of [LoadWithClass]. It learns the outcomes
 // again, which takes as long as it did the first time.
 func Load(r io.Reader) (*Policy, error) { return LoadWithClass(r, nil) }
 
 // LoadWithClass is [Load] for a class that is code, and so not in the file:
-// [Finite] or one of your own. It must be the class that the policy was made with.
+// [Finite], [Differentiable] or one of your own.
+// It must be the class that the policy was made with.
 func LoadWithClass(r io.Reader, class Class) (*Policy, error) {
 	file, err := modelfile.Read(r)
 	if err != nil {
@@ -56,16 +60,21 @@ func LoadWithClass(r io.Reader, class Class) (*Policy, error) {
 	}
 	p := &Policy{algorithm: Algorithm(file.Policy), options: Options{Minimize: file.Minimize}}
 	var mismatch error
+	var measured bool // the file holds the gauge and the size
 	err = file.Decode(func(c *modelfile.Codec) {
 		var kind string
+		measured = c.Version() > 1
 		c.String(&kind)
-		p.class = map[string]Class{ownKind: class, predictionsKind: Predictions(), linearKind: Linear(1)}[kind]
+		p.classes = []Class{map[string]Class{
+			ownKind: class, predictionsKind: Predictions(), linearKind: Linear(0),
+			kernelKind: Kernel(KernelOptions{}), logisticKind: Logistic(), logLinearKind: LogLinear(),
+		}[kind]}
 		if kind == ownKind && (class == nil || kindOf(class) != ownKind) {
 			mismatch = errors.New("the model's function class is Go code: pass it to catoni.LoadWithClass")
 		} else if kind != ownKind && class != nil {
 			mismatch = errors.New("the model holds its own function class: use catoni.Load")
 		}
-		if c.Require(p.class != nil && mismatch == nil, "function class") {
+		if c.Require(p.classes[0] != nil && mismatch == nil, "function class") {
 			p.code(c)
 		}
 	})
@@ -73,11 +82,15 @@ func LoadWithClass(r io.Reader, class Class) (*Policy, error) {
 		return nil, err
 	}
 	for _, s := range p.history {
-		if class, ok := p.class.(interface{ fits([]float64) bool }); ok && !class.fits(s.point) {
+		if class, ok := p.classes[s.block].(interface{ fits([]float64) bool }); ok && !class.fits(s.point) {
 			return nil, fmt.Errorf("%w, or made with another class: a point has %d values", modelfile.ErrDamaged, len(s.point))
 		}
 		p.kept += design.SampleBytes(s.point)
-		p.size.grow(p.options.sizeAt(p.class, s))
+		if measured {
+			continue
+		}
+		p.gauge.AddReward(s.reward)
+		p.size.grow(p.sizeAt(s))
 	}
 	if len(p.history) > 0 {
 		p.relearn()
@@ -87,16 +100,33 @@ func LoadWithClass(r io.Reader, class Class) (*Policy, error) {
 
 func (p *Policy) code(c *modelfile.Codec) {
 	p.options.code(c)
-	if features, ok := p.class.(featureClass); ok {
-		features.code(c)
+	if c.Version() == 1 {
+		p.formatOne = true
+	} else {
+		c.Bool(&p.formatOne)
+		p.layout.Code(c)
+		p.gauge.Code(c)
+		p.size.code(c)
 	}
-	c.Require(cmp.Or(p.options.check(p.algorithm), checkClass(p.class)) == nil, "settings")
+	for block := range p.layout.Len() {
+		if block == len(p.classes) {
+			p.classes = append(p.classes, ownCopy(p.classes[0]))
+		}
+		if features, ok := p.classes[block].(featureClass); ok {
+			features.code(c)
+		}
+		c.Require(cmp.Or(p.options.check(p.algorithm), checkClass(p.classes[block])) == nil, "settings")
+	}
+	_, linear := p.classes[0].(*linearClass)
+	c.Require(linear || !p.layout.Split && p.layout.Len() == 1, "blocks")
 	p.stream.Code(c)
 	modelfile.Slice(c, &p.history, func(s *sample) {
 		c.Floats(&s.point)
-		c.Float(&s.reward, &s.variance, &s.count)
-		c.Require(linalg.Finite(s.point) && math.Abs(s.reward) <= feature.MaxMagnitude &&
-			s.variance >= 0 && s.count > 0 && s.count <= math.MaxFloat64, "outcome")
+		if c.Float(&s.reward, &s.variance, &s.count); c.Version() > 1 {
+			c.Int(&s.block)
+		}
+		c.Require(linalg.Finite(s.point) && math.Abs(s.reward) <= feature.MaxMagnitude && s.block >= 0 && s.block < len(p.classes) &&
+			(s.variance >= 0 || s.variance == unstated) && s.count > 0 && s.count <= math.MaxFloat64, "outcome")
 	})
 }
 

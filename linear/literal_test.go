@@ -144,7 +144,7 @@ func transcribe(algorithm Algorithm, theory bool) (*literal, Options) {
 }
 
 func TestModelMatchesThePseudocode(t *testing.T) {
-	for _, algorithm := range algorithms {
+	for _, algorithm := range []Algorithm{AdaOFUL, OFUL, WeightedOFUL, TOFU} {
 		for _, theory := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s, theory %v", algorithm, theory), func(t *testing.T) {
 				want, options := transcribe(algorithm, theory)

@@ -29,6 +29,10 @@ type Model struct {
 	samples  []robust.Sample // for the other fits
 	kept     int             // bytes of samples
 	fittedAt float64         // log(det H / det λI) at the last fit
+	fittedOn int             // samples at the last fit
+	terms    int             // the most entries other than 0 in any φ
+	// elastic lets the ball grow with the estimate, for a θ* of unknown length.
+	elastic bool
 }
 
 // NewModel returns a model that has learned nothing.
@@ -108,6 +112,9 @@ func (m *Model) width(phi, work []float64) float64 {
 // dimension returns the d of the formulas.
 func (m *Model) dimension() float64 { return float64(max(m.options.Dimension, len(m.theta), 1)) }
 
+// activeTerms returns the d of the practical β and τ₀.
+func (m *Model) activeTerms() int { return max(m.options.Dimension, m.terms, 1) }
+
 // information returns log(det H / det λI).
 func (m *Model) information() float64 {
 	return max(0, m.gram.LogDet()-float64(len(m.theta))*math.Log(m.options.Ridge))
@@ -121,6 +128,10 @@ func (m *Model) radius() float64 {
 	switch {
 	case o.Radius != 0:
 		return o.Radius
+	case !o.Theory:
+		return design.Radius(m.activeTerms()) * o.growth(float64(m.rounds+1))
+	case o.Algorithm == HeavyOFUL, o.Algorithm == HvtUCB:
+		return m.heavyRadius()
 	case m.rounds == 0:
 		return prior
 	case o.Algorithm == AdaOFUL:
@@ -132,8 +143,8 @@ func (m *Model) radius() float64 {
 }
 
 // Learn takes in the reward of the action φ, and that reward's variance ν² or
-// a bound on it. An error leaves the model as it was. [AdaOFUL] and [TOFU]
-// refuse samples once they keep 512 MiB of them.
+// a bound on it. An error leaves the model as it was. The algorithms that
+// keep every sample refuse more once they keep 512 MiB of them.
 func (m *Model) Learn(phi []float64, reward, variance float64) error {
 	outcome := ballast.Outcome{Action: ballast.Action{ID: "φ"}, Reward: reward, Variance: &variance}
 	if err := outcome.Validate(); err != nil {
@@ -154,6 +165,9 @@ func (m *Model) learn(phi []float64, reward, variance, weight float64) error {
 		return design.ErrHistoryFull
 	}
 	next := m.grown(len(phi))
+	if next.terms = max(next.terms, design.Terms(phi)); next.elastic {
+		next.stretchBall()
+	}
 	work := make([]float64, len(next.theta))
 	sample := next.weigh(phi, reward, variance, next.width(phi, work))
 	// k·ℓ(z) with threshold τ is ℓ(√k·z) with threshold √k·τ.
@@ -161,19 +175,22 @@ func (m *Model) learn(phi []float64, reward, variance, weight float64) error {
 	sample.Tau *= math.Sqrt(weight)
 
 	clear(work)
-	linalg.AddScaled(work, 1/sample.Sigma, phi)
+	linalg.AddScaled(work, 1/(sample.Sigma*math.Sqrt(m.options.StepSize)), phi)
 	if !linalg.Finite(work) || !(sample.Sigma <= math.MaxFloat64 && sample.Tau > 0) {
 		return errOverflow
 	}
 	if next.keepsSamples() {
 		next.samples, next.kept = append(next.samples, sample), next.kept+design.SampleBytes(phi)
-	} else {
+	} else if m.options.Algorithm != HvtUCB {
 		linalg.AddScaled(next.moment, reward/sample.Sigma, work)
 	}
 	next.gram.Update(work)
 	next.rounds++
-	if err := next.refit(); err != nil {
+	if err := next.estimate(sample); err != nil {
 		return err
+	}
+	if !linalg.Finite(next.theta) {
+		return errOverflow
 	}
 	*m = next
 	return nil
@@ -190,42 +207,7 @@ func (m *Model) grown(n int) Model {
 	return next
 }
 
-func (m *Model) keepsSamples() bool {
-	return m.options.Algorithm == AdaOFUL || m.options.Algorithm == TOFU
-}
-
-// refit sets θ, unless that is costly and H has grown too little to need it.
-func (m *Model) refit() (err error) {
-	o := &m.options
-	information := m.information()
-	if m.keepsSamples() && o.Refit > 1 && information-m.fittedAt < math.Log(o.Refit) {
-		return nil
-	}
-	m.fittedAt = information
-	switch o.Algorithm {
-	case AdaOFUL:
-		m.theta, err = robust.Huber{Ridge: o.Ridge, Ball: o.Ball}.Fit(m.samples, m.theta)
-	case TOFU:
-		m.theta, err = m.fitTruncated()
-	case OFUL, WeightedOFUL:
-		m.theta = m.fitRidge()
-	}
-	if err == nil && !linalg.Finite(m.theta) {
-		return errOverflow
-	}
-	return err
-}
-
-func (m *Model) fitRidge() []float64 {
-	theta := slices.Clone(m.moment)
-	m.gram.Solve(theta)
-	if m.options.isWeighted() && linalg.Norm(theta) > m.options.Ball {
-		gradient := slices.Clone(m.moment)
-		linalg.Scale(gradient, -1)
-		new(linalg.Cholesky).StepInBall(theta, m.gram.Matrix(), gradient, make([]float64, len(theta)), m.options.Ball)
-	}
-	return theta
-}
+func (m *Model) keepsSamples() bool { return slices.Contains(keepers, m.options.Algorithm) }
 
 // code writes or reads all but the options.
 func (m *Model) code(c *modelfile.Codec) {
@@ -234,7 +216,13 @@ func (m *Model) code(c *modelfile.Codec) {
 	c.Floats(&m.theta)
 	c.Floats(&m.moment)
 	c.Float(&m.fittedAt)
+	if c.Version() > 1 {
+		c.Int(&m.fittedOn)
+		c.Int(&m.terms)
+		c.Float(&m.options.Ball)
+	}
 	d := m.gram.Size()
+	c.Require(m.terms >= 0 && m.terms <= d && m.options.Ball > 0, "terms or ball")
 	c.Require(m.rounds >= 0 && d <= design.MaxDimension && len(m.theta) == d && len(m.moment) == d, "model size")
 	c.Require(linalg.Finite(m.theta) && linalg.Finite(m.moment), "estimate")
 	modelfile.Slice(c, &m.samples, func(s *robust.Sample) {

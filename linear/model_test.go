@@ -70,7 +70,7 @@ func TestAdaOFULClearlyLearns(t *testing.T) {
 func TestHuberKeepsABoundThatRidgeBreaks(t *testing.T) {
 	const bound, seeds, rounds = 5, 100, 300
 	broken := map[Algorithm]int{}
-	for _, algorithm := range weighted {
+	for _, algorithm := range []Algorithm{AdaOFUL, WeightedOFUL} {
 		greatest := 0.0
 		for seed := range uint64(seeds) {
 			options := Options{Algorithm: algorithm, Horizon: rounds, Ball: 100, Ridge: 1, Sigma: 1}
@@ -160,17 +160,17 @@ func TestLearningGoesOnPastTheHorizonUntilTheHistoryIsFull(t *testing.T) {
 		t.Fatal(err)
 	}
 	loaded, err := Load(&file)
-	if want := 2 * (1 + 4) * 8; err != nil || loaded.model.kept != want || policy.model.kept != want {
+	if want := 2 * (1 + 5) * 8; err != nil || loaded.kept() != want || policy.kept() != want {
 		t.Fatalf("got %v, want a history of %d bytes before and after loading", err, want)
 	}
-	loaded.model.kept = design.MaxHistory
-	if err := loaded.Learn(outcome); !errors.Is(err, design.ErrHistoryFull) || loaded.model.rounds != 2 {
+	loaded.blocks[0].model.kept = design.MaxHistory
+	if err := loaded.Learn(outcome); !errors.Is(err, design.ErrHistoryFull) || loaded.blocks[1].model.rounds != 2 {
 		t.Errorf("a full history gave %v", err)
 	}
 }
 
 func TestPolicyOnPlainFeaturesIsTheModel(t *testing.T) {
-	options := Options{Horizon: 100, Minimize: true, Variance: 0.25}
+	options := Options{Horizon: 100, Minimize: true, Ball: 1, Variance: 0.25}
 	policy, err := New(options)
 	if err != nil {
 		t.Fatal(err)
@@ -211,8 +211,8 @@ func TestPolicyCrossesContextAndBoundsItsSize(t *testing.T) {
 		}
 	}
 	means, err := policy.Estimate(ballast.Features{"likes": "b"}, actions)
-	if err != nil || means[1]-means[0] < 0.7 || len(policy.model.theta) != design.MaxDimension {
-		t.Errorf("means %v, %v, on %d coordinates", means, err, len(policy.model.theta))
+	if err != nil || means[1]-means[0] < 0.7 || len(policy.blocks[1].model.theta) != design.MaxDimension {
+		t.Errorf("means %v, %v, on %d coordinates", means, err, len(policy.blocks[1].model.theta))
 	}
 }
 

@@ -1,10 +1,11 @@
 // Package linear holds AdaOFUL, the linear bandit for heavy-tailed rewards of
 // Li and Sun, "Variance-aware decision making with linear function
-// approximation under heavy-tailed rewards" (TMLR 2024), and its baselines.
+// approximation under heavy-tailed rewards" (TMLR 2024), its baselines, and its
+// successors for infinite variance, Heavy-OFUL and Hvt-UCB.
 //
-// A [Model] works on the paper's vectors φ. A [Policy] wraps one for named
-// features. Neither rescales anything: state the size of your problem in
-// [Options.Ball], and give each reward's variance or a bound on it.
+// A [Model] works on the paper's vectors φ. It rescales nothing: state the size
+// of your problem in [Options.Ball], and give each reward's variance or a bound
+// on it. A [Policy] works on named features, and measures what you leave out.
 package linear
 
 import (
@@ -33,6 +34,12 @@ const (
 	// TOFU is OFUL without the terms that would move the estimate most. It
 	// keeps every sample.
 	TOFU Algorithm = "tofu"
+	// HeavyOFUL (Huang, Zhong, Wang and Yang, 2023) is AdaOFUL with Huber's own
+	// loss, for noise with a moment of any order above 1. It keeps every sample.
+	HeavyOFUL Algorithm = "heavy-oful"
+	// HvtUCB (Wang and others, 2025) takes one step of mirror descent on each
+	// sample's Huber loss, and keeps none of them.
+	HvtUCB Algorithm = "hvt-ucb"
 )
 
 // Options are a learner's settings. Zero means the default, and a setting that
@@ -60,10 +67,15 @@ type Options struct {
 	C0, C1      float64 // c₀ and c₁ of (2.3)
 	Tau0        float64 // τ₀ of (2.3)
 	Moment      float64 // TOFU's b, a bound on the reward's mean square
+	// MomentOrder is 1 + ε of HeavyOFUL and HvtUCB, above 1 and by default 2. A
+	// variance ν² then means that this absolute moment of the noise is at most ν^(1+ε).
+	MomentOrder float64
+	StepSize    float64 // HvtUCB's α
 
 	// Refit is the factor by which det H grows before θ is fitted again. At 1
 	// that is every round, as in the paper, and T rounds cost O(T²). Above 1
-	// they cost O(T), and the confidence set is stale by at most √Refit.
+	// they cost O(T), and the confidence set is stale by at most √Refit. The
+	// practical default fits more seldom, and takes one step in between.
 	Refit float64
 	// Intersect maximises over the ellipsoid and the ball together, as line 3
 	// does, at O(d³) a decision. Otherwise the ellipsoid alone is used, which
@@ -72,8 +84,11 @@ type Options struct {
 }
 
 var (
-	algorithms = []Algorithm{AdaOFUL, OFUL, WeightedOFUL, TOFU}
-	weighted   = []Algorithm{AdaOFUL, WeightedOFUL}
+	algorithms = []Algorithm{AdaOFUL, OFUL, WeightedOFUL, TOFU, HeavyOFUL, HvtUCB}
+	weighted   = []Algorithm{AdaOFUL, WeightedOFUL, HeavyOFUL, HvtUCB}
+	floored    = []Algorithm{AdaOFUL, WeightedOFUL, HeavyOFUL} // σ has the terms of c₀ and c₁
+	huber      = []Algorithm{AdaOFUL, HeavyOFUL, HvtUCB}
+	keepers    = []Algorithm{AdaOFUL, TOFU, HeavyOFUL} // of every sample
 )
 
 // settings lists the numbers in the order of the model file.
@@ -87,15 +102,24 @@ func (o *Options) settings() []setting.Number[Algorithm] {
 		setting.Of("beta", &o.Radius, algorithms),
 		setting.Of("sigma", &o.Sigma, algorithms),
 		setting.Of("sigma-min", &o.SigmaMin, weighted),
-		setting.Of("c0", &o.C0, weighted),
-		setting.Of("c1", &o.C1, weighted),
-		setting.Of("tau0", &o.Tau0, []Algorithm{AdaOFUL}),
+		setting.Of("c0", &o.C0, floored),
+		setting.Of("c1", &o.C1, floored),
+		setting.Of("tau0", &o.Tau0, huber),
 		setting.Of("moment", &o.Moment, []Algorithm{TOFU}),
-		setting.Of("refit", &o.Refit, []Algorithm{AdaOFUL, TOFU}),
+		setting.Of("refit", &o.Refit, keepers),
+		// Format 1 ends here.
+		setting.Of("moment-order", &o.MomentOrder, []Algorithm{HeavyOFUL, HvtUCB}),
+		setting.Of("step-size", &o.StepSize, []Algorithm{HvtUCB}),
 	}
 }
 
 func (o *Options) isWeighted() bool { return slices.Contains(weighted, o.Algorithm) }
+
+// measuresUnit reports whether a Policy finds the rewards' unit for itself: it
+// does unless some number of the model is given in that unit.
+func (o *Options) measuresUnit() bool {
+	return !o.Theory && cmp.Or(o.Ball, o.Ridge, o.Sigma, o.SigmaMin, o.Moment) == 0
+}
 
 func (o *Options) validate() error {
 	if err := setting.Check(o.Algorithm, algorithms, o.settings()); err != nil {
@@ -110,6 +134,8 @@ func (o *Options) validate() error {
 		return fmt.Errorf("delta is %v: it must be below 1", o.Delta)
 	case o.Refit != 0 && o.Refit < 1:
 		return fmt.Errorf("refit is %v: it must be at least 1", o.Refit)
+	case o.MomentOrder != 0 && (o.MomentOrder <= 1 || o.MomentOrder > 2):
+		return fmt.Errorf("moment-order is %v: it must be above 1, and at most 2", o.MomentOrder)
 	case o.Intersect && !o.isWeighted():
 		return fmt.Errorf("%s has no ball to intersect", o.Algorithm)
 	case o.Sigma != 0 && cmp.Or(o.Variance, o.SigmaMin, o.C0, o.C1) != 0:
@@ -129,19 +155,28 @@ func (o Options) withDefaults() Options {
 		o.Sigma = cmp.Or(o.Sigma, 1)
 	}
 	o.Moment = cmp.Or(o.Moment, o.Sigma*o.Sigma+o.Ball*o.Ball)
-	if o.Theory {
-		o.Ridge = cmp.Or(o.Ridge, float64(max(o.Dimension, 1))/(o.Ball*o.Ball))
-		o.C0 = cmp.Or(o.C0, 1/(6*math.Sqrt(3*o.confidence(o.Horizon))))
-		o.C1 = cmp.Or(o.C1, 1/(42*o.confidence(o.Horizon)))
-		o.Refit = cmp.Or(o.Refit, 1)
+	o.MomentOrder = cmp.Or(o.MomentOrder, 2)
+	if !o.Theory {
+		o.Ridge = cmp.Or(o.Ridge, 1/(o.Ball*o.Ball))
+		o.C0, o.C1, o.StepSize = cmp.Or(o.C0, 1), cmp.Or(o.C1, 16), cmp.Or(o.StepSize, 1)
 		return o
 	}
-	o.Ridge = cmp.Or(o.Ridge, 1/(o.Ball*o.Ball))
-	o.C0, o.C1 = cmp.Or(o.C0, 1), cmp.Or(o.C1, 1)
-	o.Radius = cmp.Or(o.Radius, 2)
-	o.Refit = cmp.Or(o.Refit, 1.1)
+	confidence := o.confidence(o.Horizon)
+	c0, c1, step := 1/(6*math.Sqrt(3*confidence)), 1/(42*confidence), 1.0
+	switch o.Algorithm {
+	case HeavyOFUL:
+		c0 = 1 / math.Sqrt(23*confidence)
+		c1 = math.Pow(o.growth(math.Log(3*float64(o.Horizon))), 2) / (48 * math.Pow(confidence, 2/o.MomentOrder))
+	case HvtUCB:
+		step = 4
+	}
+	o.Ridge = cmp.Or(o.Ridge, float64(max(o.Dimension, 1))/(o.Ball*o.Ball))
+	o.C0, o.C1, o.StepSize, o.Refit = cmp.Or(o.C0, c0), cmp.Or(o.C1, c1), cmp.Or(o.StepSize, step), cmp.Or(o.Refit, 1)
 	return o
 }
+
+// growth returns t^q, with q = (1 − ε)/(2(1 + ε)). It is 1 for a finite variance.
+func (o *Options) growth(t float64) float64 { return math.Pow(t, 1/o.MomentOrder-0.5) }
 
 // confidence returns log(2t²/δ).
 func (o *Options) confidence(t int) float64 { return math.Log(2 * float64(t) * float64(t) / o.Delta) }
@@ -152,7 +187,11 @@ func (o *Options) code(c *modelfile.Codec) {
 	c.Int(&o.Dimension)
 	c.Bool(&o.Theory)
 	c.Bool(&o.Intersect)
-	for _, s := range o.settings() {
+	settings := o.settings()
+	if c.Version() == 1 {
+		settings = settings[:13]
+	}
+	for _, s := range settings {
 		c.Float(s.Value)
 	}
 }

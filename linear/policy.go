@@ -2,14 +2,13 @@ package linear
 
 import (
 	"cmp"
-	"io"
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/maths/scale"
 )
 
 // Policy is a [Model] on named features. It implements [ballast.Policy].
@@ -18,63 +17,95 @@ import (
 // Otherwise φ also holds a 1 for the id (one shared by all actions that have
 // none), and the products of all these with the context. Past 256
 // distinct terms, new ones are hashed onto the old.
+//
+// Under the practical constants, an action with an id and no features has a
+// model of its own, with its own 256 terms. The rewards' unit is measured unless
+// Ball, Ridge, Sigma, SigmaMin or Moment is given, and so is the noise's variance
+// unless the outcome or [Options.Variance] gives it.
 type Policy struct {
 	given  Options // without defaults
+	blank  *Model  // of an action that is yet to be learned
 	stream draw.Stream
 
-	mu          sync.RWMutex
+	mu     sync.RWMutex
+	layout design.Blocks
+	blocks []block
+	gauge  scale.Gauge
+	unit   float64 // the models' rewards are multiples of it
+}
+
+type block struct {
 	model       *Model
-	coordinates design.Coordinates
+	coordinates *design.Coordinates
 }
 
 // New returns a policy that has learned nothing.
 func New(options Options) (*Policy, error) {
-	model, err := NewModel(options)
-	if err != nil {
+	p := &Policy{given: options, layout: design.Blocks{Split: !options.Theory}}
+	if err := p.start(); err != nil {
 		return nil, err
 	}
-	options.Algorithm = model.options.Algorithm
-	p := &Policy{given: options, model: model}
 	p.stream.Seed(options.Seed)
 	return p, nil
 }
 
+func (p *Policy) start() (err error) {
+	if p.blank, err = NewModel(p.given); err != nil {
+		return err
+	}
+	p.given.Algorithm, p.blank.elastic = p.blank.options.Algorithm, p.given.measuresUnit()
+	p.blocks, p.unit = []block{p.newBlock()}, 1
+	return nil
+}
+
+func (p *Policy) newBlock() block { return block{new(p.blank.grown(0)), new(design.Coordinates)} }
+
+// locate returns an action's block, its number and the action's φ in it.
+func (p *Policy) locate(vectors *design.Design, action ballast.Action) (b block, number int, phi []float64, err error) {
+	if number = p.layout.Of(action.ID, len(action.Features)); number < len(p.blocks) {
+		b = p.blocks[number]
+	} else {
+		b = p.newBlock()
+	}
+	vectors.Use(b.coordinates)
+	phi, err = vectors.Vector(action.ID, action.Features)
+	return b, number, phi, err
+}
+
 // Estimate returns ⟨φ, θ⟩ for each action.
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	return p.apply(p.model.mean, context, actions)
+	return p.apply(func(m *Model) (func([]float64) float64, error) { return m.mean, nil }, context, actions)
 }
 
 // Probabilities shares all the mass among the actions with the highest score.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	score, err := p.model.scorer()
-	if err != nil {
-		return nil, err
-	}
-	scores, err := p.apply(score, context, actions)
+	scores, err := p.apply((*Model).scorer, context, actions)
 	draw.Greedy(scores)
 	return scores, err
 }
 
-// apply returns f of each action's φ.
-func (p *Policy) apply(f func([]float64) float64, context ballast.Context, actions []ballast.Action) ([]float64, error) {
+// apply returns, for each action's φ, the value of the function that its model gives.
+func (p *Policy) apply(function func(*Model) (func([]float64) float64, error), context ballast.Context, actions []ballast.Action) ([]float64, error) {
 	if err := ballast.Validate(context, actions); err != nil {
 		return nil, err
 	}
-	vectors, err := design.New(&p.coordinates, context)
+	vectors, err := design.New(nil, context)
 	if err != nil {
 		return nil, err
 	}
-	values := make([]float64, len(actions))
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	var f func([]float64) float64
+	values, last := make([]float64, len(actions)), -1
 	for i, action := range actions {
-		phi, err := vectors.Vector(action.ID, action.Features)
+		b, number, phi, err := p.locate(vectors, action)
+		if err == nil && number != last {
+			f, err = function(b.model)
+		}
 		if err != nil {
 			return nil, err
 		}
-		values[i] = f(phi)
+		values[i], last = p.unit*f(phi), number
 	}
 	return values, nil
 }
@@ -84,59 +115,64 @@ func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ball
 	return policy.Decide(p, &p.stream, context, actions)
 }
 
-// Learn takes in one outcome. Without a variance it uses [Options.Variance].
+// Learn takes in one outcome.
 func (p *Policy) Learn(outcome ballast.Outcome) error {
 	if err := outcome.Validate(); err != nil {
 		return err
 	}
+	vectors, err := design.New(nil, outcome.Context)
+	if err != nil {
+		return err
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	vectors, err := design.New(&p.coordinates, outcome.Context)
+	if p.kept() >= design.MaxHistory {
+		return design.ErrHistoryFull
+	}
+	b, number, phi, err := p.locate(vectors, outcome.Action)
 	if err != nil {
 		return err
 	}
-	phi, err := vectors.Vector(outcome.Action.ID, outcome.Action.Features)
-	if err != nil {
+
+	// Nothing is kept until the model has accepted the outcome.
+	gauge, unit, model := p.gauge, p.unit, b.model
+	if gauge.AddReward(outcome.Reward); model.elastic && (scale.Moved(unit, gauge.Size()) || p.gauge.Blank()) {
+		unit = gauge.Size()
+		model = model.rescaled(p.unit / unit)
+	}
+	variance := p.blank.options.Variance
+	if outcome.Variance != nil {
+		variance = *outcome.Variance
+	} else if p.measuresNoise() {
+		gauge.AddResidual(outcome.Reward-unit*model.mean(phi), unit*model.width(phi, make([]float64, len(model.theta))))
+		variance = gauge.Noise() * gauge.Noise()
+	}
+	if err := model.learn(phi, outcome.Reward/unit, variance/unit/unit, cmp.Or(outcome.Weight, 1)); err != nil {
 		return err
 	}
-	variance := cmp.Or(outcome.Variance, &p.model.options.Variance)
-	if err := p.model.learn(phi, outcome.Reward, *variance, cmp.Or(outcome.Weight, 1)); err != nil {
-		return err
+
+	if unit != p.unit {
+		for i, other := range p.blocks {
+			p.blocks[i].model = other.model.rescaled(p.unit / unit)
+		}
+	}
+	if number == len(p.blocks) {
+		p.layout.Add(outcome.Action.ID)
+		p.blocks = append(p.blocks, b)
 	}
 	vectors.Admit()
+	p.blocks[number].model, p.gauge, p.unit = model, gauge, unit
 	return nil
 }
 
-// Save writes the whole state.
-func (p *Policy) Save(w io.Writer) error {
-	return policy.Save(w, &p.mu, p.given.Algorithm, p.given.Minimize, p.code)
+func (p *Policy) measuresNoise() bool {
+	return !p.given.Theory && p.given.Variance == 0 && p.blank.options.Sigma == 0
 }
 
-// Load reads what Save wrote.
-func Load(r io.Reader) (*Policy, error) {
-	file, err := policy.Open(r, algorithms)
-	if err != nil {
-		return nil, err
+// kept returns the bytes of samples in all the models.
+func (p *Policy) kept() (bytes int) {
+	for _, b := range p.blocks {
+		bytes += b.model.kept
 	}
-	p := &Policy{given: Options{Algorithm: Algorithm(file.Policy), Minimize: file.Minimize}}
-	if err := file.Decode(p.code); err != nil {
-		return nil, err
-	}
-	return p, nil
-}
-
-func (p *Policy) code(c *modelfile.Codec) {
-	p.given.code(c)
-	if c.Reading() {
-		var err error
-		if p.model, err = NewModel(p.given); !c.Require(err == nil, "settings") {
-			return
-		}
-	}
-	// H was built on this λ, whatever a later release takes as the default.
-	c.Float(&p.model.options.Ridge)
-	p.stream.Code(c)
-	p.model.code(c)
-	p.coordinates.Code(c)
-	c.Require(p.model.options.Ridge > 0 && p.coordinates.Len() == len(p.model.theta), "coordinates")
+	return bytes
 }

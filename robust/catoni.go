@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/psi"
+	"github.com/ballast-bandits/ballast/internal/maths/psi"
 )
 
 // maxSampleValue keeps sums of squared differences finite.

@@ -32,6 +32,9 @@ type Sample struct {
 type Huber struct {
 	Ridge float64 // λ
 	Ball  float64 // B; zero means no constraint
+	// Piecewise takes Huber's own loss for ℓ: z²/2 up to |z| = τ, and a straight
+	// line beyond.
+	Piecewise bool
 }
 
 // Fit returns the minimiser θ, as long as the longest X or start. It takes

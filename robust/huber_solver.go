@@ -1,6 +1,7 @@
 package robust
 
 import (
+	"cmp"
 	"errors"
 	"math"
 
@@ -86,6 +87,23 @@ func stretch(z, tau float64) float64 {
 	return math.Sqrt(1 + ratio*ratio)
 }
 
+// bend returns the loss's slope over z, and its curvature over the square of that.
+func (s *huberSolver) bend(z, tau float64) (weight, curvature float64) {
+	switch {
+	case !s.Piecewise:
+		weight = 1 / stretch(z, tau)
+		return weight, weight
+	case math.Abs(z) <= tau:
+		return 1, 1
+	}
+	return tau / math.Abs(z), 0
+}
+
+func clip(z, tau float64) float64 { return min(max(z, -tau), tau) }
+
+// piece returns which of Huber's three pieces holds z.
+func piece(z, tau float64) int { return cmp.Compare(z, clip(z, tau)) }
+
 // differentiate sets the residuals, the gradient and, if it has drifted, the
 // Hessian. It returns a typical size of the loss's slopes, which is about one
 // standard error in the Hessian's norm.
@@ -105,14 +123,14 @@ func (s *huberSolver) differentiate() (noise float64) {
 		sample := &s.samples[i]
 		precision := sample.precision()
 		z := (sample.Y - linalg.Dot(sample.X, s.theta)) * precision
-		weight := 1 / stretch(z, sample.Tau)
+		weight, bent := s.bend(z, sample.Tau)
 		s.residuals[i] = z
 		slope := weight * z
 		// Weighting keeps a few far samples from loosening the tolerance.
 		noise += weight * slope * slope
 		linalg.AddScaled(s.gradient, -slope*precision, sample.X)
 		if refresh {
-			curvature := weight * (s.damping + (1-s.damping)*weight*weight)
+			curvature := weight * (s.damping + (1-s.damping)*weight*bent)
 			linalg.AddOuter(s.hessian, d, curvature*precision*precision, sample.X)
 		}
 	}
@@ -120,13 +138,18 @@ func (s *huberSolver) differentiate() (noise float64) {
 }
 
 // measureStep sets the changes and adds to the drift: the logarithm of the
-// loss's curvature has a slope of at most 1.5/τ.
+// loss's curvature has a slope of at most 1.5/τ. The piecewise loss's curvature
+// changes only where a residual passes τ.
 func (s *huberSolver) measureStep() {
 	largest := 0.0
 	for i := range s.samples {
 		sample := &s.samples[i]
 		s.changes[i] = -linalg.Dot(sample.X, s.step) * sample.precision()
-		if change := math.Abs(s.changes[i]); change > largest*sample.Tau {
+		if s.Piecewise {
+			if z := s.residuals[i]; piece(z, sample.Tau) != piece(z+s.changes[i], sample.Tau) {
+				largest = 1
+			}
+		} else if change := math.Abs(s.changes[i]); change > largest*sample.Tau {
 			largest = change / sample.Tau
 		}
 	}
@@ -146,6 +169,12 @@ func (s *huberSolver) searchLine(size, multiplier float64) float64 {
 		rise := s.Ridge * ratio * ratio * length * length / 2
 		for i, z := range s.residuals {
 			change, tau := length*s.changes[i], s.samples[i].Tau
+			if s.Piecewise {
+				after := clip(z+change, tau)
+				turn := (after - clip(z, tau)) / size
+				rise += turn * (turn/2 + (z+change-after)/size)
+				continue
+			}
 			before := stretch(z, tau)
 			chord := (2*z + change) / (before + stretch(z+change, tau))
 			rise += change / size * (chord - z/before) / size

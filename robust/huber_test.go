@@ -48,6 +48,23 @@ func projectedDescent(h robust.Huber, samples []robust.Sample) []float64 {
 	return theta
 }
 
+// With one feature of 1, the piecewise fit solves Σclip(y − θ, ±τ) = λθ.
+func TestPiecewiseHuberByHand(t *testing.T) {
+	for _, c := range []struct {
+		huber robust.Huber
+		want  float64
+	}{{robust.Huber{}, 1.5}, {robust.Huber{Ridge: 1}, 1.125}, {robust.Huber{Ball: 0.5}, 0.5}} {
+		c.huber.Piecewise = true
+		var samples []robust.Sample
+		for _, y := range []float64{0.5, 1, 1.5, 1e6} {
+			samples = append(samples, robust.Sample{X: []float64{1}, Y: y, Tau: 1.5})
+		}
+		if got, err := c.huber.Fit(samples, []float64{-500}); err != nil || math.Abs(got[0]-c.want) > 1e-6 {
+			t.Errorf("%+v: got %v, %v, want %v", c.huber, got, err, c.want)
+		}
+	}
+}
+
 func TestHuberAgreesWithProjectedDescent(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, h := range []robust.Huber{{}, {Ridge: 2}, {Ball: 1}, {Ridge: 0.1, Ball: 0.01}, {Ball: 100}} {

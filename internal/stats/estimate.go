@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/ballast-bandits/ballast/internal/psi"
+	"github.com/ballast-bandits/ballast/internal/maths/psi"
 )
 
 // Estimate is a policy's value, and that less its baseline's.

@@ -3,7 +3,7 @@ package stats
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/psi"
+	"github.com/ballast-bandits/ballast/internal/maths/psi"
 )
 
 // A sequence mixes one supermartingale for each of these sample sizes:

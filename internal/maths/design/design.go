@@ -59,6 +59,9 @@ func New(known *Coordinates, context feature.Source) (*Design, error) {
 	return &Design{known: known, context: set.Items()}, err
 }
 
+// Use places the vectors that follow among other coordinates.
+func (d *Design) Use(known *Coordinates) { d.known = known }
+
 // Admit gives the last vector's new terms their places for good.
 func (d *Design) Admit() { d.known.add(d.unseen) }
 

@@ -64,3 +64,20 @@ func TestTermsPastTheLimitAreHashed(t *testing.T) {
 		}
 	}
 }
+
+func TestBlocks(t *testing.T) {
+	if got := new(Blocks).Of("a", 0); got != 0 {
+		t.Errorf("without a split, an action is in block %d", got)
+	}
+	blocks := Blocks{Split: true}
+	for i := range MaxBlocks {
+		id := strconv.Itoa(i)
+		before := blocks.Of(id, 0)
+		if blocks.Add(id); before != i+1 || blocks.Of(id, 0) != before || blocks.ID(before) != id || blocks.Of(id, 1) != 0 {
+			t.Fatalf("action %d is in block %d, then %d, and with features %d", i, before, blocks.Of(id, 0), blocks.Of(id, 1))
+		}
+	}
+	if got := blocks.Of("one too many", 0); got != 0 {
+		t.Errorf("past the limit, an action is in block %d", got)
+	}
+}

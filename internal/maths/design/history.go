@@ -10,5 +10,5 @@ const MaxHistory = 512 << 20
 var ErrHistoryFull = errors.New("the policy keeps every outcome and has reached the limit of 512 MiB: it can still decide, but to learn more start a new one")
 
 // SampleBytes returns the size in a model file of a sample: a vector, its
-// length and three more numbers.
-func SampleBytes(vector []float64) int { return 8 * (len(vector) + 4) }
+// length and four more numbers.
+func SampleBytes(vector []float64) int { return 8 * (len(vector) + 5) }

@@ -111,6 +111,13 @@ func (c *Cholesky) BackSolve(x []float64) {
 	}
 }
 
+// Stretch replaces x with Rx, whose length is √(xᵀAx). It undoes BackSolve.
+func (c *Cholesky) Stretch(x []float64) {
+	for i := range c.n {
+		x[i] = Dot(c.row(i), x[i:])
+	}
+}
+
 // Solve replaces x with A⁻¹x.
 func (c *Cholesky) Solve(x []float64) {
 	c.Whiten(x)

@@ -5,13 +5,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/maths/ellipsoid"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
-	"github.com/ballast-bandits/ballast/robust"
 )
 
 const (
-	searchTurns  = 16
+	// A whole ball has many more summits than a neighbourhood.
+	ballTurns, neighbourhoodTurns = 16, 3
+
 	descentSteps = 24
 	ascentSteps  = 12
 	probesInSet  = 8
@@ -23,41 +23,41 @@ const (
 	searchTolerance = 1e-3
 )
 
-// linearSearch solves a Problem over a ball of linear functions. The loss is
+// search solves a Problem over a region of parameters. The loss is
 // neither convex in the estimate nor concave in the rival, so both searches are
 // local. Steps are measured in V, which makes a step of rate 1 Newton's for
 // least squares.
-type linearSearch struct {
-	problem   *Problem
-	axes      ellipsoid.Axes
-	ball      float64
-	ridge     float64
-	random    *rand.Rand
-	probeSets int
+type search struct {
+	problem          *Problem
+	surface          surface
+	region           region
+	random           *rand.Rand
+	turns, probeSets int
 }
 
-// line is a linear function with its values on the samples.
+// newSearch returns a search that takes at most so many turns.
+func newSearch(problem *Problem, on surface, within region, turns int) *search {
+	return &search{problem: problem, surface: on, region: within, turns: turns, random: rand.New(rand.NewPCG(problem.Seed, 0))}
+}
+
+// line is a function's parameters, with its values on the samples.
 type line struct {
 	theta, values []float64
 }
 
-func (s *linearSearch) line(theta []float64) line {
-	values := make([]float64, len(s.problem.Points))
-	for i, x := range s.problem.Points {
-		values[i] = linalg.Dot(x, theta)
-	}
-	return line{theta, values}
-}
+func (s *search) line(theta []float64) line { return line{theta, s.surface.values(theta)} }
 
 // solve starts from the Huber fit, and then takes turns: it finds the strongest
 // rivals of one function, and the best answer to all the rivals so far. It
 // stops once a function has twice been the best and met no stronger rival.
-func (s *linearSearch) solve(last []float64) (estimate []float64, worst float64) {
-	f := s.line(s.huberFit(s.line(last)))
-	s.probeSets = s.effort(f)
+func (s *search) solve(huberFit []float64) (estimate []float64, worst float64) {
+	f := s.line(huberFit)
+	if s.probeSets = 1; s.turns == ballTurns {
+		s.probeSets = s.effort(f)
+	}
 	var tried, rivals []line
 	best, expected, settled := f, math.Inf(-1), 0
-	for range searchTurns {
+	for range s.turns {
 		tried, rivals = append(tried, f), append(rivals, s.challengers(f, rivals)...)
 		if _, loss := s.strongest(f, rivals); loss > expected+s.tolerance() {
 			settled = 0
@@ -77,7 +77,7 @@ func (s *linearSearch) solve(last []float64) (estimate []float64, worst float64)
 
 // effort returns the number of probe sets, given a robust fit. An outlier is a
 // residual of ten times the median that could move least squares by β.
-func (s *linearSearch) effort(fit line) int {
+func (s *search) effort(fit line) int {
 	p := s.problem
 	sizes := make([]float64, len(p.Rewards))
 	for i, y := range p.Rewards {
@@ -93,7 +93,7 @@ func (s *linearSearch) effort(fit line) int {
 }
 
 // safest returns the contender whose greatest loss against the rivals is least.
-func (s *linearSearch) safest(contenders, rivals []line) (best line, least float64) {
+func (s *search) safest(contenders, rivals []line) (best line, least float64) {
 	best, least = contenders[0], math.Inf(1)
 	for i, f := range contenders {
 		beaten := func(g line) bool { return s.problem.pair(f.values, g.values).exceeds(least) }
@@ -110,13 +110,13 @@ func (s *linearSearch) safest(contenders, rivals []line) (best line, least float
 // answer lowers f's greatest loss against the rivals by subgradient steps. Each
 // goes as far as would reach a target if the loss were straight, and the target
 // is brought nearer whenever a step fails.
-func (s *linearSearch) answer(f line, rivals []line) (line, float64) {
+func (s *search) answer(f line, rivals []line) (line, float64) {
 	rival, loss := s.strongest(f, rivals)
 	best, least, gain := f, loss, loss/2
 	for step := 0; step < descentSteps && gain > s.tolerance()/4; step++ {
 		byF, _ := s.problem.slopes(f.values, rival.values)
-		gradient := s.gradient(byF)
-		f = s.move(f, gradient, -min(1, (loss-least+gain)/s.promise(gradient, 1)))
+		gradient := s.gradient(f, byF)
+		f = s.move(f, gradient, -min(1, (loss-least+gain)/s.region.promise(gradient, 1)))
 		if rival, loss = s.strongest(f, rivals); loss < least {
 			best, least = f, loss
 		} else {
@@ -127,7 +127,7 @@ func (s *linearSearch) answer(f line, rivals []line) (line, float64) {
 }
 
 // strongest returns the rival against which f's loss is greatest.
-func (s *linearSearch) strongest(f line, rivals []line) (rival line, loss float64) {
+func (s *search) strongest(f line, rivals []line) (rival line, loss float64) {
 	rival, loss = f, math.Inf(-1)
 	for _, g := range rivals {
 		if next := s.problem.Loss(f.values, g.values, loss); next > loss {
@@ -137,35 +137,12 @@ func (s *linearSearch) strongest(f line, rivals []line) (rival line, loss float6
 	return rival, loss
 }
 
-func (s *linearSearch) tolerance() float64 { return searchTolerance * square(s.problem.reach) }
-
-// huberFit is a robust start. Its τ grows with the sample, from the scale of
-// the last estimate's residuals.
-func (s *linearSearch) huberFit(last line) []float64 {
-	p := s.problem
-	residuals := make([]float64, len(p.Points))
-	for i, y := range p.Rewards {
-		residuals[i] = (y - last.values[i]) * math.Sqrt(p.Weights[i])
-	}
-	n, tau := float64(len(residuals)), math.Inf(1)
-	if scale, err := robust.Scale(residuals); err == nil && scale > 0 && !p.leastSquares {
-		tau = scale * math.Sqrt(n/(float64(len(last.theta))+math.Log(n)))
-	}
-	samples := make([]robust.Sample, len(p.Points))
-	for i, x := range p.Points {
-		samples[i] = robust.Sample{X: x, Y: p.Rewards[i], Sigma: 1 / math.Sqrt(p.Weights[i]), Tau: tau}
-	}
-	theta, err := robust.Huber{Ridge: s.ridge, Ball: s.ball}.Fit(samples, last.theta)
-	if err != nil {
-		return last.theta // the samples overflow, and any start is as good
-	}
-	return theta
-}
+func (s *search) tolerance() float64 { return searchTolerance * square(s.problem.reach) }
 
 // challengers climbs from f itself, from the best of the earlier rivals, and
 // from the best of each of a few sets of probes. It returns the summits that
 // beat what came before.
-func (s *linearSearch) challengers(f line, earlier []line) []line {
+func (s *search) challengers(f line, earlier []line) []line {
 	rival, worst := s.climb(f, f, 0)
 	found := []line{rival}
 	for i := range 1 + s.probeSets {
@@ -182,29 +159,30 @@ func (s *linearSearch) challengers(f line, earlier []line) []line {
 }
 
 // probes returns functions in random directions from f, from β/16 to 8β away.
-func (s *linearSearch) probes(f line) []line {
+func (s *search) probes(f line) []line {
 	probes := make([]line, probesInSet)
 	pull := make([]float64, len(f.theta))
 	for i := range probes {
 		for axis := range pull {
-			pull[axis] = s.random.NormFloat64() * math.Sqrt(s.curvature(axis))
+			pull[axis] = s.random.NormFloat64()
 		}
+		s.region.scatter(pull, f.theta)
 		distance := s.problem.reach * math.Exp2(7*s.random.Float64()-4)
-		probes[i] = s.move(f, pull, distance*math.Sqrt(2/s.promise(pull, 1)))
+		probes[i] = s.move(f, pull, distance*math.Sqrt(2/s.region.promise(pull, 1)))
 	}
 	return probes
 }
 
 // climb raises f's loss against rival, which is given, by moving the rival.
-func (s *linearSearch) climb(f, rival line, loss float64) (line, float64) {
+func (s *search) climb(f, rival line, loss float64) (line, float64) {
 	var gradient []float64
 	rate := 1.0
 	for range ascentSteps {
 		if gradient == nil {
 			_, byRival := s.problem.slopes(f.values, rival.values)
-			gradient = s.gradient(byRival)
+			gradient = s.gradient(rival, byRival)
 		}
-		if s.promise(gradient, rate) < s.tolerance()/16 {
+		if s.region.promise(gradient, rate) < s.tolerance()/16 {
 			break
 		}
 		next := s.move(rival, gradient, rate)
@@ -217,46 +195,17 @@ func (s *linearSearch) climb(f, rival line, loss float64) (line, float64) {
 	return rival, loss
 }
 
-// promise is what a step would gain if the loss were straight.
-func (s *linearSearch) promise(gradient []float64, rate float64) float64 {
-	gain := 0.0
-	for axis, g := range gradient {
-		gain += rate * g * g / (2 * s.curvature(axis))
-	}
-	return gain
+// gradient turns slopes by each sample's value into the region's coordinates.
+func (s *search) gradient(at line, slopes []float64) []float64 {
+	return s.region.along(s.surface.gradient(at.theta, slopes))
 }
 
-func (s *linearSearch) curvature(axis int) float64 { return s.axes.Values[axis] + s.ridge }
-
-// gradient turns slopes by each sample's value into slopes along the axes.
-func (s *linearSearch) gradient(slopes []float64) []float64 {
-	sum := make([]float64, len(s.axes.Values))
-	for i, x := range s.problem.Points {
-		linalg.AddScaled(sum, slopes[i], x)
-	}
-	return s.axes.Along(sum)
-}
-
-// move steps along the gradient, and then to the point of the ball that is
-// nearest in V. A step that overflows is not taken.
-func (s *linearSearch) move(from line, gradient []float64, rate float64) line {
-	target := s.axes.Along(from.theta)
-	for axis, g := range gradient {
-		target[axis] += rate * g / (2 * s.curvature(axis))
-	}
-	// Newton's method on 1/‖point‖ − 1/B climbs to the constraint's multiplier.
-	point := make([]float64, len(target))
-	for multiplier, i := 0.0, 0; i < 50; i++ {
-		slope := 0.0
-		for axis, t := range target {
-			point[axis] = t / (1 + multiplier/s.curvature(axis))
-			slope += square(point[axis]) / (s.curvature(axis) + multiplier)
+// move steps along the gradient. A step that overflows is not taken.
+func (s *search) move(from line, gradient []float64, rate float64) line {
+	if theta := s.region.move(from.theta, gradient, rate); theta != nil {
+		if to := s.line(theta); linalg.Finite(to.values) {
+			return to
 		}
-		length := linalg.Norm(point)
-		if length <= s.ball*(1+1e-12) {
-			return s.line(s.axes.Combine(point))
-		}
-		multiplier += (length/s.ball - 1) * length * length / slope
 	}
 	return from
 }
