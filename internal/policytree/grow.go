@@ -60,6 +60,9 @@ func (g *grower) firstSplit(rows []int) split {
 		yes, no := g.firm.partition(rows, s)
 		return s.evidence + g.bestSplit(yes).evidence + g.bestSplit(no).evidence
 	}
+	if len(g.scheme.Columns) == 0 {
+		return split{}
+	}
 	best := g.bestSplit(rows)
 	toBeat := ahead(best) + 2*g.chance()
 	columns := len(g.scheme.Columns)
