@@ -5,25 +5,48 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/server/dashboard"
+	"github.com/ballast-bandits/ballast/internal/service"
 )
 
-// dashboardRoutes serve the pages. Only the view holds data, and needs a key.
+// dashboardRoutes serve the pages. The shell and its assets hold no data, and need no key.
 func (s *Server) dashboardRoutes() []route {
-	pages := dashboard.Dashboard{Service: s.service, Keyed: !s.options.Keys.None(), Now: time.Now}
+	pages := dashboard.New(s.service, !s.options.Keys.None(), time.Now)
 	assets := http.StripPrefix("/dashboard", http.FileServerFS(dashboard.Assets))
 	return []route{
 		{pattern: "GET /{$}", needs: anyone, handle: func(c *call) error {
 			return c.html(pages.Shell())
 		}},
 		{pattern: "GET /dashboard/view", needs: readRole, handle: func(c *call) error {
-			return c.html(pages.View(c.ctx, c.request.URL.Query()))
+			admin := s.guard.admit(c.request, adminRole, bearerToken(c.request)) == nil
+			return c.html(pages.View(c.ctx, c.request.URL.Query(), admin))
 		}},
+		{pattern: "POST /dashboard/bandits", needs: adminRole, maxBody: maxRequest, handle: s.createNew},
 		{pattern: "GET /dashboard/assets/{file}", needs: anyone, handle: func(c *call) error {
 			c.Header().Set("Cache-Control", "no-cache")
 			assets.ServeHTTP(c, c.request)
 			return nil
 		}},
 	}
+}
+
+// createNew differs from the API's PUT in never replacing a bandit's settings.
+func (s *Server) createNew(c *call) error {
+	var form struct {
+		Name string `json:"name"`
+		service.Settings
+	}
+	if err := service.DecodeJSON(c.body, &form); err != nil {
+		return err
+	}
+	created, err := s.service.Create(c.ctx, form.Name, form.Settings)
+	if err != nil {
+		return err
+	} else if !created {
+		return service.Refuse(service.Conflict, "there is a bandit named %s already", form.Name)
+	}
+	s.log.Info("settings stored", "bandit", form.Name, "created", true)
+	c.WriteHeader(http.StatusCreated)
+	return nil
 }
 
 // html answers with a page, unless it could not be made.

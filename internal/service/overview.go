@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
@@ -13,8 +14,10 @@ import (
 // database, however many decisions are stored.
 type Overview struct {
 	Status
-	Flow   digest.Flow
-	Period *digest.Period
+	Flow    digest.Flow
+	Period  *digest.Period
+	Holdout *digest.Holdout // nil if there has been none
+	Changes []digest.Change
 }
 
 // Overview returns a bandit's status and the latest span of its digest, or all
@@ -25,27 +28,43 @@ func (s *Service) Overview(ctx context.Context, name string, span time.Duration)
 		if err != nil {
 			return err
 		}
-		b.digest.read(func(d *digest.Digest) { overview.Flow, overview.Period = d.Flow(), d.Latest(span) })
-		overview.Status, err = statusOf(row, model)
+		status, err := statusOf(row, model)
+		b.digest.read(func(d *digest.Digest) {
+			overview = Overview{status, s.flow(&status, d), d.Latest(span, s.closing(&status)), d.Holdout(status.Minimize), d.Changes()}
+		})
 		return err
 	})
 	return overview, err
 }
 
+// closing is when a decision was made whose window closes now.
+func (s *Service) closing(status *Status) time.Time {
+	return s.options.Now().Add(-time.Duration(status.RewardWindow))
+}
+
+func (s *Service) flow(status *Status, d *digest.Digest) digest.Flow {
+	if status.Finish == FinishReward && status.Pending > 0 {
+		return d.Flow(s.closing(status)) // of newer decisions, only the rewarded have finished
+	}
+	return d.Flow(s.options.Now())
+}
+
 // Flow returns the counts that show whether a bandit's rewards still arrive,
 // as this replica has them. They are zero until it has loaded the snapshot.
-func (s *Service) Flow(name string) (flow digest.Flow) {
+func (s *Service) Flow(status *Status) (flow digest.Flow) {
 	s.mu.RLock()
-	b := s.bandits[name]
+	b := s.bandits[status.Name]
 	s.mu.RUnlock()
 	if b != nil {
-		b.digest.read(func(d *digest.Digest) { flow = d.Flow() })
+		b.digest.read(func(d *digest.Digest) { flow = s.flow(status, d) })
 	}
 	return flow
 }
 
 // Opinion is what the model now expects of each action that a decision offered.
 type Opinion struct {
+	Context *feature.Set
+	HeldOut bool
 	Actions []ballast.Action
 	Chosen  int
 	Means   []float64
@@ -53,24 +72,25 @@ type Opinion struct {
 
 // Opinions costs about as much as making these many decisions, or scoring these
 // many actions, whichever is less.
-const opinionDecisions, opinionActions = 200, 10_000
+const opinionDecisions, opinionActions = 1000, 20_000
 
-// Opinions asks the model about the newest finished decisions, as of a status.
-// Learning goes on between them.
+// Opinions asks the model about the newest finished decisions, as of a status,
+// newest first. Learning goes on between them.
 func (s *Service) Opinions(ctx context.Context, status *Status) (opinions []Opinion, err error) {
 	err = s.withBandit(ctx, status.Name, func(b *bandit) error {
 		opinions = nil
 		entries, err := s.store.Entries(ctx, b.id, status.Head-opinionDecisions, status.Head)
 		for scored := 0; err == nil && len(entries) > 0 && scored < opinionActions; entries = entries[:len(entries)-1] {
-			d := &entries[len(entries)-1].Decision
-			o, notAnOutcome := parseOffer(d.Context, d.Actions)
-			if notAnOutcome != nil {
+			entry := entries[len(entries)-1]
+			d := &entry.Decision
+			o, unreadable := parseOffer(d.Context, d.Actions)
+			if entry.Kind != store.OutcomeEntry || unreadable != nil {
 				continue
 			}
 			scored += len(o.actions)
 			err = b.read(ctx, 0, time.Time{}, func(f *fold) error {
 				if means, refused := f.policy.Estimate(o.context, o.actions); refused == nil {
-					opinions = append(opinions, Opinion{o.actions, d.Chosen, means})
+					opinions = append(opinions, Opinion{o.context, d.Is(store.HeldOut), o.actions, d.Chosen, means})
 				}
 				return nil
 			})

@@ -1,11 +1,11 @@
 package dashboard
 
 import (
-	"math"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/ope"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // shownActions is how many rows of the table show without being asked for.
@@ -29,15 +29,32 @@ type actionRow struct {
 	Bars [2]*bar
 }
 
+// Followed is how many actions may have a row.
+func (actionTable) Followed() int { return digest.MaxActions }
+
+// Lack says why there is no estimate for always choosing the action.
+func (r actionRow) Lack() string { return lacks[r.Always.Lack].short }
+
+// Offered warns of an estimate that covers only some of the decisions.
+func (r actionRow) Offered() string {
+	switch {
+	case r.Retired:
+		return "(retired)"
+	case partly(r.Action) && r.Always.Known():
+		return "(on offer in " + report.Percent(r.OnOffer) + ")"
+	}
+	return ""
+}
+
 // bar is an interval and its estimate, in percent of the scale of all bars.
 type bar struct{ From, Width, At float64 }
 
 // intervals returns an action's two means. One that is not known is unbounded.
-func intervals(a digest.Action) [2]ope.Interval {
+func intervals(a digest.Action) [2]stats.Interval {
 	if !a.Always.Known() {
-		return [2]ope.Interval{a.WhenChosen, {Low: math.NaN()}}
+		return [2]stats.Interval{a.WhenChosen, stats.Unbounded(0)}
 	}
-	return [2]ope.Interval{a.WhenChosen, a.Always.Value}
+	return [2]stats.Interval{a.WhenChosen, a.Always.Value}
 }
 
 // scale returns the function that places a value along the bars. It holds every
@@ -46,7 +63,7 @@ func scale(f *digest.Findings) func(float64) float64 {
 	means, ends, widths := []float64{f.Mean.Mean}, []float64{f.Mean.Mean}, []float64{0}
 	for _, a := range f.Actions {
 		for _, i := range intervals(a) {
-			if bounded(i) {
+			if i.Bounded() {
 				means, ends, widths = append(means, i.Mean), append(ends, i.Low, i.High), append(widths, i.High-i.Low)
 			}
 		}
@@ -66,9 +83,9 @@ func tabulate(f *digest.Findings) actionTable {
 	place := scale(f)
 	t := actionTable{Others: f.Decisions, MeanAt: place(f.Mean.Mean)}
 	for _, a := range f.Actions {
-		row := actionRow{Action: a, Share: float64(a.Plays) / float64(f.Decisions), Best: f.Best != nil && f.Best.Slot == a.Slot}
+		row := actionRow{Action: a, Share: float64(a.Plays) / float64(f.Decisions), Best: f.Fixed.Proven && f.Fixed.Leader.Slot == a.Slot}
 		for n, i := range intervals(a) {
-			if bounded(i) {
+			if i.Bounded() {
 				row.Bars[n] = &bar{place(i.Low), place(i.High) - place(i.Low), place(i.Mean)}
 			}
 		}

@@ -19,6 +19,13 @@ type banditView struct {
 	Period   period
 	Periods  []period
 	Measure  string // "reward" or "cost"
+	Admin    bool
+	Finished int       // over the bandit's life
+	Newest   time.Time // of those
+	Headline *headline
+	Beliefs  beliefs
+	Changes  []change
+	labels   labels
 
 	Found   digest.Findings
 	Lifts   []lift
@@ -28,6 +35,9 @@ type banditView struct {
 
 	MeanChart, ShareChart, TailChart *report.Figure // nil if there is nothing to draw
 }
+
+// Label is the short form of an action's id.
+func (v banditView) Label(id string) string { return v.labels.of(id) }
 
 // Window is how long a decision waits for rewards.
 func (v banditView) Window() string { return roughly(time.Duration(v.Status.RewardWindow)) }
@@ -50,20 +60,20 @@ func (d Dashboard) bandit(ctx context.Context, r request) ([]byte, error) {
 	}
 	v := banditView{
 		Status: *status, Settings: string(settings), Wiring: checkWiring(status, overview.Flow, r.clock),
-		Start: start{Base: r.base, Name: status.Name, Keyed: d.Keyed}, Clock: r.clock, Period: r.period, Periods: periods,
+		Start: d.nextSteps(r, status), Clock: r.clock, Period: r.period, Periods: periods,
+		Admin: r.admin, Finished: overview.Flow.Finished, Newest: overview.Flow.Newest, Headline: newHeadline(overview.Holdout),
 		Measure: "reward", Found: overview.Period.Findings(status.Minimize), Tail: describeTail(overview.Period.Tail),
 	}
+	v.labels = newLabels(v.Found.Actions)
 	if status.Minimize {
 		v.Measure = "cost"
 	}
+	if v.Beliefs, err = d.beliefs(ctx, status); err != nil {
+		return nil, err
+	}
 	if v.Found.Decisions > 0 {
-		var opinions []service.Opinion
-		if needsGuesses(&v.Found, status) {
-			if opinions, err = d.Service.Opinions(ctx, status); err != nil {
-				return nil, err
-			}
-		}
-		v.Lifts = lifts(&v.Found, status, guessLifts(opinions))
+		v.Lifts = v.lifts(v.Beliefs.guesses)
+		v.Changes = changesSince(overview.Changes, v.Found.From)
 		v.Actions = tabulate(&v.Found)
 		if err := v.draw(overview.Period, r); err != nil {
 			return nil, err

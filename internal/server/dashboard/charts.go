@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // maxLayers is how many actions the chart of shares has colours for.
@@ -27,7 +27,7 @@ func (v *banditView) draw(period *digest.Period, r request) (err error) {
 			v.MeanChart = figure(v.meanChart(course, axis, xs), height)
 		}
 		if layers := v.Actions.layers(); len(layers) > 0 {
-			v.ShareChart = figure(shareChart(course, axis, xs, layers, v.Found.Decisions), height)
+			v.ShareChart = figure(v.shareChart(course, axis, xs, layers), height)
 			for i, row := range layers {
 				row.Color = v.ShareChart.Legend[i].Color
 			}
@@ -61,7 +61,7 @@ func (v *banditView) meanChart(course digest.Course, axis report.Axis, xs []floa
 	for _, p := range course.Points {
 		mean.Y, mean.Low, mean.High = append(mean.Y, p.Mean.Mean), append(mean.Low, p.Mean.Low), append(mean.High, p.Mean.High)
 	}
-	chart := report.Lines{Title: "Mean " + v.Measure + " over time", X: axis, Series: []report.Series{mean}}
+	chart := report.Lines{Title: "Mean " + v.Measure + " over time", X: axis, Series: []report.Series{mean}, Marks: marks(v.Changes, axis)}
 	if uniform := v.Found.Uniform; uniform.Known() {
 		chart.Series = append(chart.Series, report.Series{
 			Name: "uniform play, estimated over the period", Reference: true,
@@ -81,11 +81,12 @@ func (t *actionTable) layers() (rows []*actionRow) {
 	return rows
 }
 
-func shareChart(course digest.Course, axis report.Axis, xs []float64, layers []*actionRow, decisions int) report.Shares {
-	chart := report.Shares{Title: "Share of decisions over time", XLabel: axis.Label, Since: axis.Since, X: xs}
+func (v *banditView) shareChart(course digest.Course, axis report.Axis, xs []float64, layers []*actionRow) report.Shares {
+	decisions := v.Found.Decisions
+	chart := report.Shares{Title: "Share of decisions over time", XLabel: axis.Label, Since: axis.Since, X: xs, Marks: marks(v.Changes, axis)}
 	rest := report.Part{Name: "others", Rest: true, Shares: slices.Repeat([]float64{1}, len(xs))}
 	for _, row := range layers {
-		part := report.Part{Name: shorten(row.Name, 32)}
+		part := report.Part{Name: v.labels.of(row.Name)}
 		for i, p := range course.Points {
 			part.Shares = append(part.Shares, p.Shares[row.Slot])
 			rest.Shares[i] -= p.Shares[row.Slot]
@@ -98,7 +99,7 @@ func shareChart(course digest.Course, axis report.Axis, xs []float64, layers []*
 	return chart
 }
 
-func tailChart(tail evaluate.Tail, measure string) report.Lines {
+func tailChart(tail stats.Tail, measure string) report.Lines {
 	counts := make([]float64, len(tail.RowShares))
 	for i, share := range tail.RowShares { // the last is that of all but the zeros
 		counts[i] = math.Round(share / tail.RowShares[len(counts)-1] * float64(tail.NonZero))

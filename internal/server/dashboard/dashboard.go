@@ -37,6 +37,12 @@ type Dashboard struct {
 	Service *service.Service
 	Keyed   bool // whether the server has keys
 	Now     func() time.Time
+	cache   *beliefCache
+}
+
+// New returns the dashboard of a service.
+func New(svc *service.Service, keyed bool, now func() time.Time) Dashboard {
+	return Dashboard{svc, keyed, now, &beliefCache{byName: map[string]beliefs{}}}
 }
 
 // Shell returns the page at /.
@@ -49,6 +55,7 @@ type request struct {
 	width  int // of a chart, in pixels
 	base   string
 	clock  clock
+	admin  bool
 }
 
 func (d Dashboard) parse(query url.Values) request {
@@ -67,9 +74,10 @@ func (d Dashboard) parse(query url.Values) request {
 }
 
 // View returns the HTML of one bandit, or of the list if the query names none
-// and there is not exactly one.
-func (d Dashboard) View(ctx context.Context, query url.Values) ([]byte, error) {
+// and there is not exactly one. An admin is offered the means to change them.
+func (d Dashboard) View(ctx context.Context, query url.Values, admin bool) ([]byte, error) {
 	r := d.parse(query)
+	r.admin = admin
 	if r.bandit != "" {
 		if html, err := d.bandit(ctx, r); !isUnknown(err) {
 			return html, err
@@ -96,6 +104,7 @@ type listView struct {
 	Bandits []listed
 	Start   start
 	Clock   clock
+	Admin   bool
 }
 
 type listed struct {
@@ -108,12 +117,24 @@ type start struct {
 	Base, Name string
 	Keyed      bool
 	Create     bool
+	Visit      int64 // numbers the decision's id
+}
+
+// nextSteps gives an id that stays while its decision is pending, and is a new
+// one once that has finished and could take no reward.
+func (d Dashboard) nextSteps(r request, s *service.Status) start {
+	return start{Base: r.base, Name: s.Name, Keyed: d.Keyed, Visit: s.Decisions - s.Pending + 1}
 }
 
 func (d Dashboard) list(r request, all []service.Status) ([]byte, error) {
-	view := listView{Missing: r.bandit, Start: start{r.base, "offers", d.Keyed, true}, Clock: r.clock}
+	view := listView{Missing: r.bandit, Clock: r.clock, Admin: r.admin}
+	if len(all) == 0 {
+		view.Start = start{r.base, "offers", d.Keyed, true, 1}
+	} else if len(all) == 1 && all[0].Rewards == 0 {
+		view.Start = d.nextSteps(r, &all[0])
+	}
 	for _, status := range all {
-		view.Bandits = append(view.Bandits, listed{status, checkWiring(&status, d.Service.Flow(status.Name), r.clock)})
+		view.Bandits = append(view.Bandits, listed{status, checkWiring(&status, d.Service.Flow(&status), r.clock)})
 	}
 	return render("list.html", view)
 }

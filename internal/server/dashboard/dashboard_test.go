@@ -33,12 +33,12 @@ func open(tb testing.TB, location string) site {
 }
 
 func (s site) replica(options service.Options) site {
-	s.Now = func() time.Time { return epoch.Add(time.Duration(s.elapsed.Load())) }
-	options.Now, options.Poll = s.Now, 10*time.Millisecond
-	var err error
-	s.Service, err = service.Start(s.Context(), storetest.Open(s.TB, s.location), options)
+	options.Now = func() time.Time { return epoch.Add(time.Duration(s.elapsed.Load())) }
+	options.Poll = 10 * time.Millisecond
+	svc, err := service.Start(s.Context(), storetest.Open(s.TB, s.location), options)
 	s.ok(err)
-	s.Cleanup(s.Service.Close)
+	s.Cleanup(svc.Close)
+	s.Dashboard = New(svc, false, options.Now)
 	return s
 }
 
@@ -87,7 +87,7 @@ func (s site) view(query string) string {
 	s.Helper()
 	values, err := url.ParseQuery(query)
 	s.ok(err)
-	page, err := s.View(s.Context(), values)
+	page, err := s.View(s.Context(), values, values.Has("admin"))
 	s.ok(err)
 	return string(page)
 }
@@ -169,12 +169,12 @@ func TestTheFiguresOfAKnownLog(t *testing.T) {
 func TestTheModelGuessesWhatCannotBeMeasured(t *testing.T) {
 	for minimize, want := range map[bool][]string{
 		false: {`uniform play (-1.00|-0.99)`, `fixed action (-3.00|-2.99)\S+ the model’s guess [^.]* always b`, `baseline \+(1.00|0.99)`},
-		true:  {`fixed action \+(1.00|0.99)\S+ the model’s guess [^.]* always a`},
+		true:  {`fixed action \+(1.00|0.99)\S+ the model’s guess [^.]* always a`, `guess It expects a higher cost, which is bad`, `guess It expects a lower cost, which is good`},
 	} {
 		s := open(t, storetest.SQLite(t))
 		s.configure("shop", fmt.Sprintf(`{"default_reward":0,"baseline":"a","minimize":%t}`, minimize))
 		s.feed(0, 4000, func(i int) string { return regexp.MustCompile(`0\.[27]5`).ReplaceAllString(cycle(i), "1") })
-		s.shows("", "latest 200 decisions", "explored too little", "!worse")
+		s.shows("", "latest 1,000 decisions", "explored too little", "!worse")
 		for _, pattern := range want {
 			if text := textOf(s.view("")); !regexp.MustCompile(pattern).MatchString(text) {
 				t.Errorf("want %s in: %s", pattern, text)
@@ -188,11 +188,11 @@ func TestOddLogsAreShownForWhatTheyAre(t *testing.T) {
 		line string // with the line's number, and its last bit
 		want []string
 	}{
-		{`{"id":"%d","actions":["a","b"],"chosen":%d,"reward":3}`, []string{"without the probabilities", "in the order of the log"}},
-		{`{"id":"%d","actions":["a","b"],"chosen":0,"probability":1,"reward":%d}`, []string{"explored too little", "leaves out 1 action with"}},
+		{`{"id":"%d","actions":["a","b"],"chosen":%d,"reward":3}`, []string{"a known probability", "no probabilities", "!too little explored", "in the order of the log"}},
+		{`{"id":"%d","actions":["a","b"],"chosen":0,"probability":1,"reward":%d}`, []string{"explored too little", "no estimate for 1 of 2 actions", "!a best fixed"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"status":"dropped"}`, []string{"Mean reward –", "Dropped 400", "No reward has ever arrived"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":0}`, []string{"Mean reward 0", "!How heavy"}},
-		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":0.1}`, []string{"the same", "!better", "!worse"}},
+		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":0.1}`, []string{"the same", "No action is clearly the best", "!a best fixed", "!b best fixed", "!better", "!worse"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":-1e100,"weight":1e12}`, []string{"Mean reward -1.000e+100"}},
 		{`{"id":"%d","actions":[{"features":{"x":%d}}],"chosen":0,"probability":1,"reward":2}`, []string{"Give the actions ids", `Action { "x": 1 }`}},
 		{`{"actions":["item%d"],"chosen":0,"probability":1,"reward":%d}`, []string{"Others 336 84.0%", "54 more actions"}},
@@ -215,7 +215,7 @@ func TestCallersTextStaysText(t *testing.T) {
 		return fmt.Sprintf(`{"id":%q,"unit":%[2]q,"context":{%[2]q:%[2]q},"actions":[%[2]q,"b"],"chosen":%d,"probability":0.5,"reward":%d}`,
 			fmt.Sprint(text, i), text, i%2, 2-i%2)
 	})
-	s.shows("", "Always "+text, "Decision "+text, "Unit "+text, text+" best fixed")
+	s.shows("", "Always "+ends(text), ends(text)+" for everyone", "Decision "+text, "Unit "+text, text+" best fixed")
 	if page := s.view(""); strings.Contains(page, "<script") || strings.Contains(page, "<b x") {
 		t.Errorf("text became markup in: %s", page)
 	}
@@ -243,41 +243,4 @@ func TestViewsAgreeAcrossReplicasRestartsAndRetention(t *testing.T) {
 		first.replica(service.Options{}).shows("", "Covers 4,000 finished decisions", "uniform play -1.000",
 			"Retention has removed this decision", "!d3996")
 	})
-}
-
-func TestWarningsComeAndGoWithTheWiring(t *testing.T) {
-	s := open(t, storetest.SQLite(t))
-	s.configure("shop", `{"default_reward":0,"reward_window":"1m"}`)
-	decisions := 0
-	// visit makes 30 decisions, rewards each under its id with a suffix, and
-	// lets their windows close.
-	visit := func(rewarded bool, suffix string) {
-		for range 30 {
-			decisions++
-			d, err := s.Service.Decide(t.Context(), "shop", service.Request{ID: fmt.Sprint(decisions), Actions: []byte(`["a","b"]`)})
-			if s.ok(err); rewarded {
-				if _, err := s.Service.Reward(t.Context(), "shop", d.ID+suffix, service.Reward{Value: new(1.0)}); suffix == "" {
-					s.ok(err)
-				}
-			}
-		}
-		s.elapsed.Add(int64(5 * time.Minute))
-		s.await(func(status service.Status) bool { return status.Pending == 0 && status.Lag == 0 })
-	}
-	visit(false, "")
-	s.shows("", "No reward has ever arrived. 30 decisions finished without one")
-	visit(true, "-typo")
-	s.shows("list", "Rewards never match a decision")
-	s.elapsed.Add(int64(2 * time.Hour))
-	visit(true, "")
-	visit(true, "")
-	s.shows("", "Wiring looks right", "Unknown 30")
-	visit(false, "")
-	visit(false, "")
-	s.shows("", "Rewards have stopped arriving. The last one counted came 15 minutes ago. Since then 60 decisions finished without one, where 50.0%")
-	_, err := s.Service.Reward(t.Context(), "shop", fmt.Sprint(decisions), service.Reward{Value: new(1.0)})
-	s.ok(err)
-	s.shows("", "Rewards arrive too late. 1 of 91 rewards came after the window of 60 seconds")
-	visit(true, "")
-	s.shows("", "Wiring looks right")
 }

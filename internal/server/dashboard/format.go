@@ -8,18 +8,19 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/ope"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 var formats = template.FuncMap{
-	"number":  report.Number,
-	"percent": report.Percent,
-	"plain":   func(i ope.Interval) estimate { return describe(i, "") },
-	"signed":  func(i ope.Interval) estimate { return describe(i, "+") },
-	"count":   count[int64],
-	"tally":   count[int],
-	"some":    some[int],
-	"bounded": bounded,
+	"number":     report.Number,
+	"percent":    report.Percent,
+	"plain":      func(i stats.Interval) estimate { return describe(i, "") },
+	"signed":     func(i stats.Interval) estimate { return describe(i, "+") },
+	"count":      count[int64],
+	"tally":      count[int],
+	"some":       some[int],
+	"beside":     beside,
+	"hundredths": func(share float64) string { return strconv.FormatFloat(100*share, 'g', 12, 64) },
 }
 
 func count[N int | int64](n N) string { return report.Count(int(n)) }
@@ -29,13 +30,9 @@ type estimate struct{ Mean, Range string }
 
 // describe gives an estimate and its ends to the same decimal place, with plus
 // before those that are positive.
-func describe(i ope.Interval, plus string) estimate {
-	size := max(math.Abs(i.Low), math.Abs(i.High))
+func describe(i stats.Interval, plus string) estimate {
 	format := func(v float64) string {
-		text := report.Number(v)
-		if size >= 1e-3 && size < 999.95 {
-			text = strconv.FormatFloat(v, 'f', 3-int(math.Floor(math.Log10(size))), 64)
-		}
+		text := beside(v, max(math.Abs(i.Low), math.Abs(i.High)))
 		if v > 0 {
 			return plus + text
 		}
@@ -44,7 +41,13 @@ func describe(i ope.Interval, plus string) estimate {
 	return estimate{format(i.Mean), format(i.Low) + " to " + format(i.High)}
 }
 
-func bounded(i ope.Interval) bool { return !math.IsNaN(i.Low) }
+// beside gives a number to the same decimal place as another that stands by it.
+func beside(v, other float64) string {
+	if size := max(math.Abs(v), math.Abs(other)); size >= 1e-3 && size < 999.95 {
+		return strconv.FormatFloat(v, 'f', 3-int(math.Floor(math.Log10(size))), 64)
+	}
+	return report.Number(v)
+}
 
 // some returns a count with its noun, such as "1 reward" or "2 rewards".
 func some[N int | int64](n N, noun string) string {

@@ -15,7 +15,28 @@ import (
 type guess struct {
 	Lift      float64
 	Action    string
-	Decisions int
+	Decisions int // that offered the action
+}
+
+func (g guess) with(lift float64) guess {
+	g.Decisions++
+	g.Lift += (lift - g.Lift) / float64(g.Decisions)
+	return g
+}
+
+// Direction says whether the lift is for the better.
+func (g guess) Direction(minimize bool) string {
+	switch {
+	case g.Lift == 0:
+		return "no difference"
+	case minimize && g.Lift < 0:
+		return "a lower cost, which is good"
+	case minimize:
+		return "a higher cost, which is bad"
+	case g.Lift > 0:
+		return "a gain"
+	}
+	return "a loss"
 }
 
 // guesses are the model's lifts over uniform play, and over each action by id.
@@ -25,26 +46,31 @@ type guesses struct {
 }
 
 func guessLifts(opinions []service.Opinion) guesses {
-	n := len(opinions)
-	g := guesses{guess{Decisions: n}, map[string]guess{}}
+	g := guesses{always: map[string]guess{}}
 	for _, o := range opinions {
+		if o.HeldOut {
+			continue
+		}
 		chosen := o.Means[o.Chosen]
-		g.uniform.Lift += (chosen - stat.Mean(o.Means, nil)) / float64(n)
+		g.uniform = g.uniform.with(chosen - stat.Mean(o.Means, nil))
 		for i, action := range o.Actions {
 			if action.ID != "" {
-				g.always[action.ID] = guess{g.always[action.ID].Lift + (chosen-o.Means[i])/float64(n), action.ID, n}
+				over := g.always[action.ID].with(chosen - o.Means[i])
+				over.Action = action.ID
+				g.always[action.ID] = over
 			}
 		}
 	}
 	return g
 }
 
-// best is the guess for the best fixed action. It is zero if no action has an id.
+// best is the guess for the best of the actions that are mostly on offer, or zero.
 func (g guesses) best(minimize bool) guess {
-	if len(g.always) == 0 {
+	candidates := slices.DeleteFunc(slices.Collect(maps.Values(g.always)), func(a guess) bool { return 2*a.Decisions < g.uniform.Decisions })
+	if len(candidates) == 0 {
 		return guess{}
 	}
-	return slices.MinFunc(slices.Collect(maps.Values(g.always)), func(a, b guess) int {
+	return slices.MinFunc(candidates, func(a, b guess) int {
 		if minimize {
 			return cmp.Or(cmp.Compare(b.Lift, a.Lift), cmp.Compare(a.Action, b.Action))
 		}

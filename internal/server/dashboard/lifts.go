@@ -1,49 +1,87 @@
 package dashboard
 
 import (
-	"math"
+	"fmt"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-// lift compares the bandit with one rival.
-type lift struct {
-	Over   string
-	Action string // that the rival always plays, if any
-	digest.Rival
-	Why string // there is no estimate, if there is none
-	// Untried is how many actions could not be compared for the place of the best.
-	Untried int
-	Guess   guess // unless zero, stands in for the estimate
+// comparison is a lift with its verdict.
+type comparison struct {
+	Lift    stats.Interval
+	Verdict stats.Verdict
+	// over is the rival's value, or 0 if that may not be positive.
+	over float64
 }
 
-// Relative is the lift as a share of the rival's value, if that is positive.
-func (l lift) Relative() string {
-	share := l.Lift.Mean / l.Value.Mean
-	switch {
-	case !(l.Value.Low > 0):
+// Relative is the lift as a share of the rival's value.
+func (c comparison) Relative() string {
+	switch share := c.Lift.Mean / c.over; {
+	case !(c.over > 0):
 		return ""
 	case share > 0:
 		return "+" + report.Percent(share)
+	default:
+		return report.Percent(share)
 	}
-	return report.Percent(share)
 }
 
 // Tone is the class of the verdict's badge.
-func (l lift) Tone() string {
-	return map[evaluate.Verdict]string{evaluate.Better: "good", evaluate.Worse: "bad"}[l.Verdict]
+func (c comparison) Tone() string {
+	return map[stats.Verdict]string{stats.Better: "good", stats.Worse: "bad"}[c.Verdict]
 }
 
 // Word is the text of the verdict's badge.
-func (l lift) Word() string {
-	if l.Verdict == evaluate.Unknown {
+func (c comparison) Word() string {
+	if c.Verdict == stats.Unknown {
 		return "too close to call"
 	}
-	return string(l.Verdict)
+	return string(c.Verdict)
+}
+
+// headline is the lift over the holdout.
+type headline struct {
+	*digest.Holdout
+	Comparison comparison
+	Noun       string // what is counted
+}
+
+func newHeadline(h *digest.Holdout) *headline {
+	if h == nil {
+		return nil
+	}
+	line := &headline{h, comparison{h.Lift, h.Verdict, h.HeldOut.Mean}, "decision"}
+	if h.ByUnit {
+		line.Noun = "unit"
+	}
+	return line
+}
+
+// Size tells how large an arm is.
+func (h headline) Size(arm digest.Arm) string {
+	if h.Exact {
+		return some(arm.Count, h.Noun)
+	}
+	return "about " + some(arm.Count, h.Noun)
+}
+
+// lift is a tile that compares the bandit with one rival.
+type lift struct {
+	Over string
+	// Action is what the rival always plays. It is empty for uniform play, and
+	// where no action is known to be the best.
+	Action     string
+	Comparison comparison
+	Rival      digest.Rival
+	Uniform    bool
+	Partly     bool     // the action was not always on offer
+	Notes      []string // on what was left out
+	Why        string   // there is no estimate, if there is none
+	Guess      guess    // unless zero, stands in for the estimate
 }
 
 // unexplored reports whether an estimate is missing for want of exploration.
@@ -51,54 +89,85 @@ func unexplored(r digest.Rival) bool {
 	return r.Lack == digest.Exploration || r.Lack == digest.LargeRewards
 }
 
-// needsGuesses reports whether any lift may be shown as a guess.
-func needsGuesses(f *digest.Findings, s *service.Status) bool {
-	return s.Learned >= evaluate.MinRows &&
-		(unexplored(f.Uniform) || slices.ContainsFunc(f.Actions, func(a digest.Action) bool {
-			return unexplored(a.Always) && (f.Best == nil || a.Is(s.Baseline))
-		}))
-}
-
-func lifts(f *digest.Findings, s *service.Status, guessed guesses) []lift {
-	compare := func(over, action string, r digest.Rival, g guess) lift {
-		l := lift{Over: over, Rival: r, Why: whyUnknown(f, r)}
-		if unexplored(r) {
-			l.Guess, action = g, g.Action
+func (v *banditView) lifts(guessed guesses) []lift {
+	f, s := &v.Found, &v.Status
+	compare := func(over string, r digest.Rival, g guess) lift {
+		l := lift{Over: over, Rival: r, Comparison: comparison{Lift: r.Lift, Verdict: r.Verdict}, Why: whyUnknown(r, s)}
+		if r.Value.Low > 0 {
+			l.Comparison.over = r.Value.Mean
 		}
-		l.Action = shorten(action, 40)
+		if unexplored(r) {
+			l.Guess, l.Action = g, v.labels.of(g.Action)
+		}
 		return l
 	}
-	best := lift{Over: "best fixed action", Why: "No action with an id has been offered."}
-	if f.Best != nil {
-		best = compare(best.Over, f.Best.Name, f.Best.Always, guess{})
-		for _, a := range f.Actions {
-			if !a.Always.Known() {
-				best.Untried++
-			}
+	name := func(l *lift, a digest.Action) {
+		if l.Rival.Known() {
+			l.Action, l.Partly = v.labels.of(a.Name), partly(a)
 		}
-	} else if len(f.Actions) > 0 {
-		best = compare(best.Over, "", f.Actions[0].Always, guessed.best(s.Minimize))
 	}
-	all := []lift{compare("uniform play", "", f.Uniform, guessed.uniform), best}
-	for _, a := range f.Actions {
-		if a.Is(s.Baseline) {
-			all = append(all, compare("baseline", a.Name, a.Always, guessed.always[s.Baseline]))
-		}
+	uniform := compare("uniform play", f.Uniform, guessed.uniform)
+	uniform.Uniform = true
+
+	fixed := compare("best fixed action", f.Fixed.Rival, guessed.best(s.Minimize))
+	if f.Fixed.Proven || f.Fixed.Verdict == stats.Worse {
+		name(&fixed, f.Fixed.Leader)
+	}
+	switch {
+	case len(f.Actions) == 0:
+		fixed.Why = "No action with an id has been offered."
+	case f.Fixed.Lack == digest.Offers && f.Fixed.Candidates == 0:
+		fixed.Why = "No action has stayed on offer for most of this period."
+	default:
+		fixed.Notes = leftOut(f)
+	}
+
+	all := []lift{uniform, fixed}
+	// The holdout is the better measure of the baseline.
+	if i := slices.IndexFunc(f.Actions, func(a digest.Action) bool { return a.Is(s.Baseline) }); i >= 0 && (v.Headline == nil || s.Holdout == 0) {
+		baseline := compare("baseline", f.Actions[i].Always, guessed.always[s.Baseline])
+		name(&baseline, f.Actions[i])
+		all = append(all, baseline)
 	}
 	return all
 }
 
-// whyUnknown is empty if there is an estimate.
-func whyUnknown(f *digest.Findings, r digest.Rival) string {
-	switch {
-	case r.Known() && bounded(r.Lift):
-		return ""
-	case !f.Scored && !math.IsNaN(f.Mean.Mean):
-		return "These outcomes came without the probabilities that an estimate needs."
-	case r.Lack == digest.Exploration:
-		return "The bandit has explored too little to measure this. A min_exploration of 0.1 is usually enough."
-	case r.Lack == digest.LargeRewards:
-		return "Rare large rewards decide the mean, and exploring has met too few of them. More decisions or a higher min_exploration would settle it."
+// partly reports whether an action was missing from enough offers to show.
+func partly(a digest.Action) bool { return a.OnOffer < 0.9995 }
+
+// leftOut tells which actions the search for the best could not take in.
+func leftOut(f *digest.Findings) (notes []string) {
+	if n := f.Fixed.Unmeasured; n > 0 && n < f.Fixed.Candidates {
+		notes = append(notes, fmt.Sprintf("There is no estimate for %s of %s.", count(n), some(f.Fixed.Candidates, "action")))
 	}
-	return "There are too few rewards so far to tell."
+	if f.Unfollowed > 0 {
+		notes = append(notes, fmt.Sprintf("At least %s on offer went unmeasured: only %d with ids are followed.", some(f.Unfollowed, "action"), digest.MaxActions))
+	}
+	if n := f.Fixed.LeftOut; n > 0 {
+		notes = append(notes, fmt.Sprintf("This leaves out %s, retired or seldom on offer.", some(n, "action")))
+	}
+	return notes
+}
+
+// lacks gives each reason for a missing estimate, for a table and for a tile.
+var lacks = map[digest.Lack]struct{ short, long string }{
+	digest.Rewards:       {"too few rewards", "There are too few rewards so far to tell."},
+	digest.Probabilities: {"no probabilities", "Too few of these decisions were drawn with a known probability, which an estimate needs."},
+	digest.Offers:        {"too seldom on offer", "It was too seldom on offer to tell."},
+	digest.Exploration:   {"too little explored", "The bandit has explored too little to measure this."},
+	digest.LargeRewards:  {"too few large rewards", "Rare large rewards decide the mean, and exploring has met too few of them."},
+	digest.Batches:       {"too few decisions", "There are too few decisions in this period for an interval."},
+	digest.Followed:      {"not followed", "The best may be an action that has no figures of its own."},
+}
+
+// whyUnknown is empty if there is an estimate.
+func whyUnknown(r digest.Rival, s *service.Status) string {
+	why := lacks[r.Lack].long
+	switch {
+	case !unexplored(r):
+		return why
+	case s.MinExploration < 0.1:
+		return why + " A min_exploration of 0.1 is usually enough."
+	}
+	return why + " More decisions or a higher min_exploration would settle it."
 }

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // maxFeatureText is how many characters of a decision's features are shown.
@@ -24,7 +24,7 @@ type tailFacts struct {
 	Wild              bool // the variance may be infinite
 }
 
-func describeTail(t evaluate.Tail) tailFacts {
+func describeTail(t stats.Tail) tailFacts {
 	index := report.Number(math.NaN())
 	if t.Index < 1000 {
 		index = fmt.Sprintf("%.1f", t.Index)
@@ -54,7 +54,7 @@ func (d Dashboard) largest(ctx context.Context, status *service.Status, top []di
 	for i := range decisions {
 		decision := &decisions[i]
 		r, action := place[decision.Sequence], decision.Actions[decision.Chosen]
-		r.Decision, r.Action = decision, shorten(action.ID, 200)
+		r.Decision, r.Action = decision, action.ID
 		r.Context, r.ActionFeatures = featureText(decision.Context), featureText(action.Features)
 	}
 	return rewards, err

@@ -2,7 +2,7 @@ package dashboard
 
 import (
 	"fmt"
-	"math"
+	"strconv"
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/report"
@@ -13,20 +13,17 @@ import (
 const (
 	// minSilent finished decisions, and no reward ever, raise a warning.
 	minSilent = 20
-	// A run of decisions without a reward raises one if chance would give it
-	// this seldom.
-	droughtChance = 1e-9
-	// Where windows are longer than quietTime, so that such a run would show
-	// late, so does a silence of that long and of quietGaps usual gaps.
+	// Where windows are longer than quietTime, so that a fall in rewards would
+	// show late, so does a silence of that long and of quietGaps usual gaps.
 	quietTime, quietGaps = time.Hour, 100
-	// Late or unknown rewards raise one if they are this share of all rewards,
-	// until they have stayed away for strayMemory.
-	strayShare, strayMemory = 0.05, time.Hour
+	// Traffic has stopped after twice its longest pause, within these bounds.
+	minIdle, maxIdle = time.Hour, 72 * time.Hour
 	// maxLag entries that a replica has yet to fold are worth a word.
 	maxLag = 10_000
 )
 
-// wiring is the diagnosis of a bandit's callers.
+// wiring is the diagnosis of a bandit's callers. It judges the recent past, so
+// a warning comes however long all was well, and goes when the cause is mended.
 type wiring struct {
 	Warnings []warning
 	Waiting  bool // no reward has come, and nothing is amiss yet
@@ -34,65 +31,98 @@ type wiring struct {
 
 type warning struct{ Title, Text string }
 
-func checkWiring(s *service.Status, flow digest.Flow, c clock) wiring {
-	var w wiring
-	warn := func(title, format string, args ...any) {
-		w.Warnings = append(w.Warnings, warning{title, fmt.Sprintf(format, args...)})
-	}
-	window, quiet := time.Duration(s.RewardWindow), c.now.Sub(s.LastReward)
-	received := s.Rewards + s.Late + s.Unknown
-	stopped := s.Rewards > 0 && quiet >= window && isDrought(flow)
-	// Strays matter if they are many, or if they are all that still comes.
-	strays := func(n int64, last time.Time) bool {
-		onlyThey := last.After(s.LastReward) && (s.Rewards == 0 || stopped)
-		return onlyThey || float64(n) >= strayShare*float64(received) && c.now.Sub(last) < strayMemory
-	}
+// inspection is the making of a diagnosis.
+type inspection struct {
+	*service.Status
+	flow  digest.Flow
+	clock clock
+	wiring
+}
 
-	switch {
-	case received == 0 && flow.Finished >= minSilent:
-		warn("No reward has ever arrived", "%s finished without one. Send each reward to /v1/bandits/%s/decisions/{id}/rewards.",
-			some(flow.Finished, "decision"), s.Name)
-	case stopped:
-		warn("Rewards have stopped arriving", "The last one counted came %s. Since then %s finished without one, where %s used to get one.",
-			c.Ago(s.LastReward), some(flow.Drought, "decision"), report.Percent(usualRate(flow)))
-	case s.Rewards >= minSilent && s.Pending > 0 && window > quietTime && quiet > quietTime &&
-		quiet/quietGaps > s.LastReward.Sub(s.Created)/time.Duration(s.Rewards):
-		warn("Rewards may have stopped arriving", "The last one counted came %s, far longer than is usual, with %s pending.",
-			c.Ago(s.LastReward), some(s.Pending, "decision"))
-	}
-	if strays(s.Unknown, s.LastUnknown) {
-		title := "Rewards name unknown decisions"
-		if s.Rewards+s.Late == 0 {
-			title = "Rewards never match a decision"
-		}
-		warn(title, "%s of %s named a decision that this bandit does not have, the last %s. "+
-			"Send the id that the decision was answered with, to the same bandit, after that answer.",
-			count(s.Unknown), some(received, "reward"), c.Ago(s.LastUnknown))
-	}
-	if strays(s.Late, s.LastLate) {
-		warn("Rewards arrive too late", "%s of %s came after the window of %s had closed, the last %s. They are kept but not learned: raise reward_window.",
-			count(s.Late), some(received, "reward"), roughly(window), c.Ago(s.LastLate))
+func (i *inspection) warn(title, format string, args ...any) {
+	i.Warnings = append(i.Warnings, warning{title, fmt.Sprintf(format, args...)})
+}
+
+func checkWiring(s *service.Status, flow digest.Flow, c clock) wiring {
+	i := inspection{Status: s, flow: flow, clock: c}
+	i.checkTraffic()
+	i.checkRewards()
+	i.checkStrays()
+	if s.Holdout > 0 && s.NoBaselineRun >= min(minSilent, max(s.Decisions, 1)) {
+		i.warn("The baseline is not on offer", "Nobody is held out: %s was not among the actions of the latest %s. Offer it, or correct baseline.",
+			strconv.Quote(ends(s.Baseline)), some(s.NoBaselineRun, "decision"))
 	}
 	if s.Rejected > 0 {
-		warn("The policy has refused outcomes", "It skipped %s. The server's log gives the reason.", some(s.Rejected, "outcome"))
+		i.warn("The policy has refused outcomes", "It skipped %s. The server's log gives the reason.", some(s.Rejected, "outcome"))
+	}
+	if s.Lost > 0 {
+		i.warn("The model has lost some learning", "A stored model was damaged, so it lacks %s of the log's entries. Train one on the export, and upload it.", count(s.Lost))
 	}
 	if s.Lag > maxLag {
-		warn("Learning is behind", "This replica has %s entries of the log still to take in. Its model and these charts lag by as many.", count(s.Lag))
+		i.warn("Learning is behind", "This replica has %s entries of the log still to take in. Its model and these charts lag by as many.", count(s.Lag))
 	}
-	w.Waiting = s.Rewards == 0 && len(w.Warnings) == 0
-	return w
+	i.Waiting = s.Rewards == 0 && len(i.Warnings) == 0
+	return i.wiring
 }
 
-// usualRate is the share of decisions that got a reward, before the present run
-// of those that did not.
-func usualRate(flow digest.Flow) float64 {
-	return float64(flow.Rewarded) / float64(flow.Finished-flow.Drought)
+func (i *inspection) checkTraffic() {
+	last := i.flow.Newest // which may have been imported
+	if i.LastDecision.After(last) {
+		last = i.LastDecision
+	}
+	if !last.IsZero() && i.clock.now.Sub(last) > 2*min(max(i.flow.Pause, minIdle/2), maxIdle/2) {
+		i.warn("No recent decisions", "The last was made %s, so nothing here tells of the time since.", i.clock.Ago(last))
+	}
 }
 
-// isDrought reports whether the run of decisions without a reward is too long
-// for chance. Were their order random, each reward would fall before the run
-// with a probability of at most the earlier decisions' share.
-func isDrought(flow digest.Flow) bool {
-	before := float64(flow.Finished-flow.Drought) / float64(flow.Finished)
-	return flow.Drought >= minSilent && math.Pow(before, float64(flow.Rewarded)) < droughtChance
+func (i *inspection) checkRewards() {
+	window, quiet := time.Duration(i.RewardWindow), i.clock.now.Sub(i.LastReward)
+	recent, earlier, fell := fall(i.flow)
+	switch {
+	case i.Rewards+i.Late+i.Unknown == 0 && i.flow.Finished >= minSilent:
+		i.warn("No reward has ever arrived", "%s finished without one. Send each reward to /v1/bandits/%s/decisions/{id}/rewards.",
+			some(i.flow.Finished, "decision"), i.Name)
+	case fell && recent.Rewarded == 0 && quiet >= window:
+		i.warn("Rewards have stopped arriving", "The last one counted came %s. None came for the latest %s, where %s used to get one.",
+			i.clock.Ago(i.LastReward), some(recent.Finished, "decision"), report.Percent(earlier.Rate()))
+	case fell && !i.recovering(earlier.Rate()):
+		i.warn("Fewer decisions get a reward", "%s of the latest %s got one in time, where %s used to.",
+			report.Percent(recent.Rate()), some(recent.Finished, "decision"), report.Percent(earlier.Rate()))
+	case i.Rewards >= minSilent && i.Pending > 0 && window > quietTime && quiet > quietTime &&
+		quiet/quietGaps > i.LastReward.Sub(i.Created)/time.Duration(i.Rewards):
+		i.warn("Rewards may have stopped arriving", "The last one counted came %s, far longer than is usual, with %s pending.",
+			i.clock.Ago(i.LastReward), some(i.Pending, "decision"))
+	}
+}
+
+// recovering reports whether the pending decisions get rewards at a good part
+// of the usual rate, which the finished ones will show only a window later.
+func (i *inspection) recovering(usual float64) bool {
+	rewarded, unseen := float64(i.Rewards-i.Corrections)-float64(i.flow.Rewarded), float64(i.Pending+i.Lag)
+	// With more rewards than decisions, some decisions have had several.
+	return i.Aggregate == service.AggregateFirst && rewarded >= max(minSilent, usual*unseen/2) && rewarded <= unseen
+}
+
+// fall reports whether the share of decisions that get a reward has fallen by
+// three quarters in a short run, or by half in a long one and not come back.
+// At a steady rate, either has a chance of under one in a million.
+func fall(flow digest.Flow) (recent, earlier digest.Share, fell bool) {
+	short, beforeShort := latest(flow, 30)
+	if short.Rate() <= beforeShort.Rate()/4 {
+		return short, beforeShort, true
+	}
+	long, beforeLong := latest(flow, 200)
+	return long, beforeLong, long.Rate() <= beforeLong.Rate()/2 && short.Rate() <= beforeLong.Rate()*3/4
+}
+
+// latest returns the shortest run of the newest decisions that would hold so
+// many rewards at the rate of those before it, or zeros if there is none.
+func latest(flow digest.Flow, rewards int) (run, before digest.Share) {
+	for _, run := range flow.Recent {
+		before := flow.Recent[len(flow.Recent)-1].Less(run)
+		if before.Rewarded >= 2*rewards && before.Rate()*float64(run.Finished) >= float64(rewards) {
+			return run, before
+		}
+	}
+	return run, before
 }

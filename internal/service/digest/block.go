@@ -1,10 +1,13 @@
 package digest
 
-// block holds the sums over decisions that are neighbours in the log.
+import "math"
+
+// block holds the sums over decisions that are neighbours in time.
 type block struct {
 	decisions   int
 	rewarded    int // those that a reward came for in time
 	nonZero     int
+	unfollowed  int     // the most actions without a slot that one of them offered
 	first, last int64   // the earliest and latest time of deciding
 	times       float64 // their sum
 	rewards     moments
@@ -19,15 +22,32 @@ func (b *block) count(time int64) {
 	b.first, b.last, b.times = min(b.first, time), max(b.last, time), b.times+float64(time)
 }
 
+// enter notes the size of a decision's reward.
+func (b *block) enter(d *Decision) {
+	if reward := *d.Reward; reward != 0 {
+		b.nonZero++
+		b.sizes += d.weight() * math.Abs(reward)
+		b.largest = append(b.largest, Large{d.Sequence, d.Time, reward})
+	}
+}
+
 func (b *block) meanTime() float64 { return b.times / float64(b.decisions) }
 
 // evenness is the share of decisions that would hold the rewards' total if
 // they held it equally, with the same mean square. For clicks it is their rate.
 func (b *block) evenness() float64 {
 	size, m := b.sizes/b.rewards.weight, b.rewards
-	return size * size / (m.mean*m.mean + m.deviations/m.weight)
+	return size * size / (m.mean*m.mean + m.variance())
 }
 
+func (b *block) tally(slot int) tally {
+	if slot >= len(b.actions) {
+		return tally{}
+	}
+	return b.actions[slot]
+}
+
+// action is tally for writing.
 func (b *block) action(slot int) *tally {
 	if slot >= len(b.actions) {
 		b.actions = append(b.actions, make([]tally, slot+1-len(b.actions))...)
@@ -43,6 +63,7 @@ func (b *block) merge(other *block) {
 	b.decisions += other.decisions
 	b.rewarded += other.rewarded
 	b.nonZero += other.nonZero
+	b.unfollowed = max(b.unfollowed, other.unfollowed)
 	b.first, b.last, b.times = min(b.first, other.first), max(b.last, other.last), b.times+other.times
 	b.rewards.merge(other.rewards)
 	b.sizes += other.sizes
@@ -70,6 +91,15 @@ func (m *moments) merge(other moments) {
 	m.weight += other.weight
 	m.weightSquares += other.weightSquares
 }
+
+// revise replaces one of the values.
+func (m *moments) revise(weight, from, to float64) {
+	was := m.mean
+	m.mean += weight / m.weight * (to - from)
+	m.deviations += weight * (to - from) * (to - m.mean + from - was)
+}
+
+func (m moments) variance() float64 { return max(m.deviations, 0) / m.weight }
 
 // sum is a total of weights, and of rewards times their weights.
 type sum struct{ weight, reward float64 }

@@ -2,14 +2,17 @@ package digest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // version is that of the layout below, inside a model file's envelope.
-const version = 1
+const version = 2
 
 // MarshalText returns the whole state in base 64. Equal states give equal text.
 func (d *Digest) MarshalText() ([]byte, error) {
@@ -32,16 +35,80 @@ func (d *Digest) UnmarshalText(text []byte) error {
 
 func (d *Digest) code(c *modelfile.Codec) {
 	layout := version
-	if c.Int(&layout); !c.Require(layout == version, "version: upgrade Ballast") {
+	if c.Int(&layout); !c.Require(layout >= 1 && layout <= version, "version: upgrade Ballast") {
 		return
 	}
 	c.Int(&d.decisions)
-	c.Int(&d.unrewarded)
+	if layout == 1 {
+		c.Int(new(int)) // the newest decisions in a row without a reward
+	}
 	d.tail.Code(c)
 	d.roster.code(c)
 	modelfile.Slice(c, &d.blocks, func(b *block) {
-		b.code(c)
+		b.code(c, layout)
 		c.Require(b.decisions > 0 && len(b.actions) <= len(d.roster.members), "block")
+	})
+	if layout == 1 {
+		d.upgrade()
+		return
+	}
+	codeInt64(c, &d.newest)
+	d.trial.code(c)
+	d.history.code(c)
+}
+
+// upgrade completes a digest of version 1, whose blocks were in the order of
+// the log, and did not count the actions without a slot.
+func (d *Digest) upgrade() {
+	slices.SortStableFunc(d.blocks, func(a, b block) int { return cmp.Compare(a.first, b.first) })
+	for i := range d.blocks {
+		b, plays := &d.blocks[i], 0
+		for _, t := range b.actions {
+			plays += t.plays
+		}
+		if b.unfollowed = min(b.decisions-plays, 1); i == 0 || b.last > d.newest {
+			d.newest = b.last
+		}
+	}
+}
+
+func (t *trial) code(c *modelfile.Codec) {
+	codeInt64(c, &t.since, &t.until)
+	c.String(&t.baseline)
+	c.Bool(&t.byUnit)
+	c.Int(&t.nonZero)
+	c.Uint64(&t.lastKey)
+	modelfile.Slice(c, &t.groups, func(g *group) {
+		for arm := range g {
+			units := &g[arm].units
+			c.Float(&g[arm].reward, &units.count)
+			modelfile.Slice(c, &units.least, func(hash *uint32) {
+				word := uint64(*hash)
+				if c.Uint64(&word); c.Reading() {
+					*hash = uint32(word)
+				}
+			})
+			c.Require(len(units.least) <= sketchSize, "count of units")
+		}
+	})
+	c.Require(len(t.groups) == 0 || len(t.groups) == 1<<groupBits, "holdout")
+}
+
+func (h *history) code(c *modelfile.Codec) {
+	if c.Reading() {
+		h.settings = map[string]string{}
+	}
+	keys := slices.Sorted(maps.Keys(h.settings))
+	modelfile.Slice(c, &keys, func(key *string) {
+		value := h.settings[*key]
+		c.String(key)
+		if c.String(&value); c.Reading() {
+			h.settings[*key] = value
+		}
+	})
+	modelfile.Slice(c, &h.changes, func(change *Change) {
+		codeInt64(c, &change.Sequence, &change.Time)
+		c.String(&change.Text)
 	})
 }
 
@@ -70,10 +137,13 @@ func (r *roster) code(c *modelfile.Codec) {
 	}
 }
 
-func (b *block) code(c *modelfile.Codec) {
+func (b *block) code(c *modelfile.Codec, layout int) {
 	c.Int(&b.decisions)
 	c.Int(&b.rewarded)
 	c.Int(&b.nonZero)
+	if layout >= 2 {
+		c.Int(&b.unfollowed)
+	}
 	codeInt64(c, &b.first, &b.last)
 	c.Float(&b.times, &b.sizes, &b.rewards.weight, &b.rewards.weightSquares, &b.rewards.mean, &b.rewards.deviations)
 	b.uniform.code(c)

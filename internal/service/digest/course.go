@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/ope"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 const (
@@ -26,10 +26,10 @@ type Course struct {
 
 // Point is a stretch of a period.
 type Point struct {
-	Time    time.Time    // the mean time of deciding
-	Ordinal float64      // of its middle decision, within the period
-	Mean    ope.Interval // a normal interval; NaN where there is none
-	Shares  []float64    // of the decisions, by Action.Slot
+	Time    time.Time      // the mean time of deciding
+	Ordinal float64        // of its middle decision, within the period
+	Mean    stats.Interval // a normal interval, which may be unbounded
+	Shares  []float64      // of the decisions, by Action.Slot
 }
 
 // Course cuts the period into stretches of about equal length.
@@ -66,7 +66,7 @@ func (p *Period) Course() Course {
 // byTime merges blocks into at most about that many stretches, each of at least
 // least decisions.
 func byTime(blocks []block, points, least int) (stretches []block) {
-	blocks = slices.Clone(blocks) // imported decisions may be out of order
+	blocks = slices.Clone(blocks) // they may overlap
 	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(a.meanTime(), b.meanTime()) })
 	span := blocks[len(blocks)-1].meanTime() - blocks[0].meanTime()
 	// A power of two keeps the edges still from one refresh to the next.
@@ -87,13 +87,24 @@ func byTime(blocks []block, points, least int) (stretches []block) {
 	return stretches
 }
 
-func (m moments) interval() ope.Interval {
+// join merges neighbours until each block but the last has size decisions.
+func join(blocks []block, size int) (joined []block) {
+	for i := range blocks {
+		if len(joined) == 0 || joined[len(joined)-1].decisions >= size {
+			joined = append(joined, block{})
+		}
+		joined[len(joined)-1].merge(&blocks[i])
+	}
+	return joined
+}
+
+func (m moments) interval() stats.Interval {
+	const z95, minRows = 1.96, 10
 	if m.weight == 0 {
-		return unbounded(math.NaN())
+		return stats.Unbounded(math.NaN())
 	}
-	radius := math.NaN()
-	if rows := m.weight / m.weightSquares * m.weight; rows >= minBatches {
-		radius = z95 * math.Sqrt(m.deviations/m.weight/(rows-1))
+	if rows := m.weight / m.weightSquares * m.weight; rows >= minRows {
+		return stats.Around(m.mean, z95*math.Sqrt(m.variance()/(rows-1)))
 	}
-	return ope.Interval{Mean: m.mean, Low: m.mean - radius, High: m.mean + radius}
+	return stats.Unbounded(m.mean)
 }

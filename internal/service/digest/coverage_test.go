@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/sim"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 var runs = flag.Int("runs", 0, "only measure coverage, on this many runs of each scenario, at full length")
@@ -26,10 +26,10 @@ func (s *score) add(r Rival, lift float64, minimize bool) {
 	if r.Lift.Low <= lift && lift <= r.Lift.High {
 		s.covered++
 	}
-	if r.Verdict == evaluate.Unknown {
+	if r.Verdict == stats.Unknown {
 		return
 	}
-	if (r.Verdict == evaluate.Better) == (lift > 0 != minimize) {
+	if (r.Verdict == stats.Better) == (lift > 0 != minimize) {
 		s.right++
 	} else {
 		s.wrong++
@@ -69,7 +69,7 @@ func play(t *testing.T, scenario sim.Scenario, seed uint64, exploration float64)
 			over[action.ID] += (earned - row.Means[a]) / n
 		}
 	}
-	return d.Latest(0).Findings(scenario.Minimize), overUniform, over
+	return d.Latest(0, past).Findings(scenario.Minimize), overUniform, over
 }
 
 // The log of a policy that learns is the hard case: its probabilities depend on
@@ -89,21 +89,16 @@ func TestCoverageOnTheLogOfALearningPolicy(t *testing.T) {
 			for seed := range uint64(count) {
 				f, overUniform, over := play(t, scenario, seed+1, exploration)
 				uniform.add(f.Uniform, overUniform, scenario.Minimize)
-				if f.Best == nil {
-					continue
-				}
 				var lifts []float64
 				for _, a := range f.Actions {
-					if a.Always.Known() {
-						lifts = append(lifts, over[a.Name])
-						each.add(a.Always, over[a.Name], scenario.Minimize)
-					}
+					lifts = append(lifts, over[a.Name])
+					each.add(a.Always, over[a.Name], scenario.Minimize)
 				}
 				least := slices.Min(lifts)
 				if scenario.Minimize {
 					least = slices.Max(lifts)
 				}
-				best.add(f.Best.Always, least, scenario.Minimize)
+				best.add(f.Fixed.Rival, least, scenario.Minimize)
 			}
 			result := fmt.Sprintf("%s, min_exploration %v, %d runs: over uniform %+v, over the best fixed %+v, over each action %+v",
 				name, exploration, count, uniform, best, each)

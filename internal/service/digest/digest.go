@@ -1,9 +1,9 @@
 // Package digest keeps what the dashboard shows of a bandit's log, in a few
 // hundred blocks of sums however long the log is.
 //
-// A digest depends on nothing but the decisions and their order. The service
-// folds it beside the model and saves it in the same snapshot, so it is equal
-// on all replicas, and outlives restarts and retention.
+// A digest depends on nothing but the log's entries and their order. The service
+// folds it beside the model and saves it with the snapshot, so it is equal on
+// all replicas, and outlives restarts and retention.
 // docs/dashboard.md gives the method.
 package digest
 
@@ -11,17 +11,12 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 const (
-	// A block is filled with at most freshBlock decisions. It later joins its
-	// neighbour, once resolution times as many as both hold have come after them.
-	freshBlock = 16
-	resolution = 32
 	// tidyEvery is the number of decisions between two rounds of upkeep.
 	tidyEvery = 1024
 	// maxRatio is ope's bound on an importance weight.
@@ -30,39 +25,49 @@ const (
 	never = 1e-9
 )
 
-// Decision is a finished decision.
+// Decision is a finished decision. Every time in this package that is a number
+// is in microseconds since 1970.
 type Decision struct {
 	Sequence      int64 // its place in the log
-	Time          int64 // of deciding, in microseconds since 1970
+	Time          int64 // of deciding
+	ID, Unit      string
 	Actions       []ballast.Action
 	Chosen        int
-	Probability   float64   // 0 if it is not known
-	Probabilities []float64 // of each action, or empty
+	Probability   float64   // given that it was not held out; 0 if it is not known
+	Probabilities []float64 // likewise of each action, or empty
 	Reward        *float64  // nil if it was dropped
 	Defaulted     bool
 	Weight        float64 // 0 means 1
+
+	// Trial says that it could have been held out, HeldOut that it was, and
+	// ByUnit that its unit settled which.
+	Trial, HeldOut, ByUnit bool
 }
 
-// Digest summarises finished decisions. Its zero value is empty. Only Add and
-// UnmarshalText change it.
+func (d *Decision) weight() float64 { return cmp.Or(d.Weight, 1) }
+
+// importance is its weight in an estimate for the chosen action.
+func (d *Decision) importance() float64 { return d.weight() * min(1/d.Probability, maxRatio) }
+
+// explores reports whether it tells what the bandit earns, and what other actions
+// would have.
+func (d *Decision) explores() bool { return d.Probability > 0 && !d.HeldOut }
+
+// Digest summarises a log. Its zero value is empty.
 type Digest struct {
-	decisions  int
-	unrewarded int // the newest decisions in a row that no reward came for
-	blocks     []block
-	roster     roster
-	tail       evaluate.TailSketch
+	decisions int
+	timeline
+	roster  roster
+	tail    stats.TailSketch
+	trial   trial
+	history history
 }
 
 // Add takes in the next decision, in time that grows only with its actions.
 func (d *Digest) Add(decision Decision) {
 	// The first blocks are smaller, so that a short log has enough of them.
-	if n := len(d.blocks); n == 0 || d.blocks[n-1].decisions >= min(freshBlock, d.decisions/resolution) {
-		d.blocks = append(d.blocks, block{first: decision.Time, last: decision.Time})
-	}
-	b := &d.blocks[len(d.blocks)-1]
+	b := d.place(decision.Time, min(freshBlock, d.decisions/resolution))
 	d.decisions++
-	d.unrewarded++
-	b.count(decision.Time)
 	chosen := d.roster.play(decision.Actions[decision.Chosen].ID)
 	if chosen >= 0 {
 		b.action(chosen).plays++
@@ -70,9 +75,7 @@ func (d *Digest) Add(decision Decision) {
 	if decision.Reward != nil {
 		if !decision.Defaulted {
 			b.rewarded++
-			d.unrewarded = 0
 		}
-		d.tail.Add(*decision.Reward, 0)
 		d.score(b, &decision, chosen)
 	}
 	if d.decisions%tidyEvery == 0 {
@@ -82,25 +85,24 @@ func (d *Digest) Add(decision Decision) {
 
 // score adds a decision's reward to a block. chosen is its action's slot.
 func (d *Digest) score(b *block, decision *Decision, chosen int) {
-	reward, weight := *decision.Reward, cmp.Or(decision.Weight, 1)
+	reward, weight := *decision.Reward, decision.weight()
+	d.tail.Add(reward, 0)
+	d.trial.add(decision)
 	b.rewards.merge(moments{weight: weight, mean: reward, weightSquares: weight * weight})
-	if reward != 0 {
-		b.nonZero++
-		b.sizes += weight * math.Abs(reward)
-		b.largest = append(b.largest, Large{decision.Sequence, decision.Time, reward})
-	}
+	b.enter(decision)
 	if chosen >= 0 {
 		b.action(chosen).chosen.add(weight, reward)
 	}
-	if decision.Probability == 0 {
+	if !decision.explores() {
 		return
 	}
-	share, importance := 1/float64(len(decision.Actions)), weight*min(1/decision.Probability, maxRatio)
+	share, importance := 1/float64(len(decision.Actions)), decision.importance()
 	b.uniform.offered.add(weight, reward)
 	b.uniform.played.add(share*importance, reward)
 	if chosen >= 0 {
 		b.action(chosen).played.add(importance, reward)
 	}
+	unfollowed := 0
 	for i := range decision.Actions {
 		// The square to be expected is known before the draw. The real one would
 		// look best just when the rare plays that matter most are missing.
@@ -115,6 +117,57 @@ func (d *Digest) score(b *block, decision *Decision, chosen int) {
 			t := b.action(slot)
 			t.offered.add(weight, reward)
 			t.squares += square
+		} else {
+			unfollowed++
+		}
+	}
+	b.unfollowed = max(b.unfollowed, unfollowed)
+}
+
+// Revise corrects the reward of a decision that was added, from before to
+// decision.Reward, in the period of its deciding. before is nil if it had been
+// dropped. Sequence is the place in the log of the correction.
+func (d *Digest) Revise(decision Decision, before *float64) {
+	if before == nil {
+		if b := d.find(decision.Time, 0); b != nil {
+			d.score(b, &decision, d.roster.slot(decision.Actions[decision.Chosen].ID))
+		}
+		return
+	}
+	weight, change := decision.weight(), *decision.Reward-*before
+	b := d.find(decision.Time, weight)
+	if b == nil {
+		return
+	}
+	d.tail.Remove(*before)
+	d.tail.Add(*decision.Reward, 0)
+	d.trial.revise(&decision, *before)
+	b.rewards.revise(weight, *before, *decision.Reward)
+	if *before != 0 {
+		b.nonZero--
+		b.sizes -= weight * math.Abs(*before)
+		d.dropLarge(decision.Time, *before)
+	}
+	b.enter(&decision)
+
+	var importance float64
+	if decision.explores() {
+		importance = decision.importance()
+		b.uniform.offered.reward += weight * change
+		b.uniform.played.reward += importance / float64(len(decision.Actions)) * change
+	}
+	for i := range decision.Actions {
+		slot := d.roster.slot(decision.Actions[i].ID)
+		if slot < 0 || d.roster.members[slot].late && b.tally(slot) == (tally{}) {
+			continue // it was not followed then
+		}
+		t := b.action(slot)
+		if importance > 0 {
+			t.offered.reward += weight * change
+		}
+		if i == decision.Chosen {
+			t.chosen.reward += weight * change
+			t.played.reward += importance * change
 		}
 	}
 }
@@ -129,57 +182,12 @@ func (d *Digest) tidy() {
 			}
 		}
 	}
-	kept, newer := len(d.blocks)-1, 0
-	for i := kept - 1; i >= 0; i-- {
-		if b := &d.blocks[kept]; (b.decisions+d.blocks[i].decisions)*resolution <= newer {
-			b.merge(&d.blocks[i])
-		} else {
-			newer += b.decisions
-			kept--
-			d.blocks[kept] = d.blocks[i]
-		}
-	}
-	d.blocks = slices.Delete(d.blocks, 0, kept)
-
-	var top podium
-	for i := len(d.blocks) - 1; i >= 0; i-- {
-		b := &d.blocks[i]
-		if len(b.largest) > 0 {
+	d.coarsen()
+	var top topK
+	for i := range slices.Backward(d.blocks) {
+		if b := &d.blocks[i]; len(b.largest) > 0 {
 			top.enter(b.largest)
 			b.largest = top.placed(b.largest)
 		}
 	}
-}
-
-// Latest returns a copy of the blocks that reach into the span of time that
-// ends with the newest one. A span of 0 takes them all.
-func (d *Digest) Latest(span time.Duration) *Period {
-	start := 0
-	if span > 0 && len(d.blocks) > 0 {
-		from := d.blocks[len(d.blocks)-1].last - span.Microseconds()
-		for start = len(d.blocks); start > 0 && d.blocks[start-1].last >= from; {
-			start--
-		}
-	}
-	p := &Period{Tail: d.tail.Tail(), blocks: make([]block, len(d.blocks)-start), members: slices.Clone(d.roster.members)}
-	for i := range p.blocks {
-		p.blocks[i].merge(&d.blocks[start+i])
-	}
-	return p
-}
-
-// Flow counts a bandit's finished decisions over its whole life.
-type Flow struct {
-	Finished int
-	Rewarded int // those that a reward came for in time
-	Drought  int // the newest in a row that none came for
-}
-
-// Flow returns the counts that show whether rewards still arrive.
-func (d *Digest) Flow() Flow {
-	flow := Flow{Finished: d.decisions, Drought: d.unrewarded}
-	for i := range d.blocks {
-		flow.Rewarded += d.blocks[i].rewarded
-	}
-	return flow
 }

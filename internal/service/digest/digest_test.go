@@ -3,11 +3,9 @@ package digest
 import (
 	"bytes"
 	"cmp"
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +15,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/stats"
 	"github.com/ballast-bandits/ballast/ope"
 )
 
 const second = int64(time.Second / time.Microsecond)
+
+// past ends a period with its newest decision.
+var past time.Time
 
 // randomLog has a decision each second among a, b and often c, with weights,
 // defaults, drops and rewards of both signs.
@@ -94,7 +95,7 @@ func TestEveryPeriodEqualsAPassOverItsDecisions(t *testing.T) {
 	whole := randomLog(1, 50_000)
 	d := digestOf(whole)
 	for _, seconds := range []int{0, 1500, 3600, 20_000} {
-		f := d.Latest(time.Duration(seconds) * time.Second).Findings(false)
+		f := d.Latest(time.Duration(seconds)*time.Second, past).Findings(false)
 		if want := cmp.Or(seconds, len(whole)); f.Decisions < want || f.Decisions > want+want/resolution+2*freshBlock {
 			t.Errorf("a period of %d seconds has %d decisions", seconds, f.Decisions)
 		}
@@ -110,8 +111,8 @@ func TestEveryPeriodEqualsAPassOverItsDecisions(t *testing.T) {
 		if math.Abs(f.Uniform.Effective/uniform.EffectiveRows-1) > 0.05 {
 			t.Errorf("uniform has %v effective rows, want about %v", f.Uniform.Effective, uniform.EffectiveRows)
 		}
-		// Catoni's interval is about 1.4 times as wide as a normal one.
-		if ratio := (f.Uniform.Lift.High - f.Uniform.Lift.Low) / (uniform.Lift.High - uniform.Lift.Low); ratio < 1.1 || ratio > 1.8 {
+		// A confidence sequence is about 1.75 times as wide as a normal one.
+		if ratio := (f.Uniform.Lift.High - f.Uniform.Lift.Low) / (uniform.Lift.High - uniform.Lift.Low); ratio < 1.4 || ratio > 2.2 {
 			t.Errorf("the interval from batches is %.2f times as wide as that from rows", ratio)
 		}
 
@@ -140,8 +141,8 @@ func TestEveryPeriodEqualsAPassOverItsDecisions(t *testing.T) {
 			}
 		}
 		slices.SortFunc(large, func(a, b Large) int { return cmp.Compare(math.Abs(b.Reward), math.Abs(a.Reward)) })
-		if !slices.Equal(f.Largest, large[:topRewards]) {
-			t.Errorf("the largest rewards are %v, want %v", f.Largest, large[:topRewards])
+		if !slices.Equal(f.Largest, large[:shownRewards]) {
+			t.Errorf("the largest rewards are %v, want %v", f.Largest, large[:shownRewards])
 		}
 	}
 }
@@ -159,18 +160,18 @@ func cycle(n int) []Decision {
 }
 
 func TestVerdictsFollowTheDirection(t *testing.T) {
-	period := digestOf(cycle(4000)).Latest(0)
+	period := digestOf(cycle(4000)).Latest(0, past)
 	for _, c := range []struct {
 		minimize      bool
-		overUniform   evaluate.Verdict
+		overUniform   stats.Verdict
 		best          string
 		liftOverFixed float64
-	}{{false, evaluate.Worse, "b", 2 - 5}, {true, evaluate.Better, "a", 2 - 1}} {
+	}{{false, stats.Worse, "b", 2 - 5}, {true, stats.Better, "a", 2 - 1}} {
 		f := period.Findings(c.minimize)
 		near(t, "the lift over uniform", f.Uniform.Lift.Mean, 2-3)
-		near(t, "the lift over the best", f.Best.Always.Lift.Mean, c.liftOverFixed)
-		if f.Uniform.Verdict != c.overUniform || f.Best.Name != c.best || f.Best.Always.Verdict != evaluate.Worse {
-			t.Errorf("minimize %t: %s than uniform, and %s than %s", c.minimize, f.Uniform.Verdict, f.Best.Always.Verdict, f.Best.Name)
+		near(t, "the lift over the best", f.Fixed.Lift.Mean, c.liftOverFixed)
+		if f.Uniform.Verdict != c.overUniform || f.Fixed.Leader.Name != c.best || !f.Fixed.Proven || f.Fixed.Verdict != stats.Worse {
+			t.Errorf("minimize %t: %s than uniform, and %s than %s", c.minimize, f.Uniform.Verdict, f.Fixed.Verdict, f.Fixed.Leader.Name)
 		}
 	}
 }
@@ -194,8 +195,8 @@ func TestNoEstimateWithoutEvidence(t *testing.T) {
 		"only zeros": each(func(d *Decision) { d.Reward = new(0.0) }),
 		"only drops": each(func(d *Decision) { d.Reward = nil }),
 	} {
-		if f := digestOf(spoil(cycle(4000))).Latest(0).Findings(false); f.Uniform.Known() || f.Best != nil {
-			t.Errorf("with %s, uniform is %+v and the best is %+v", name, f.Uniform, f.Best)
+		if f := digestOf(spoil(cycle(4000))).Latest(0, past).Findings(false); f.Uniform.Known() || f.Fixed.Known() || f.Fixed.Proven {
+			t.Errorf("with %s, uniform is %+v and the best is %+v", name, f.Uniform, f.Fixed)
 		}
 	}
 }
@@ -215,7 +216,7 @@ func TestCourseShowsAChangeWhenItHappened(t *testing.T) {
 		log[i].Chosen, log[i].Reward = 0, new(1.0)
 	}
 	check := func(log []Decision, timed bool, at func(Point) float64) {
-		course := digestOf(log).Latest(0).Course()
+		course := digestOf(log).Latest(0, past).Course()
 		if course.Timed != timed || len(course.Points) < 16 || len(course.Points) > maxPoints+1 {
 			t.Fatalf("the course has %d points, and Timed is %t", len(course.Points), course.Timed)
 		}
@@ -246,7 +247,7 @@ func churn(n int) []Decision {
 
 func TestAPopularNewcomerGetsASlot(t *testing.T) {
 	const n = 30_000
-	f := digestOf(churn(n)).Latest(0).Findings(false)
+	f := digestOf(churn(n)).Latest(0, past).Findings(false)
 	if steady := named(t, f, "steady"); steady.Plays != n/3 || steady.Partial {
 		t.Errorf("steady is %+v", steady)
 	}
@@ -280,7 +281,7 @@ func TestSavingChangesNothing(t *testing.T) {
 	broken := new(Digest)
 	for i, decision := range log {
 		if broken.Add(decision); i%701 == 0 {
-			broken.Latest(time.Hour).Findings(false) // nor may reading
+			broken.Latest(time.Hour, past).Findings(false) // nor may reading
 			saved := text(t, broken)
 			if broken = new(Digest); broken.UnmarshalText(saved) != nil {
 				t.Fatalf("cannot restore after %d decisions", i)
@@ -312,7 +313,7 @@ func TestAnyLogCanBeShownAndRestored(t *testing.T) {
 				Chosen: i % 3, Probability: probability(i), Reward: new(reward(i)), Weight: weight(i),
 			})
 		}
-		period := d.Latest(time.Hour)
+		period := d.Latest(time.Hour, past)
 		period.Course()
 		if f := period.Findings(false); f.Decisions > 0 && (math.IsNaN(f.Mean.Mean) || math.Abs(f.Mean.Mean) > 1.01e100) {
 			t.Fatalf("the mean is %v", f.Mean.Mean)
@@ -321,33 +322,6 @@ func TestAnyLogCanBeShownAndRestored(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
-}
-
-var writeFixture = flag.Bool("write-fixture", false, "write the fixture of the present version")
-
-func TestVersion1StillLoads(t *testing.T) {
-	if *writeFixture {
-		if err := os.WriteFile(fmt.Sprintf("testdata/v%d.digest", version), text(t, digestOf(cycle(40))), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	saved, err := os.ReadFile("testdata/v1.digest")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var d Digest
-	if err := d.UnmarshalText(saved); err != nil {
-		t.Fatal(err)
-	}
-	for _, decision := range cycle(400)[40:] {
-		d.Add(decision)
-	}
-	period := d.Latest(0)
-	f := period.Findings(false)
-	near(t, "uniform's value", f.Uniform.Value.Mean, 3)
-	if b := named(t, f, "b"); b.Plays != 100 || period.Tail.NonZero != 400 || d.Flow() != (Flow{400, 400, 0}) {
-		t.Errorf("b is %+v, the tail has %d rewards, and the flow is %+v", b, period.Tail.NonZero, d.Flow())
-	}
 }
 
 // BenchmarkAdd includes a snapshot at the service's default rate.

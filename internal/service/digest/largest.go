@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// topRewards is how many of its largest rewards a period shows.
-const topRewards = 10
+// A period shows so many of its largest rewards. More are kept, to take the
+// places of those that are refunded.
+const shownRewards, topRewards = 10, 30
 
 // Large is one of the rewards that are largest in size. It holds nothing of the
 // caller's, so retention leaves no id or feature behind.
@@ -22,10 +23,10 @@ func (l Large) beats(other Large) bool {
 	return size > otherSize || size == otherSize && l.Sequence > other.Sequence
 }
 
-// podium is the best rewards that have entered, in order.
-type podium []Large
+// topK is the best rewards that have entered, in order.
+type topK []Large
 
-func (p *podium) enter(rewards []Large) {
+func (p *topK) enter(rewards []Large) {
 	for _, reward := range rewards {
 		place := len(*p)
 		for place > 0 && reward.beats((*p)[place-1]) {
@@ -40,7 +41,7 @@ func (p *podium) enter(rewards []Large) {
 // placed returns those of the rewards, which have entered, that hold a place.
 // Every period ends with the newest block, so a reward that loses to newer ones
 // is in no period's top.
-func (p podium) placed(rewards []Large) []Large {
+func (p topK) placed(rewards []Large) []Large {
 	last := p[len(p)-1]
 	kept := slices.DeleteFunc(rewards, last.beats)
 	if cap(kept) > 2*freshBlock || len(kept) == 0 {

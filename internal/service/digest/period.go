@@ -5,30 +5,45 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
-	"github.com/ballast-bandits/ballast/ope"
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Period is the newest part of a digest, and shares no memory with it.
 type Period struct {
 	// Tail covers the whole log, and not only the period.
-	Tail    evaluate.Tail
+	Tail    stats.Tail
 	blocks  []block
 	members []member
 }
 
-// Findings are what a period shows. A figure that does not exist is NaN.
+// Latest returns the decisions made in a span of time, or all for a span of 0.
+// The span ends at end, or with the newest decision if that is later. It may
+// begin early by a minute, or by a 32nd of its length.
+func (d *Digest) Latest(span time.Duration, end time.Time) *Period {
+	from := max(end.UnixMicro(), d.newest) - span.Microseconds()
+	p := &Period{Tail: d.tail.Tail(), members: slices.Clone(d.roster.members), blocks: make([]block, 0, len(d.blocks))}
+	for i := range d.blocks {
+		if span == 0 || d.blocks[i].last >= from {
+			p.blocks = append(p.blocks, block{})
+			p.blocks[len(p.blocks)-1].merge(&d.blocks[i])
+		}
+	}
+	return p
+}
+
+// Findings are what a period shows. A figure that does not exist is NaN. Every
+// interval is a confidence sequence.
 type Findings struct {
 	Decisions int
-	Scored    bool      // whether any has both a reward and a probability
 	From, To  time.Time // of deciding
-	Mean      ope.Interval
+	Mean      stats.Interval
 	Uniform   Rival
+	Fixed     Fixed
 	Actions   []Action // the most played first
-	// Best is the action over which the bandit has the least lift, among those
-	// that are Known, or nil. The interval of its lift allows for that choice.
-	Best    *Action
-	Largest []Large
+	// Unfollowed is the most actions that one decision offered beyond those.
+	Unfollowed int
+	Largest    []Large
 }
 
 // Rival is an estimate of another way to play, in the decisions where it could have.
@@ -37,12 +52,11 @@ type Rival struct {
 	Lack Lack
 	// Effective is how many decisions of its own would tell as much as the log.
 	Effective float64
-	Value     ope.Interval
-	// Lift is how much more the bandit earned for each decision. Where an action
-	// was not on offer, it is taken to play as the bandit did.
-	Lift ope.Interval
+	// Bandit is the mean that those decisions earned, and Lift is that less Value.
+	Bandit      float64
+	Value, Lift stats.Interval
 	// Verdict is on the bandit.
-	Verdict evaluate.Verdict
+	Verdict stats.Verdict
 }
 
 // Known reports whether there is an estimate.
@@ -53,9 +67,13 @@ type Lack int
 
 // The things that a log can lack.
 const (
-	Rewards      Lack = iota + 1 // with the probabilities of their decisions
-	Exploration                  // in some contexts at least
-	LargeRewards                 // so that the explored decisions would have met several
+	Rewards       Lack = iota + 1 // in all, or that are not 0
+	Probabilities                 // of the chosen actions
+	Offers                        // of the action
+	Exploration                   // in some contexts at least
+	LargeRewards                  // so that the explored decisions would have met several
+	Batches                       // to tell how much the rewards vary
+	Followed                      // actions: some have no sums of their own
 )
 
 // Action is what a period shows of one action.
@@ -65,13 +83,18 @@ type Action struct {
 	Slot  int
 	Plays int
 	// Partial says that its earliest plays are not counted.
-	Partial    bool
-	WhenChosen ope.Interval
+	Partial bool
+	// OnOffer is the share of the decisions with a probability that offered it,
+	// and Retired says that none of the newest did.
+	OnOffer    float64
+	Retired    bool
+	WhenChosen stats.Interval
 	Always     Rival
+	key        uint64
 }
 
-// Is reports whether a is the action with that id, of which Name may be the start.
-func (a Action) Is(id string) bool { return a.Name == newMember(0, id).name }
+// Is reports whether a is the action with that id, of which Name may be the ends.
+func (a Action) Is(id string) bool { return a.key == feature.Hash(id) }
 
 // Findings estimates what the bandit earned, and what its rivals would have.
 func (p *Period) Findings(minimize bool) Findings {
@@ -79,37 +102,32 @@ func (p *Period) Findings(minimize bool) Findings {
 	for i := range p.blocks {
 		total.merge(&p.blocks[i])
 	}
-	var top podium
+	var top topK
 	top.enter(total.largest)
-	j := judge{&total, join(p.blocks, total.decisions/batches), minimize, evaluate.Confidence}
+	j := judge{&total, p.blocks, minimize, stats.Confidence}
 	f := Findings{
-		Decisions: total.decisions, Scored: total.uniform.offered.weight > 0,
-		From: time.UnixMicro(total.first), To: time.UnixMicro(total.last),
-		Mean:    j.mean(total.decisions, func(b *block) sum { return sum{b.rewards.weight, b.rewards.weight * b.rewards.mean} }),
-		Uniform: j.rival(func(b *block) *target { return &b.uniform }), Largest: top,
+		Decisions: total.decisions, From: time.UnixMicro(total.first), To: time.UnixMicro(total.last),
+		Mean:       j.mean(total.decisions, func(b *block) sum { return sum{b.rewards.weight, b.rewards.weight * b.rewards.mean} }),
+		Uniform:    j.rival(func(b *block) target { return b.uniform }),
+		Unfollowed: total.unfollowed, Largest: top[:min(len(top), shownRewards)],
 	}
+	current := j.offeredLately()
 	for slot, t := range total.actions {
 		if m := p.members[slot]; t.plays > 0 || t.offered.weight > 0 {
-			whenChosen := j.mean(t.plays, func(b *block) sum { return b.action(slot).chosen })
-			f.Actions = append(f.Actions, Action{m.name, slot, t.plays, m.late, whenChosen, j.rival(always(slot))})
+			f.Actions = append(f.Actions, Action{
+				Name: m.name, key: m.key, Slot: slot, Plays: t.plays, Partial: m.late,
+				OnOffer: t.offered.weight / total.uniform.offered.weight, Retired: t.offered.weight > 0 && !current[slot],
+				WhenChosen: j.mean(t.plays, func(b *block) sum { return b.tally(slot).chosen }), Always: j.rival(always(slot)),
+			})
 		}
 	}
 	slices.SortStableFunc(f.Actions, func(a, b Action) int { return cmp.Compare(b.Plays, a.Plays) })
-	f.Best = j.best(f.Actions)
+	if f.Fixed = j.fixed(f.Actions); f.Uniform.Lack == Rewards || f.Uniform.Lack == Probabilities {
+		f.Fixed.Lack = f.Uniform.Lack
+	}
 	return f
 }
 
-func always(slot int) func(*block) *target {
-	return func(b *block) *target { return &b.action(slot).target }
-}
-
-// join merges neighbours until each block but the last has size decisions.
-func join(blocks []block, size int) (joined []block) {
-	for i := range blocks {
-		if len(joined) == 0 || joined[len(joined)-1].decisions >= size {
-			joined = append(joined, block{})
-		}
-		joined[len(joined)-1].merge(&blocks[i])
-	}
-	return joined
+func always(slot int) func(*block) target {
+	return func(b *block) target { return b.tally(slot).target }
 }

@@ -2,7 +2,6 @@ package digest
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -39,10 +38,28 @@ type member struct {
 }
 
 func newMember(key uint64, id string) member {
-	return member{key: key, name: fmt.Sprintf("%.*s", maxName, id)}
+	return member{key: key, name: clip(id)}
 }
 
-// offer returns an action's slot, or -1 if it has none.
+// clip keeps the two ends of a long id, where ids tend to differ.
+func clip(id string) string {
+	if len(id) > maxName {
+		if runes := []rune(id); len(runes) > maxName {
+			return string(runes[:maxName/2]) + "…" + string(runes[len(runes)-maxName/2+1:])
+		}
+	}
+	return id
+}
+
+// slot returns an action's slot, or -1 if it has none.
+func (r *roster) slot(id string) int {
+	if slot, ok := r.slots[feature.Hash(id)]; ok && id != "" {
+		return slot
+	}
+	return -1
+}
+
+// offer is slot, but first seats the action if there is room.
 func (r *roster) offer(id string) int {
 	if id == "" {
 		return -1

@@ -1,5 +1,7 @@
 // Asks the server for the view that the address names, again and again, and
-// keeps the read key. The server writes all of the HTML.
+// keeps the key. The server writes all of the HTML.
+
+import { administer } from "./admin.js";
 
 const element = (id) => document.getElementById(id);
 const view = element("view");
@@ -9,6 +11,15 @@ const keyName = "ballast-key";
 let timer;
 let pending; // the AbortController of the request under way
 let paused = false;
+let shown; // when the view last came
+let trouble = ""; // why it has not come since
+
+// call is fetch with the key, and a limit to the wait.
+function call(address, { headers = {}, signal, ...options }) {
+  const key = sessionStorage.getItem(keyName);
+  if (key !== null) headers.Authorization = `Bearer ${asBytes(key)}`;
+  return fetch(address, { ...options, headers, signal: AbortSignal.any([AbortSignal.timeout(15000), signal].filter(Boolean)) });
+}
 
 async function refresh() {
   clearTimeout(timer);
@@ -18,14 +29,11 @@ async function refresh() {
 
   const { signal } = (pending = new AbortController());
   const started = performance.now();
-  let trouble = "";
   try {
-    const response = await fetch(viewAddress(), {
-      headers: key === null ? {} : { Authorization: `Bearer ${asBytes(key)}` },
-      signal: AbortSignal.any([signal, AbortSignal.timeout(15000)]),
-    });
+    const response = await call(viewAddress(), { signal });
     if (response.ok) {
       show(await response.text(), key !== null);
+      trouble = "";
     } else {
       const { code, detail } = await response.json();
       if (code === "unauthorized") return askForKey(key === null ? "" : "That is not one of this server’s keys.");
@@ -36,7 +44,7 @@ async function refresh() {
     if (signal.aborted) return;
     trouble = "The server is not answering.";
   }
-  report(trouble && `${trouble} This page may be out of date, and keeps trying.`);
+  report();
   // A slow server is asked less often.
   const wait = Math.min(Math.max(1000, 20 * (performance.now() - started)), 5000);
   if (!paused && !document.hidden) timer = setTimeout(refresh, wait);
@@ -53,13 +61,20 @@ function viewAddress() {
 // A header holds bytes, and the server's key is UTF-8.
 const asBytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
-function report(trouble) {
+// report says why the view is not current, if it is not, and how old it is.
+function report() {
+  const words = [trouble, paused && "Paused."].filter(Boolean);
+  if (words.length && shown) words.push(`This page is as of ${shown.toLocaleString([], { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" })}.`);
+  if (trouble && !paused) words.push("It keeps trying.");
   const banner = element("trouble");
-  if (banner.textContent !== trouble) banner.textContent = trouble; // or it is read out again
-  banner.hidden = !trouble;
+  if (banner.textContent !== words.join(" ")) banner.textContent = words.join(" "); // or it is read out again
+  banner.classList.toggle("calm", !trouble);
+  banner.hidden = !words.length;
 }
 
 function show(html, signedIn) {
+  if (view.querySelector("dialog[open]")) return; // what is to be confirmed must stand still
+  shown = new Date();
   const template = document.createElement("template");
   template.innerHTML = html;
   patch(view, template.content);
@@ -120,7 +135,8 @@ function askForKey(refusal) {
   pending?.abort();
   sessionStorage.removeItem(keyName);
   view.replaceChildren();
-  report("");
+  [shown, trouble] = [undefined, ""];
+  setPaused(false);
   document.title = "Sign in · Ballast";
   element("pause").hidden = element("sign-out").hidden = true;
   element("sign-in").hidden = false;
@@ -137,9 +153,14 @@ element("sign-in").addEventListener("submit", (event) => {
 
 element("sign-out").addEventListener("click", () => askForKey(""));
 
-element("pause").addEventListener("click", () => {
-  paused = !paused;
+function setPaused(state) {
+  paused = state;
   element("pause").textContent = paused ? "Resume" : "Pause";
+  report();
+}
+
+element("pause").addEventListener("click", () => {
+  setPaused(!paused);
   clearTimeout(timer);
   pending?.abort();
   if (!paused) refresh();
@@ -156,6 +177,11 @@ document.addEventListener("click", async (event) => {
     view.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
+});
+
+administer(view, call, (created) => {
+  if (created) history.pushState(null, "", `?${new URLSearchParams({ bandit: created })}`);
+  refresh();
 });
 
 addEventListener("popstate", refresh);

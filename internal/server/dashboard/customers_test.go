@@ -1,0 +1,166 @@
+package dashboard
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/store/storetest"
+)
+
+// each calls do for each number below count, many at a time, so that their
+// writes share transactions.
+func (s site) each(count int, do func(n int)) {
+	var calls errgroup.Group
+	calls.SetLimit(100)
+	for n := range count {
+		calls.Go(func() error { do(n); return nil })
+	}
+	_ = calls.Wait()
+}
+
+func TestTheHeadlineAndTheExportAgreeAfterRefunds(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, location string) {
+		s := open(t, location).replica(service.Options{Seed: 1})
+		s.configure("shop", `{"default_reward":0,"reward_window":"1m","aggregate":"sum","late_rewards":"learn",
+			"baseline":"a","holdout":0.3,"holdout_by":"unit","min_exploration":1}`)
+		const units = 400
+		ids := make([]string, 2*units) // each comes twice
+		s.each(len(ids), func(n int) {
+			d, err := s.Service.Decide(t.Context(), "shop", service.Request{Unit: fmt.Sprint(n % units), Actions: []byte(`["a","b"]`)})
+			if ids[n] = d.ID; err != nil {
+				t.Error(err)
+			}
+			s.reward(d.ID, "order", float64(10+40*d.Index+n%7))
+		})
+		s.wait(21 * 24 * time.Hour)
+		s.each(2*100, func(n int) { s.reward(ids[n/2*8], "refund", -10) }) // each with a retry
+		s.reward(ids[1], "chargeback", -500)
+		s.wait(0)
+
+		total, arms := 0.0, map[bool]map[string]float64{false: {}, true: {}}
+		lines, err := s.Service.Export(t.Context(), "shop", service.Range{})
+		s.ok(err)
+		s.ok(lines.Each(t.Context(), func(line service.Logged) error {
+			total += *line.Reward
+			arms[line.HeldOut][line.Unit] += *line.Reward
+			return nil
+		}))
+		overview, err := s.Service.Overview(t.Context(), "shop", 0)
+		s.ok(err)
+		if mean := overview.Period.Findings(false).Mean.Mean; math.Abs(mean-total/float64(len(ids))) > 1e-9 {
+			t.Errorf("the mean is %v, and the export's %v", mean, total/float64(len(ids)))
+		}
+		for held, arm := range map[bool]digest.Arm{false: overview.Holdout.Treated, true: overview.Holdout.HeldOut} {
+			sum := 0.0
+			for _, reward := range arms[held] {
+				sum += reward
+			}
+			if arm.Count != len(arms[held]) || math.Abs(arm.Mean-sum/float64(arm.Count)) > 1e-9 {
+				t.Errorf("an arm is %+v, and the export has %d units with %v", arm, len(arms[held]), sum)
+			}
+		}
+		// The bandit itself plays uniformly, whatever the holdout gets.
+		s.shows("", "Lift over the holdout, per unit +", " better +", "Held out: a", fmt.Sprint(len(arms[true]), " units"),
+			"101 of them learned late", "!Lift over baseline", "!too late", "Largest rewards In this period. Open one to see its decision. -4", "Decision "+ids[1])
+		if lift := overview.Period.Findings(false).Uniform.Lift.Mean; math.Abs(lift) > 1e-9 {
+			t.Errorf("the lift over uniform play is %v", lift)
+		}
+	})
+}
+
+func TestAHeldOutBackendIsNotTheBestForBeingMeasured(t *testing.T) {
+	s := open(t, storetest.SQLite(t))
+	s.configure("shop", `{"default_reward":"drop","minimize":true,"baseline":"slow","holdout":0.9}`)
+	s.each(2500, func(n int) {
+		d, err := s.Service.Decide(t.Context(), "shop", service.Request{Actions: []byte(`["fast","fair","poor","slow"]`)})
+		if err != nil {
+			t.Error(err)
+		}
+		s.reward(d.ID, "", float64(100+100*d.Index+n%10))
+	})
+	s.wait(0)
+	s.shows("", "Lift over the holdout, per decision -", " better -", "lower is better", "!slow best fixed", "!Always slow", "fast for everyone")
+}
+
+func TestItSaysWhatItPrefersForWhom(t *testing.T) {
+	for minimize, want := range map[bool]string{false: "app where device = phone", true: "mail where device = phone"} {
+		s, dice := open(t, storetest.SQLite(t)), rand.New(rand.NewPCG(1, 0))
+		s.configure("shop", fmt.Sprintf(`{"default_reward":0,"minimize":%t}`, minimize))
+		s.feed(0, 1500, func(int) string {
+			device, chosen, reward := []string{"phone", "desktop", "tablet"}[dice.IntN(3)], dice.IntN(2), dice.Float64()
+			if (device == "phone") == (chosen == 0) {
+				reward += 3
+			}
+			return fmt.Sprintf(`{"context":{"device":%q,"age":%d},"actions":["app","mail"],"chosen":%d,"probability":0.5,"reward":%v}`,
+				device, 20+dice.IntN(50), chosen, reward)
+		})
+		s.shows("", want, "!where age", "!and age")
+	}
+}
+
+func TestChangesAreListedAndMarked(t *testing.T) {
+	s := open(t, storetest.SQLite(t))
+	s.configure("shop", `{"default_reward":0,"baseline":"a"}`)
+	s.feed(0, 2000, cycle)
+	s.shows("", "!Changes", "!Roll back")
+	s.wait(time.Minute)
+	s.configure("shop", `{"default_reward":0,"baseline":"a","holdout":0.2,"frozen":true}`)
+	s.wait(time.Minute)
+	_, err := s.Service.Rollback(t.Context(), "shop", service.Point{Sequence: 1000})
+	s.ok(err)
+	s.wait(0)
+	s.shows("admin", "Changes 1 12:01:00 frozen, holdout set to 0.2 2 12:02:00 rolled back to entry 1000", "Covers 2,000", "Unfreeze shop?")
+	if n := strings.Count(s.view(""), "stroke-dasharray:1.5,2"); n != 4 {
+		t.Errorf("the two charts have %d marks", n)
+	}
+}
+
+func TestTheFirstStepsStayUntilARewardHasCome(t *testing.T) {
+	s := open(t, storetest.SQLite(t))
+	s.configure("shop", `{"default_reward":0,"reward_window":"1m"}`)
+	decide := func() string {
+		id := regexp.MustCompile(`visit-\d+`).FindString(s.view(""))
+		_, err := s.Service.Decide(t.Context(), "shop", service.Request{ID: id, Actions: []byte(`["a"]`)})
+		s.ok(err)
+		s.shows("", "No reward yet", "/decisions/"+id+"/rewards")
+		s.shows("list", "/decisions/"+id+"/rewards")
+		return id
+	}
+	first := decide()
+	s.wait(2 * time.Minute) // too long for that one
+	second := decide()
+	if s.reward(second, "", 1); first == second {
+		t.Errorf("the id %s is offered again", first)
+	}
+	s.shows("", "Wiring looks right", "!curl")
+}
+
+func TestLongIdsGetLabelsThatDiffer(t *testing.T) {
+	long := strings.Repeat("campaign/", 8)
+	for _, c := range [][2][]string{
+		{{"short", long + "red", long + "blue"}, {"short", "campaign/campai…ign/campaign/red", "campaign/campai…gn/campaign/blue"}},
+		{{long + "red" + long, long + "blue" + long}, {"…/campaign/redcampaign/campaign/…", "…/campaign/bluecampaign/campaign…"}},
+	} {
+		var actions []digest.Action
+		for _, name := range c[0] {
+			actions = append(actions, digest.Action{Name: name})
+		}
+		var got []string
+		for _, name := range c[0] {
+			got = append(got, newLabels(actions).of(name))
+		}
+		if !slices.Equal(got, c[1]) {
+			t.Errorf("the labels are %q, want %q", got, c[1])
+		}
+	}
+}
