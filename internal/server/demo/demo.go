@@ -35,6 +35,8 @@ type Shop struct {
 func (s Shop) Open(ctx context.Context) error {
 	return s.call(ctx, http.MethodPut, path, service.Settings{
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(window),
+		Aggregate: service.AggregateSum, LateRewards: service.LateLearn, Sticky: service.Duration(2 * window),
+		Baseline: offers[0].id, Holdout: 0.1, HoldoutBy: service.HoldoutByUnit,
 		MinExploration: 0.2, // enough to estimate the lifts within seconds
 		Retention:      service.Duration(10 * time.Minute),
 	}, nil)
@@ -43,14 +45,14 @@ func (s Shop) Open(ctx context.Context) error {
 // Run sends visitors until ctx ends. A visit that fails is lost, as a real one
 // would be, and passed to failed.
 func (s Shop) Run(ctx context.Context, seed uint64, failed func(error)) {
-	dice := rand.New(rand.NewPCG(seed, 0))
+	visitors := street{dice: rand.New(rand.NewPCG(seed, 0))}
 	var visits errgroup.Group
 	visits.SetLimit(capacity)
 	tick := time.NewTicker(beat)
 	defer tick.Stop()
 	for wait(ctx, tick.C) {
 		for range crowd {
-			v := newVisitor(dice)
+			v := visitors.next()
 			visits.TryGo(func() error {
 				if err := s.visit(ctx, v); err != nil && ctx.Err() == nil {
 					failed(err)
@@ -64,9 +66,10 @@ func (s Shop) Run(ctx context.Context, seed uint64, failed func(error)) {
 
 func (s Shop) visit(ctx context.Context, v visitor) error {
 	request := struct {
+		Unit    string           `json:"unit"`
 		Context ballast.Features `json:"context"`
 		Actions []ballast.Action `json:"actions"`
-	}{Context: v.features()}
+	}{Unit: v.id, Context: v.features()}
 	for _, o := range offers {
 		request.Actions = append(request.Actions, ballast.Action{ID: o.id})
 	}
@@ -74,18 +77,23 @@ func (s Shop) visit(ctx context.Context, v visitor) error {
 	if err := s.call(ctx, http.MethodPost, path+"/decisions", request, &decision); err != nil {
 		return err
 	}
-	if v.late {
-		v.delay += window
-	}
-	order := v.spends(offers[decision.Index])
-	if order == 0 || !wait(ctx, time.After(v.delay)) {
+	value := v.spends(offers[decision.Index])
+	if value == 0 || !wait(ctx, time.After(v.delay)) {
 		return nil
 	}
+	order := service.Reward{ID: v.order, Value: &value}
 	if v.mislabelled {
-		_ = s.call(ctx, http.MethodPost, path+"/decisions/mistaken/rewards", service.Reward{Value: &order}, nil) // refused, and counted
+		_ = s.call(ctx, http.MethodPost, path+"/units/mistaken/rewards", order, nil) // refused, and counted
 		return nil
 	}
-	return s.call(ctx, http.MethodPost, path+"/decisions/"+decision.ID+"/rewards", service.Reward{Value: &order}, nil)
+	// The till knows its customer, and not the decision.
+	if err := s.call(ctx, http.MethodPost, path+"/units/"+v.id+"/rewards", order, nil); err != nil {
+		return err
+	}
+	if v.refundDelay == 0 || !wait(ctx, time.After(v.refundDelay)) {
+		return nil
+	}
+	return s.call(ctx, http.MethodPost, path+"/decisions/"+decision.ID+"/rewards", service.Reward{ID: v.order + "-refund", Value: new(-value)}, nil)
 }
 
 // wait reports whether the time came before ctx ended.

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -32,30 +33,60 @@ var offers = []offer{
 // visitor holds all of one visit's luck, so that a seed fixes the shop however
 // the visits overlap.
 type visitor struct {
-	device, country string
-	member          bool
-	visits          int
+	customer
+	order string // the id that an order would have
 
-	reluctance, spending float64 // uniform, and normal
-	delay                time.Duration
-	// One order in a few hundred is reported late, or under a wrong id.
-	late, mislabelled bool
+	reluctance, spending float64       // uniform, and normal
+	delay                time.Duration // until an order
+	refundDelay          time.Duration // from the order to its refund, or 0
+	mislabelled          bool          // its order names the wrong customer
 }
 
-func newVisitor(dice *rand.Rand) visitor {
-	pick := func(values ...string) string { return values[dice.IntN(len(values))] }
-	return visitor{
-		device: pick("phone", "desktop"), country: pick("DE", "DE", "FR", "US"),
-		member: dice.Float64() < 0.4, visits: 1 + int(3*dice.ExpFloat64()),
-		reluctance: dice.Float64(), spending: dice.NormFloat64(), delay: time.Duration(dice.Int64N(int64(window / 5))),
-		late: dice.IntN(200) == 0, mislabelled: dice.IntN(500) == 0,
+// customer is what stays the same from visit to visit.
+type customer struct {
+	id, device, country string
+	member              bool
+	age                 int
+}
+
+// street sends visitors. Two in five have come lately, and come again.
+type street struct {
+	dice      *rand.Rand
+	lately    []customer
+	customers int
+	visits    int
+}
+
+const remembered = 2000 // customers
+
+func (s *street) next() visitor {
+	dice := s.dice
+	s.visits++
+	v := visitor{
+		order: fmt.Sprint("order-", s.visits), reluctance: dice.Float64(), spending: dice.NormFloat64(),
+		delay: time.Duration(dice.Int64N(int64(window / 5))), mislabelled: dice.IntN(500) == 0,
 	}
+	if dice.IntN(15) == 0 {
+		v.refundDelay = window + time.Duration(dice.Int64N(int64(2*window)))
+	}
+	if len(s.lately) > 0 && dice.IntN(5) < 2 {
+		v.customer = s.lately[dice.IntN(len(s.lately))]
+		return v
+	}
+	pick := func(values ...string) string { return values[dice.IntN(len(values))] }
+	s.customers++
+	v.customer = customer{
+		id: fmt.Sprint("customer-", s.customers), device: pick("phone", "desktop"), country: pick("DE", "DE", "FR", "US"),
+		member: dice.Float64() < 0.4, age: 18 + dice.IntN(60),
+	}
+	s.lately = append(s.lately[max(0, len(s.lately)+1-remembered):], v.customer)
+	return v
 }
 
 func (v visitor) abroad() bool { return v.country != "DE" }
 
 func (v visitor) features() ballast.Features {
-	return ballast.Features{"device": v.device, "country": v.country, "member": v.member, "visits": v.visits}
+	return ballast.Features{"device": v.device, "country": v.country, "member": v.member, "age": v.age}
 }
 
 // spends returns the value of the order that an offer leads to, or 0.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +42,10 @@ func TestBrowserWatchesTheDemo(t *testing.T) {
 	for _, chart := range []string{"#working svg", "#doing svg", "#tail svg"} {
 		b.changes(chart)
 	}
-	b.sees(".lift .badge", "better")
+	b.sees("#holdout h2", "per unit")
+	b.sees("#holdout .badge", "better")
+	b.sees("#prefers", " where ")
+	b.sees("#wiring", "of them learned late")
 
 	// A script that ran would open a dialog, and so stall the test.
 	outcome := fmt.Sprintf(`{"id":%q,"context":{%[1]q:%[1]q},"actions":[%[1]q],"chosen":0,"probability":1,"reward":1e6}`, script)
@@ -63,10 +67,12 @@ func TestBrowserWatchesTheDemo(t *testing.T) {
 	b.sees("#largest details[open] dl", script)
 	b.until(`document.activeElement === $("#largest summary")`)
 
-	b.do(chromedp.EmulateViewport(360, 740), chromedp.Reload()) // which keeps the key and the period
-	b.sees(".periods [aria-current]", "Hour")
-	b.until(`document.documentElement.scrollWidth <= 360 && $("#working svg").clientWidth > 280`)
-	b.until(`$("#working text").getBoundingClientRect().height >= 11`)
+	for _, width := range []int64{320, 390, 1280} {
+		b.do(chromedp.EmulateViewport(width, 740), chromedp.Reload()) // which keeps the key and the period
+		b.sees(".periods [aria-current]", "Hour")
+		b.until(fmt.Sprintf(`document.documentElement.scrollWidth <= %d && $("#working svg").clientWidth > 250`, width))
+		b.until(`$("#working text").getBoundingClientRect().height >= 11`)
+	}
 
 	if complaints := b.noted(&b.complaints); len(complaints) > 0 {
 		t.Errorf("the console has %q", complaints)
@@ -95,9 +101,13 @@ func TestBrowserLeadsANewcomerToABandit(t *testing.T) {
 	b, server := openBrowser(t), serve(t)
 	b.do(chromedp.Navigate(server.url))
 	b.sees("#view h1", "No bandit yet")
-	server.runLines(t, b.eval(`$("#curl").innerText`))
-	b.sees("#view h1", "offers")
-	b.sees("#wiring", "came in time\nlast:")
+	// Each command is copied from the page as the one before has left it.
+	for _, step := range []struct{ command, result string }{{"-X PUT", "No decision yet"}, {"/decisions ", "No reward yet"}, {"/rewards ", "came in time\nlast:"}} {
+		commands := strings.Split(b.eval(`$("#curl").innerText`), "\n\n")
+		server.runLines(t, commands[slices.IndexFunc(commands, func(c string) bool { return strings.Contains(c, step.command) })])
+		b.sees("#view", step.result)
+	}
+	b.until(`!$("#curl")`)
 
 	b.do(chromedp.Click(chromedp.CSS("#pause")))
 	server.must(http.MethodPut, shop, `{"default_reward":0}`, nil)
@@ -105,7 +115,7 @@ func TestBrowserLeadsANewcomerToABandit(t *testing.T) {
 	b.do(chromedp.Click(chromedp.CSS("#pause")))
 	b.sees("#view h1", "Bandits")
 	b.do(chromedp.Click(chromedp.CSS("#bandit-shop a")))
-	b.sees("#unused", "No decision yet")
+	b.sees("#steps", "No decision yet")
 	b.eval("history.back()")
 	b.sees("#view h1", "Bandits")
 	if complaints := b.noted(&b.complaints); len(complaints) > 0 {
