@@ -25,7 +25,8 @@ const (
 var Formats = []string{formatCSV, formatJSONLines, formatParquet, formatCB, formatADF, formatDSJSON}
 
 var (
-	dsjsonKey = regexp.MustCompile(`"(_label_cost|_labelIndex|_multi|_slots|_label_ca)"\s*:`)
+	dsjsonKey = regexp.MustCompile(`"(_label_(?i:cost)|_labelIndex|_multi|_slots|_label_ca)"\s*:`)
+	ownKey    = regexp.MustCompile(`(?i)"(actions|context)"\s*:`)
 )
 
 // detectFormat tells the format from a file's first lines, and from its name
@@ -46,10 +47,8 @@ func detectFormat(s *source.Source) (string, error) {
 			return "", errors.New("it is one JSON array: write one object a line, as `jq -c '.[]'` does")
 		case seen == 1 && string(line) == "{":
 			return "", errors.New("its JSON is spread over several lines: write one object a line, as `jq -c .` does")
-		case line[0] == '{' && dsjsonKey.Match(line):
-			return formatDSJSON, nil
 		case line[0] == '{':
-			return formatJSONLines, nil
+			return detectJSON(s.Sample), nil
 		case extension == ".csv" || extension == ".tsv":
 			return formatCSV, nil
 		case extension == ".vw" || seen == 1 && vw.LooksLikeText(line):
@@ -62,4 +61,18 @@ func detectFormat(s *source.Source) (string, error) {
 		}
 	}
 	return formatCSV, nil
+}
+
+// detectJSON goes by the first line that has a key of either format. DSJSON may
+// start with others, such as rewards for the events of an earlier file.
+func detectJSON(sample []byte) string {
+	for line := range bytes.Lines(sample) {
+		if dsjsonKey.Match(line) {
+			return formatDSJSON
+		}
+		if ownKey.Match(line) {
+			break
+		}
+	}
+	return formatJSONLines
 }

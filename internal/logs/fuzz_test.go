@@ -1,10 +1,14 @@
 package logs
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
 )
+
+// repeatMark is what DSJSON adds to a repeated id, except for training.
+var repeatMark = regexp.MustCompile(`#\d+`)
 
 // checkAnyInput requires that whatever is read from data is fit for a policy,
 // and comes back from a spool unchanged.
@@ -22,7 +26,7 @@ func checkAnyInput(t *testing.T, data []byte, format string) {
 			}
 		}
 		if !contextsOnly {
-			if chosen, _, _ := readEvents(t, string(data), Options{Format: format, SkipBad: true, ChosenOnly: true}); show(chosen) != show(events) {
+			if chosen, _, _ := readEvents(t, string(data), Options{Format: format, SkipBad: true, ChosenOnly: true}); repeatMark.ReplaceAllString(show(chosen), "") != repeatMark.ReplaceAllString(show(events), "") {
 				t.Fatalf("with the chosen actions only:\n%s\nwith all:\n%s", show(chosen), show(events))
 			}
 			if got, want := show(replayed(t, NewSpool(), events)), show(events); got != want {

@@ -71,7 +71,7 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 	case formatJSONLines:
 		p.read = jsonl.NewLog(jsonl.WithConstants(source.NewLines(p.source), constants), o, l.selection, &l.notes).Event
 	case formatDSJSON:
-		p.read = vw.NewDSJSON(p.source, o, l.selection).Event
+		p.read = vw.NewDSJSON(p.source, o, l.selection, &l.notes).Event
 	case formatCB:
 		p.read = vw.NewText(p.source, o, l.selection, &l.notes).SingleLine
 	case formatADF:

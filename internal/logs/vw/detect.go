@@ -5,9 +5,15 @@ import (
 	"regexp"
 )
 
-// vwHead is what may stand before the first bar: the kind of line, or labels,
-// and then a tag.
-var vwHead = regexp.MustCompile(`^(((shared|ccb|slates|ca|\d+(:[^\s,;]*)*)\s+)+\S*|'\S*\s*|\d+:[^\s,;]+|shared)?$`)
+// vwHead is what may stand before the first bar: the kind of line or labels,
+// perhaps after a tab, and then a tag.
+var vwHead = regexp.MustCompile(`^(` +
+	`([^\t,;]*\t)?(shared|\d+(:[^\s,;]*)*|[^\s,;:]+(:[-+.\deE]+){1,2}) +([^\s,;]+ +)*\S*` +
+	`|(ccb|slates) +(shared|action|slot)\b.*|ca +[-+.\d].*|ca +` +
+	`|(shared|\d+(:[^\s,;]*)*)\t\s*|'\S*\s*|\d+:[^\s,;]+|shared)?$`)
+
+// listsActions matches the head of a line that names several actions, as only --cb does.
+var listsActions = regexp.MustCompile(`^(\d+(:\S+)? +){2,}$`)
 
 // LooksLikeText reports whether a file that starts with line is Vowpal Wabbit text.
 func LooksLikeText(line []byte) bool {
@@ -31,12 +37,17 @@ func IsMultiLine(sample []byte) bool {
 	}
 	for line := range bytes.Lines(sample) {
 		head, _, _ := bytes.Cut(bytes.TrimSpace(line), []byte("|"))
+		if _, rest, hasTab := bytes.Cut(head, []byte("\t")); hasTab && !bytes.HasPrefix(head, []byte("shared")) {
+			head = rest
+		}
 		switch {
 		case len(bytes.TrimSpace(line)) == 0:
 			endBlock()
 			continue
 		case bytes.HasPrefix(head, []byte("shared")):
 			return true
+		case listsActions.Match(head):
+			return false
 		case bytes.Contains(head, []byte(":")):
 			labels, labelled = labels+1, true
 		}

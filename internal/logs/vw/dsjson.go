@@ -20,6 +20,8 @@ type DSJSON struct {
 	lines        *source.Lines
 	selection    *parse.Selection
 	contextsOnly bool
+	chosenOnly   bool
+	notes        *parse.Notes
 	aside        []string
 	builder      feature.Builder
 	actions      parse.Cache[ballast.Action]
@@ -30,6 +32,7 @@ type DSJSON struct {
 type dsjsonLine struct {
 	context                  map[string]any
 	cost, index, probability *float64
+	originalCost             *float64 // what the application reported, where that is given apart
 	order, probabilities     []float64
 	dropRate                 float64
 	aside                    []parse.Cell
@@ -38,8 +41,8 @@ type dsjsonLine struct {
 }
 
 // NewDSJSON starts on a file.
-func NewDSJSON(s *source.Source, o parse.Options, selected *parse.Selection) *DSJSON {
-	return &DSJSON{lines: source.NewLines(s), selection: selected, contextsOnly: o.ContextsOnly, aside: o.Aside}
+func NewDSJSON(s *source.Source, o parse.Options, selected *parse.Selection, warnings *parse.Notes) *DSJSON {
+	return &DSJSON{lines: source.NewLines(s), selection: selected, contextsOnly: o.ContextsOnly, chosenOnly: o.ChosenOnly, notes: warnings, aside: o.Aside}
 }
 
 // Event reads the next event.
@@ -56,6 +59,9 @@ func (d *DSJSON) Event() (parse.Event, error) {
 	d.offer.Reset()
 	line := dsjsonLine{aside: jsonscan.Cells(text, d.aside, "c")}
 	d.Object(func(key []byte) { d.field(&line, key) })
+	if d.Err == nil && !d.contextsOnly && line.isApprentice() {
+		line.refused = apprentice
+	}
 	if line.refused != "" {
 		return parse.Event{}, fmt.Errorf("line %d: %s", d.lines.Last(), line.refused)
 	}
@@ -69,7 +75,7 @@ func (d *DSJSON) Event() (parse.Event, error) {
 func (line *dsjsonLine) refuse(key []byte) {
 	switch string(key) {
 	case "_slots", "_outcomes", "_label_ca":
-		line.refused = fmt.Sprintf("%q is for slates or continuous actions, and Ballast chooses one action from a list", key)
+		line.refused = fmt.Sprintf("%q is Vowpal Wabbit's for slates or continuous actions, and that format is not read", key)
 	}
 }
 
@@ -78,12 +84,8 @@ func (d *DSJSON) field(line *dsjsonLine, key []byte) {
 		return
 	}
 	switch string(key) {
-	case "_label_cost":
-		line.cost = new(d.Checked(parse.CheckReward))
-	case "_label_probability":
-		line.probability = new(d.Number())
-	case "_labelIndex":
-		line.index = new(d.Number())
+	case "_original_label_cost":
+		line.originalCost = new(d.Number())
 	case "a":
 		d.Array(func() { line.order = append(line.order, d.Number()) })
 	case "p":
@@ -98,12 +100,39 @@ func (d *DSJSON) field(line *dsjsonLine, key []byte) {
 		line.refused = `"_multi" is outside "c", as in Vowpal Wabbit's --json: only --dsjson and text are read`
 		d.Skip()
 	default:
-		line.refuse(key)
-		d.Skip()
+		if line.refuse(key); !d.label(line, key) {
+			d.Skip()
+		}
 	}
 	if d.Err != nil {
 		d.Err = fmt.Errorf("%s: %w", parse.Quote(key), d.Err)
 	}
+}
+
+// numberRepeats gives a different id to each action that repeats another's.
+func (d *DSJSON) numberRepeats() {
+	seen := make(map[string]int, len(d.offer.Actions))
+	for i, action := range d.offer.Actions {
+		if seen[action.ID]++; action.ID != "" && seen[action.ID] > 1 {
+			d.offer.Actions[i].ID = fmt.Sprintf("%s#%d", action.ID, seen[action.ID])
+			d.notes.Add("Some events offer the _tag %s more than once. Training takes the repeats for that action, and elsewhere they are named like %s.",
+				parse.Quote(action.ID), parse.Quote(action.ID+"#2"))
+		}
+	}
+}
+
+// list returns the actions on offer, each with an id of its own.
+func (d *DSJSON) list() ([]ballast.Action, error) {
+	actions, err := d.offer.List()
+	if err == nil {
+		return actions, nil
+	}
+	given := slices.Clone(d.offer.Actions)
+	d.numberRepeats()
+	if actions, err = d.offer.List(); d.chosenOnly {
+		return given, err
+	}
+	return actions, err
 }
 
 func (d *DSJSON) context(line *dsjsonLine) {
@@ -112,7 +141,8 @@ func (d *DSJSON) context(line *dsjsonLine) {
 		switch {
 		case d.Word("null"):
 		case string(key) == "_multi":
-			d.Array(func() { d.Fail(d.offer.AddNameless(d.action())) })
+			d.Array(func() { d.Fail(d.offer.AddNameless(d.action(line))) })
+		case d.label(line, key):
 		default:
 			line.refuse(key)
 			line.context[string(key)] = d.Value()
@@ -120,14 +150,22 @@ func (d *DSJSON) context(line *dsjsonLine) {
 	})
 }
 
-func (d *DSJSON) action() ballast.Action {
+func (d *DSJSON) action(line *dsjsonLine) ballast.Action {
 	text := d.Skip()
 	action, ok := d.actions.Parsed[string(text)]
 	if ok || d.Err != nil {
 		return action
 	}
 	d.At -= len(text)
-	object := d.Members()
+	object, labelled := map[string]any{}, false
+	d.Object(func(key []byte) {
+		if string(key) == "_label" && d.Peek() != 'n' {
+			labelled = true
+			d.actionLabel(line)
+		} else {
+			object[string(key)] = d.Value()
+		}
+	})
 	action.ID, _ = object["_tag"].(string)
 	// Personalizer repeats the id under "i", which no request holds.
 	if marker, _ := object["i"].(map[string]any); len(marker) == 2 && marker["constant"] != nil {
@@ -140,7 +178,9 @@ func (d *DSJSON) action() ballast.Action {
 	action.Features, err = PersonalizerFeatures(unwrap(object, "j"))
 	if d.Fail(err); d.Err == nil {
 		d.selection.Categorize("", action.Features)
-		d.actions.Put(string(text), action)
+		if !labelled {
+			d.actions.Put(string(text), action)
+		}
 	}
 	return action
 }
@@ -154,7 +194,7 @@ func (d *DSJSON) finish(line *dsjsonLine) (event parse.Event, err error) {
 		return parse.Event{}, parse.ErrNoOutcome
 	}
 	event.Line = d.lines.Last()
-	if event.Actions, err = d.offer.List(); err != nil {
+	if event.Actions, err = d.list(); err != nil {
 		return parse.Event{}, err
 	}
 	d.builder.Reset()
@@ -167,25 +207,4 @@ func (d *DSJSON) finish(line *dsjsonLine) (event parse.Event, err error) {
 		err = line.outcome(&event)
 	}
 	return event, err
-}
-
-func (line *dsjsonLine) outcome(event *parse.Event) error {
-	if line.index == nil {
-		return errors.New(`it has a "_label_cost" but no "_labelIndex"`)
-	}
-	if err := event.Choose("_labelIndex", *line.index); err != nil {
-		return err
-	}
-	event.Reward, event.Weight = 0-*line.cost, 1/(1-line.dropRate)
-	if line.dropRate < 0 || parse.CheckWeight(event.Weight) != nil {
-		return fmt.Errorf(`"pdrop" is %v: it must be at least 0 and below 1`, line.dropRate)
-	}
-	if rank := slices.Index(line.order, *line.index+1); line.probability == nil && rank >= 0 && rank < len(line.probabilities) {
-		line.probability = &line.probabilities[rank]
-	}
-	if line.probability == nil {
-		return nil
-	}
-	event.Probability = *line.probability
-	return parse.CheckProbability(event.Probability)
 }

@@ -78,6 +78,7 @@ func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, te
 		case bytes.EqualFold(bytes.TrimLeft(written, "+-"), []byte("inf")):
 			err = fmt.Errorf("feature %q is infinite", full)
 		case scale == 1:
+			v.warnIfNumber(full, written)
 			b.Category(full, parse.Intern(&v.texts, written))
 		default:
 			err = b.Number(full+"="+string(written), scale)
@@ -87,6 +88,15 @@ func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, te
 		}
 	}
 	return nil
+}
+
+// warnIfNumber warns, once for a file, of a value such as "2,5" or "3kg".
+func (v *Text) warnIfNumber(name string, value []byte) {
+	if digits := bytes.TrimPrefix(value, []byte("-")); !v.warnedOfValue && len(digits) > 0 && digits[0]-'0' <= 9 {
+		v.warnedOfValue = true
+		v.notes.Add("On line %d, the value %s of %s is not a number, so it is a category. Vowpal Wabbit finds it malformed: write a category as name=value.",
+			v.lines.Last(), parse.Quote(value), parse.Quote(name))
+	}
 }
 
 // join returns "namespace.name" as part of one string for the whole line. With

@@ -24,12 +24,13 @@ type Text struct {
 	chosenOnly   bool // whether other actions are only checked
 	notes        *parse.Notes
 
-	context, action feature.Builder
-	texts           parse.Cache[string]
-	names           strings.Builder               // of one line's features, end to end
-	actions         parse.Cache[ballast.Features] // by the text after the bar
-	offer           parse.Offer
-	warned          bool
+	context, action       feature.Builder
+	texts                 parse.Cache[string]
+	names                 strings.Builder               // of one line's features, end to end
+	actions               parse.Cache[ballast.Features] // by the text after the bar
+	offer                 parse.Offer
+	outcome               outcome
+	warned, warnedOfValue bool
 }
 
 // NewText starts on a text. Its events are read by one of the methods below.
@@ -37,7 +38,8 @@ func NewText(s *source.Source, o parse.Options, selected *parse.Selection, warni
 	return &Text{lines: source.NewLines(s), selection: selected, contextsOnly: o.ContextsOnly, chosenOnly: o.ChosenOnly, notes: warnings}
 }
 
-// SingleLine reads an event of --cb. Several labels list the actions on offer.
+// SingleLine reads an event of --cb. Its labels list the actions on offer,
+// unless there is just one and it has a cost.
 func (v *Text) SingleLine() (parse.Event, error) {
 	var line []byte
 	for len(line) == 0 {
@@ -48,30 +50,40 @@ func (v *Text) SingleLine() (parse.Event, error) {
 		line = bytes.TrimSpace(next)
 	}
 	labels, features := v.split(line)
-	first, _ := nextWord(labels)
-	if err := v.refuseOtherProblem(first); err != nil {
+	if err := v.refuseOtherProblem(labels); err != nil {
 		return parse.Event{}, err
 	}
 	event := parse.Event{Line: v.lines.Last()}
-	v.context.Reset()
+	v.reset()
 	if err := cmp.Or(v.numberedActions(&event, labels), v.features(&v.context, features)); err != nil {
 		return parse.Event{}, parse.BadLine(event.Line, err)
 	}
 	return v.finish(event)
 }
 
-func (v *Text) numberedActions(event *parse.Event, labels []byte) (err error) {
+func (v *Text) reset() {
+	v.context.Reset()
 	v.offer.Reset()
+	v.outcome = outcome{}
+}
+
+func (v *Text) numberedActions(event *parse.Event, labels []byte) (err error) {
+	lists := false
 	for word, rest := nextWord(labels); len(word) > 0; word, rest = nextWord(rest) {
-		label, err := parseVWLabel(word)
-		if err == nil && label.action == 0 {
+		l, err := parseLabel(word)
+		id := parse.Intern(&v.texts, l.action)
+		if number, isNumber := parse.Float(id); isNumber {
+			id = strconv.Itoa(int(number))
+		}
+		if err == nil && (id == "0" || id == "shared") {
 			err = errors.New("--cb numbers its actions from 1: if each action has a line, give --format cb_adf")
 		}
-		if err := cmp.Or(err, take(event, label, len(v.offer.Actions)), v.offer.Add(ballast.Action{ID: strconv.Itoa(label.action)})); err != nil {
+		if err := cmp.Or(err, v.outcome.take(l, len(v.offer.Actions)), v.offer.Add(ballast.Action{ID: id})); err != nil {
 			return err
 		}
+		lists = l.parts == 1 || len(v.offer.Actions) > 1
 	}
-	if len(v.offer.Actions) > 1 {
+	if lists {
 		event.Actions, err = v.offer.List()
 	}
 	return err
@@ -82,8 +94,7 @@ func (v *Text) numberedActions(event *parse.Event, labels []byte) (err error) {
 func (v *Text) MultiLine() (parse.Event, error) {
 	var event parse.Event
 	var fault error
-	v.context.Reset()
-	v.offer.Reset()
+	v.reset()
 	for {
 		line, err := v.lines.Next()
 		if err != nil && (event.Line == 0 || !errors.Is(err, io.EOF)) {
@@ -97,11 +108,8 @@ func (v *Text) MultiLine() (parse.Event, error) {
 		}
 		event.Line = cmp.Or(event.Line, v.lines.Last())
 		labels, features := v.split(line)
-		if len(labels) > 0 {
-			first, _ := nextWord(labels)
-			if err := v.refuseOtherProblem(first); err != nil {
-				return parse.Event{}, err
-			}
+		if err := v.refuseOtherProblem(labels); err != nil {
+			return parse.Event{}, err
 		}
 		if err := v.eventLine(&event, labels, features); err != nil && fault == nil {
 			fault = parse.BadLine(v.lines.Last(), err)
@@ -110,7 +118,7 @@ func (v *Text) MultiLine() (parse.Event, error) {
 	if fault != nil {
 		return parse.Event{}, fault
 	}
-	if v.chosenOnly && event.Probability > 0 {
+	if v.chosenOnly && v.outcome.costs > 0 {
 		return v.finish(event)
 	}
 	var err error
@@ -128,8 +136,8 @@ func (v *Text) eventLine(event *parse.Event, labels, text []byte) error {
 			}
 			return v.features(&v.context, text)
 		}
-		label, err := parseVWLabel(word)
-		if err := cmp.Or(err, take(event, label, len(v.offer.Actions))); err != nil {
+		l, err := parseLabel(word)
+		if err := cmp.Or(err, v.outcome.take(l, len(v.offer.Actions))); err != nil {
 			return err
 		}
 	}
@@ -151,10 +159,14 @@ func (v *Text) eventLine(event *parse.Event, labels, text []byte) error {
 func (v *Text) finish(event parse.Event) (parse.Event, error) {
 	v.selection.Apply(&event, &v.context)
 	switch {
-	case event.Probability > 0:
-		event.Action = v.offer.Actions[event.Chosen]
-	case !v.contextsOnly:
+	case v.contextsOnly:
+	case v.outcome.costs == 0:
 		return parse.Event{}, parse.ErrNoOutcome
+	case v.outcome.isAmbiguous():
+		return parse.Event{}, parse.BadLine(event.Line, errManyCosts)
+	default:
+		o := &v.outcome
+		event.Chosen, event.Action, event.Probability, event.Reward = o.position, v.offer.Actions[o.position], o.probability, 0-o.cost
 	}
 	return event, nil
 }
