@@ -130,5 +130,21 @@ func (g *Grid) Locate(amount float64) (step, band int, err error) {
 	return step, sort.Search(len(g.Bands), func(i int) bool { return g.Bands[i].First > step }) - 1, nil
 }
 
+// Holds reports whether an amount is one of the steps.
+func (g *Grid) Holds(amount float64) bool {
+	step, _, err := g.Locate(amount)
+	return err == nil && g.Amount(step) == amount
+}
+
+// Probability returns the band's, given that of one of its amounts. Where they
+// were not equally likely, it still gives the right inverse weight for a policy
+// that plays them alike.
+func (b Band) Probability(ofOne float64) (float64, error) {
+	if p := ofOne * float64(b.Size); p <= 1+slack {
+		return min(p, 1), nil
+	}
+	return 0, fmt.Errorf(`"probability" is too high for one of the %d amounts from %s: give the bands' "probabilities", or a coarser step`, b.Size, b.ID)
+}
+
 // Pick returns the step of the band on which u, uniform in [0, 1), falls.
 func (b Band) Pick(u float64) int { return b.First + min(int(u*float64(b.Size)), b.Size-1) }

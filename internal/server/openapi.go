@@ -106,12 +106,15 @@ type decisionRequest struct {
 	Context ballast.Features `json:"context,omitempty"`
 	Actions []actionSchema   `json:"actions,omitempty" minItems:"1" maxItems:"5000" doc:"By default the bandit's own."`
 	Scores  bool             `json:"scores,omitempty" doc:"Adds estimates to the answer."`
+	Slots   int              `json:"slots,omitempty" minimum:"1" maximum:"100" doc:"Asks for a page of so many different actions."`
+	Range   *ballast.Range   `json:"range,omitempty" doc:"Asks for an amount, in the place of actions. Without a step it has 100."`
 }
 
 // outcome is a line of a batch, which may leave out more than an export does.
 type outcome struct {
 	Context      ballast.Features `json:"context,omitempty"`
-	Actions      []actionSchema   `json:"actions" minItems:"1" maxItems:"5000" nullable:"false"`
+	Actions      []actionSchema   `json:"actions,omitempty" minItems:"1" maxItems:"5000" nullable:"false" doc:"Required, unless there is a range."`
+	Chosen       int              `json:"chosen,omitempty" doc:"Required, unless there is a slate or a range."`
 	ModelVersion int64            `json:"model_version,omitempty"`
 	service.Logged
 }

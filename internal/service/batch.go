@@ -95,7 +95,14 @@ func (line *outcomeLine) decision(now int64) (*store.Decision, error) {
 	if len(line.Context)+len(line.Actions) > maxOutcome {
 		return nil, errors.New("its context and actions are larger than the limit of 4 MiB")
 	}
+	if err := line.importAmount(); err != nil {
+		return nil, err
+	}
 	o, err := parseOffer(line.Context, line.Actions)
+	if err != nil {
+		return nil, err
+	}
+	page, err := line.importPage(o)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +110,7 @@ func (line *outcomeLine) decision(now int64) (*store.Decision, error) {
 		return nil, err
 	}
 	d := &store.Decision{
-		Join:    store.Join{ID: line.ID, Status: string(cmp.Or(line.Status, logs.Rewarded)), Flags: store.Imported, Time: now},
+		Join:    store.Join{ID: line.ID, Status: string(cmp.Or(line.Status, logs.Rewarded)), Flags: store.Imported, Time: now, Slate: page},
 		Holdout: line.Holdout, Unit: line.Unit, Context: line.Context, Actions: line.Actions, ModelVersion: line.ModelVersion,
 		Chosen: *line.Chosen, Probability: line.Probability, Probabilities: line.Probabilities, Weight: line.Weight,
 	}

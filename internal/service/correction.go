@@ -17,6 +17,9 @@ type correction struct {
 	Defaulted bool     `json:"defaulted,omitempty"` // From was the default reward
 	To        float64  `json:"to"`
 	Variance  *float64 `json:"variance,omitempty"`
+	// A page's slots, before and after.
+	FromSlate json.RawMessage `json:"from_slate,omitempty"`
+	ToSlate   json.RawMessage `json:"to_slate,omitempty"`
 }
 
 // corrected returns a finished decision as it stands after those of its rewards
@@ -58,14 +61,14 @@ func (l *ledger) lateReward(j *store.Join, r *store.Reward) (fate, error) {
 		return fateLate, err
 	}
 	before := corrected(*j, l.corrections[j.ID], l.row.Rollbacks)
-	if before.Status == store.Rewarded && !l.sums(j) {
+	if before.Status == store.Rewarded && hasFirst(&before, r) && !l.sums(j) {
 		return fateIgnored, nil
 	}
 	after := before
 	if err := amend(&after, r); err != nil {
 		return 0, err
 	}
-	body, err := json.Marshal(correction{j.Sequence, before.Reward, before.Status == store.Defaulted, *after.Reward, after.Variance})
+	body, err := json.Marshal(correction{j.Sequence, before.Reward, before.Status == store.Defaulted, *after.Reward, after.Variance, before.Slate, after.Slate})
 	if err != nil {
 		return 0, err
 	}

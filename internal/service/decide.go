@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/slate"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -22,6 +23,10 @@ type Request struct {
 	Context json.RawMessage `json:"context,omitempty"`
 	Actions json.RawMessage `json:"actions,omitempty"` // by default the bandit's own
 	Scores  bool            `json:"scores,omitempty"`
+	Slots   *int            `json:"slots,omitempty"` // asks for a page
+	Range   *ballast.Range  `json:"range,omitempty"` // asks for an amount
+	// Places say more of each slot, if they are given.
+	Places []slate.Place `json:"-"`
 	// Deferred keeps the decision from being learned, unless Activate is
 	// called within its window.
 	Deferred bool `json:"-"`
@@ -36,6 +41,10 @@ type Decision struct {
 	Probabilities []float64      `json:"probabilities"`
 	ModelVersion  int64          `json:"model_version" doc:"The last entry of the log that changed the model."`
 	Estimates     []float64      `json:"estimates,omitempty" doc:"With scores: each action's mean reward in this context, as the model now estimates it."`
+	Slate         []FilledSlot   `json:"slate,omitempty" doc:"With slots: the page, whose first slot the other keys describe."`
+	Amount        *float64       `json:"amount,omitempty" doc:"With a range: the amount, whose own is the probability. The index, action and probabilities are those of the range's bands."`
+	// Minimize says that lower estimates are better.
+	Minimize bool `json:"-"`
 }
 
 // Decide draws an action and stores the decision. A request that repeats an id
@@ -54,7 +63,9 @@ func (s *Service) Decide(ctx context.Context, name string, request Request) (Dec
 	}
 	var o offer
 	var err error
-	if o.context, err = freezeContext(request.Context); err == nil && !listsNone(request.Actions) {
+	if o.context, err = freezeContext(request.Context); err == nil && request.Range != nil {
+		o.actions, err = request.askAmount()
+	} else if err == nil && !listsNone(request.Actions) {
 		o.actions, err = actionLists.parse(request.Actions)
 	}
 	if err != nil {
@@ -81,6 +92,9 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 		o.actions, d.Actions = view.offer, view.Actions
 		d.Flags |= store.StoredOffer
 	}
+	if err := request.askPage(d, len(o.actions)); err != nil {
+		return Decision{}, invalid(err)
+	}
 	var estimates []float64
 	if request.Scores {
 		err := b.score(ctx, view, func(f *fold) (err error) {
@@ -95,7 +109,7 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 	}
 	answer, err := s.answer(ctx, b, view, d, o)
 	if len(estimates) == len(answer.Probabilities) { // unless it is a retry, and the stored offer has changed
-		answer.Estimates = estimates
+		answer.Estimates, answer.Minimize = estimates, view.Minimize
 	}
 	return answer, err
 }
@@ -174,7 +188,12 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.De
 func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer) (unseen int, err error) {
 	err = b.score(ctx, view, func(f *fold) (err error) {
 		d.ModelVersion = f.Version
-		if d.Probabilities, err = f.policy.Probabilities(o.context, o.actions); err != nil {
+		if d.Slate != nil {
+			err = s.fill(b, view.Settings, f, d, o)
+		} else {
+			d.Probabilities, err = f.policy.Probabilities(o.context, o.actions)
+		}
+		if err != nil {
 			return invalid(err)
 		}
 		if counter, ok := f.policy.(unseenCounter); ok && f.Warm {
@@ -182,17 +201,23 @@ func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *store.Deci
 		}
 		return err
 	})
-	if err == nil {
+	switch asked := amountOf(d.Actions); {
+	case err != nil, d.Slate != nil:
+	case asked != nil:
+		err = s.chooseAmount(b, *view.Settings, d, o.actions, asked)
+	default:
 		s.choose(b, view.Settings, d, o.actions)
 	}
 	return unseen, err
 }
 
 func answerOf(d *store.Decision, actions []ballast.Action) Decision {
-	return Decision{
+	answer := Decision{
 		ID: d.ID, Index: d.Chosen, Action: actions[d.Chosen],
 		Probability: d.Probability, Probabilities: d.Probabilities, ModelVersion: d.ModelVersion,
 	}
+	answer.addForm(d, actions)
+	return answer
 }
 
 type unseenCounter interface {

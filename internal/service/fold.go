@@ -66,7 +66,7 @@ func (f *fold) take(e *step) error {
 	switch {
 	case e.Kind == store.OutcomeEntry:
 		if d := &e.Decision; d.Reward != nil && !d.Is(store.Frozen) {
-			return f.learn(e, *d.Reward, d.Variance)
+			return f.learn(e, *d.Reward, d.Variance, d.Slate)
 		}
 		return nil
 	case e.unreadable != nil:
@@ -89,10 +89,13 @@ func (e *step) outcome(reward float64, variance *float64) ballast.Outcome {
 	return ballast.Outcome{Context: e.offer.context, Action: e.offer.actions[d.Chosen], Reward: reward, Variance: variance, Weight: d.Weight}
 }
 
-func (f *fold) learn(e *step, reward float64, variance *float64) error {
+func (f *fold) learn(e *step, reward float64, variance *float64, page []byte) error {
 	err := f.teach(func() error {
 		if e.unreadable != nil {
 			return e.unreadable
+		}
+		if page != nil {
+			return f.teachPage(e, nil, page)
 		}
 		return f.policy.Learn(e.outcome(reward, variance))
 	})
@@ -110,18 +113,25 @@ type reviser interface {
 func (f *fold) correct(e *step) error {
 	c := &e.correction
 	if c.From == nil {
-		return f.learn(e, c.To, c.Variance)
+		return f.learn(e, c.To, c.Variance, c.ToSlate)
 	}
 	if c.Sequence <= f.Uploaded { // there is no telling whether that model holds the outcome
 		return nil
 	}
 	return f.teach(func() error {
-		policy, ok := f.policy.(reviser)
-		if !ok {
-			return errors.New("this policy cannot correct a reward")
+		if c.ToSlate != nil {
+			return f.teachPage(e, c.FromSlate, c.ToSlate)
 		}
-		return policy.Revise(e.outcome(*c.From, e.Decision.Variance), c.To)
+		return f.revise(e.outcome(*c.From, e.Decision.Variance), c.To)
 	})
+}
+
+func (f *fold) revise(learned ballast.Outcome, reward float64) error {
+	policy, ok := f.policy.(reviser)
+	if !ok {
+		return errors.New("this policy cannot correct a reward")
+	}
+	return policy.Revise(learned, reward)
 }
 
 // teach changes the model, or counts a rejection.

@@ -21,13 +21,7 @@ func (s *Service) choose(b *bandit, settings *Settings, d *store.Decision, actio
 			d.Holdout, d.Baseline = settings.Holdout, baseline
 		}
 	}
-	if settings.MinExploration > 0 {
-		// Mix in only the uniform play that the policy's own lacks.
-		has := slices.Min(d.Probabilities) * float64(len(actions))
-		if needs := min(1, settings.MinExploration/(1-d.Holdout)); has < needs {
-			draw.MixUniform(d.Probabilities, (needs-has)/(1-has))
-		}
-	}
+	settings.keepExploring(d.Probabilities, d.Holdout)
 	d.Chosen = draw.Pick(d.Probabilities, s.random.Float64())
 	if baseline >= 0 {
 		lot := s.random.Float64()
@@ -45,6 +39,17 @@ func (s *Service) choose(b *bandit, settings *Settings, d *store.Decision, actio
 		d.Probabilities[baseline] = min(1, d.Probabilities[baseline]+d.Holdout)
 	}
 	d.Probability = d.Probabilities[d.Chosen]
+}
+
+// keepExploring mixes in the uniform play that a policy's probabilities lack.
+func (s *Settings) keepExploring(probabilities []float64, holdout float64) {
+	if s.MinExploration == 0 {
+		return
+	}
+	has := slices.Min(probabilities) * float64(len(probabilities))
+	if needs := min(1, s.MinExploration/(1-holdout)); has < needs {
+		draw.MixUniform(probabilities, (needs-has)/(1-has))
+	}
 }
 
 // lotOf is a unit's fixed draw from [0, 1) in one bandit. It must never change,

@@ -161,7 +161,7 @@ func (l *ledger) save(j *store.Join) {
 // update stores a change to a pending decision, and finishes it if nothing is
 // left to wait for.
 func (l *ledger) update(j *store.Join) {
-	if j.Is(store.FinishOnReward) && j.Reward != nil && !j.Is(store.Deferred) {
+	if j.Is(store.FinishOnReward) && isComplete(j) && !j.Is(store.Deferred) {
 		l.finish(j)
 	} else {
 		l.save(j)

@@ -43,7 +43,7 @@ func (s *Service) line(ctx context.Context, row *store.Bandit, d *store.Decision
 	})
 	line.Undone = row.Rollbacks.Undid(d.Sequence)
 	for _, r := range rewards {
-		late := logs.LateReward{ID: givenID(r), Time: timeOf(r.Time), Value: r.Value}
+		late := logs.LateReward{ID: givenID(r), Time: timeOf(r.Time), Value: r.Value, Slot: r.Slot}
 		if r.Sequence != 0 {
 			line.Corrections = append(line.Corrections, Correction{late, row.Rollbacks.Undid(r.Sequence)})
 		} else if r.Status == Late {
@@ -61,9 +61,8 @@ func logged(d *store.Decision) (Logged, error) {
 	if values == nil {
 		values = ballast.Features{}
 	}
-	actions, err := parseActions(d.Actions)
 	line := Logged{Sequence: d.Sequence, Record: logs.Record{
-		ID: d.ID, Time: timeOf(d.Time), Unit: d.Unit, Context: values, Actions: actions,
+		ID: d.ID, Time: timeOf(d.Time), Unit: d.Unit, Context: values,
 		Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
 		Reward: d.Reward, Variance: d.Variance, Weight: d.Weight, ModelVersion: d.ModelVersion, Status: logs.Status(d.Status),
 	}, ModelVersion: d.ModelVersion, Frozen: d.Is(store.Frozen), Holdout: d.Holdout, HeldOut: d.Is(store.HeldOut)}
@@ -73,6 +72,7 @@ func logged(d *store.Decision) (Logged, error) {
 	if d.Is(store.ByUnit) {
 		line.HoldoutBy = HoldoutByUnit
 	}
+	err = line.addOffer(d)
 	return line, err
 }
 

@@ -26,7 +26,7 @@ func parseOffer(context, actions []byte) (offer, error) {
 	if err != nil {
 		return offer{}, err
 	}
-	list, err := actionLists.parse(actions)
+	list, err := storedActions(actions)
 	return offer{set, list}, err
 }
 
@@ -124,15 +124,19 @@ func actionOf(element any) (action ballast.Action, err error) {
 // sameOffer reports whether two decisions were asked the same question,
 // however its JSON was laid out.
 func sameOffer(x, y *store.Decision) bool {
+	from, to := amountOf(x.Actions), amountOf(y.Actions)
+	if !samePlaces(x, y) || (from == nil) != (to == nil) || from != nil && from.Range != to.Range {
+		return false
+	}
 	if bytes.Equal(x.Context, y.Context) && bytes.Equal(x.Actions, y.Actions) {
 		return true
 	}
 	first, errFirst := parseOffer(x.Context, x.Actions)
 	second, errSecond := parseOffer(y.Context, y.Actions)
 	return errFirst == nil && errSecond == nil && slices.Equal(first.context.Items(), second.context.Items()) &&
-		slices.EqualFunc(first.actions, second.actions, func(a, b ballast.Action) bool {
+		(from != nil || slices.EqualFunc(first.actions, second.actions, func(a, b ballast.Action) bool {
 			return a.ID == b.ID && (len(a.Features)+len(b.Features) == 0 || reflect.DeepEqual(a.Features, b.Features))
-		})
+		}))
 }
 
 // isAction reports whether two actions are the same one: by id, or if they have

@@ -156,7 +156,7 @@ func (l *ledger) importAll(outcomes []*store.Decision) error {
 
 func sameOutcome(x, y *store.Decision) bool {
 	return sameResult(&x.Join, &y.Join) && x.Unit == y.Unit && x.Chosen == y.Chosen && x.Probability == y.Probability &&
-		x.Weight == y.Weight && sameOffer(x, y)
+		x.Weight == y.Weight && sameOffer(x, y) && sameChoices(x, y)
 }
 
 func sameResult(x, y *store.Join) bool {

@@ -20,7 +20,7 @@ func (s *Service) retry(ctx context.Context, asked, earlier *store.Decision) (an
 		if earlier.Is(store.Imported) || earlier.Unit != asked.Unit || !sameOffer(earlier, &again) {
 			return Refuse(Conflict, "decision %q was made for another request: give each decision an id of its own", earlier.ID)
 		}
-		actions, err := actionLists.parse(earlier.Actions)
+		actions, err := storedActions(earlier.Actions)
 		if err == nil {
 			answer = answerOf(earlier, actions)
 		}
@@ -44,9 +44,9 @@ func (s *Service) stick(ctx context.Context, b *bandit, view *view, asked *store
 		return &held.Join, nil, nil
 	}
 	err = s.withRoomFor(ctx, held, func() error {
-		offered, err := actionLists.parse(held.Actions)
+		offered, err := storedActions(held.Actions)
 		if err == nil {
-			answer = among(answerOf(held, offered), offered, o.actions)
+			answer = restate(held, asked, offered, o.actions)
 		}
 		return err
 	})

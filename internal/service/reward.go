@@ -16,6 +16,7 @@ type Reward struct {
 	Value    *float64 `json:"value" nullable:"false"`
 	ID       string   `json:"id,omitempty" doc:"Makes a retry safe. Required when rewards are summed."`
 	Variance *float64 `json:"variance,omitempty" doc:"The reward's variance, for the policies that use one."`
+	Slot     *int     `json:"slot,omitempty" doc:"The slot of a page that earned it, from 0. Without one, it belongs to the whole page."`
 }
 
 // Receipt says what became of a reward or an activation.
@@ -39,6 +40,9 @@ func (r Reward) key(decision string) store.RewardKey {
 	if id == "" {
 		if id = fmt.Sprint(unnamed, *r.Value); r.Variance != nil {
 			id = fmt.Sprint(id, " ", *r.Variance)
+		}
+		if r.Slot != nil {
+			id = fmt.Sprint(id, " slot ", *r.Slot)
 		}
 	}
 	return store.RewardKey{Decision: decision, ID: id}
@@ -89,7 +93,7 @@ func (s *Service) reward(ctx context.Context, name, decision, unit string, rewar
 				return err
 			}
 		}
-		r := &store.Reward{RewardKey: reward.key(decision), Time: arrived, Value: *reward.Value, Variance: reward.Variance}
+		r := &store.Reward{RewardKey: reward.key(decision), Time: arrived, Value: *reward.Value, Variance: reward.Variance, Slot: reward.Slot}
 		w := &write{bandit: b, unit: unit, reward: r}
 		if unit == "" {
 			w.decisions = []string{decision}
@@ -191,12 +195,15 @@ func (l *ledger) reward(w *write) (status string, err error) {
 		}
 		return "", unknownDecision(r.Decision)
 	}
+	if err := checkSlot(j, r); err != nil {
+		return "", err
+	}
 	r.Decision = j.ID
 	switch earlier := cmp.Or(l.unitRewards[store.UnitKey{Unit: r.Unit, ID: r.ID}], l.rewards[r.RewardKey]); {
 	case l.sums(j) && givenID(r) == "":
 		return "", Refuse(Invalid, "id is required when rewards are summed, or a retry would count twice")
-	case earlier != nil && (earlier.Value != r.Value || !sameNumber(earlier.Variance, r.Variance)):
-		return "", Refuse(Conflict, "reward %q came before with another value or variance: give each reward an id of its own", r.ID)
+	case earlier != nil && (earlier.Value != r.Value || !sameNumber(earlier.Variance, r.Variance) || !sameNumber(earlier.Slot, r.Slot)):
+		return "", Refuse(Conflict, "reward %q came before with another value, variance or slot: give each reward an id of its own", r.ID)
 	case earlier != nil && earlier.Status == Late:
 		return Late, nil
 	case earlier != nil:
@@ -218,7 +225,7 @@ func (l *ledger) join(j *store.Join, r *store.Reward) (fate, error) {
 		l.finish(j) // now, so that a decision which still waits has had no late reward
 	}
 	switch {
-	case r.Time < j.Deadline && j.Reward != nil && j.Status != store.Defaulted && !j.Is(store.SumRewards):
+	case r.Time < j.Deadline && hasFirst(j, r) && j.Status != store.Defaulted && !j.Is(store.SumRewards):
 		return fateIgnored, nil
 	case j.Status != store.Pending:
 		return l.lateReward(j, r)
@@ -243,8 +250,11 @@ func accumulate(j *store.Join, r *store.Reward) error {
 			return Refuse(Invalid, "with the earlier rewards added, %v", err)
 		}
 	}
+	if err := creditSlot(j, r); err != nil {
+		return err
+	}
 	j.Reward, j.Variance = &total, variance
 	return nil
 }
 
-func sameNumber(x, y *float64) bool { return x == y || x != nil && y != nil && *x == *y }
+func sameNumber[T int | float64](x, y *T) bool { return x == y || x != nil && y != nil && *x == *y }

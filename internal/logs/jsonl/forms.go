@@ -75,12 +75,8 @@ func (j *Log) finishAmount(e *jsonEvent) (err error) {
 	if e.probabilities != nil {
 		return j.pickProbability(e)
 	}
-	// This is the inverse weight for a policy that plays a band's amounts alike.
-	if e.Probability *= float64(band.Size); e.Probability > 1+1e-9 {
-		return fmt.Errorf(`"probability" is too high for one of the %d amounts from %s: give the bands' "probabilities", or a coarser step`, band.Size, band.ID)
-	}
-	e.Probability = min(e.Probability, 1)
-	return nil
+	e.Probability, err = band.Probability(e.Probability)
+	return err
 }
 
 // splitPage queues an event for each slot that has a reward, in the page's
