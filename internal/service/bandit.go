@@ -42,6 +42,7 @@ type bandit struct {
 	fold     *fold // nil until it is loaded
 	digest   digesting
 
+	handed  handed
 	scorers chan struct{} // leaves half of the processors to other bandits
 	waiting atomic.Int64
 	warned  atomic.Int64 // when its callers were last complained of

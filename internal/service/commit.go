@@ -113,6 +113,7 @@ func (s *Service) commitGroup(group []*write) error {
 	})
 	for _, l := range ledgers {
 		if err == nil {
+			s.recent.handOver(l)
 			err = l.bandit.observe(l.row)
 		}
 	}
@@ -158,5 +159,6 @@ func (s *Service) change(ctx context.Context, b *bandit, apply func(*ledger) err
 	if err != nil {
 		return err
 	}
+	s.recent.handOver(l)
 	return b.observe(l.row)
 }

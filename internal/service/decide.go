@@ -177,6 +177,7 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.De
 		}
 		return s.retry(ctx, d, earlier)
 	}
+	s.recent.keep(b, d, o)
 	if view.Holdout > 0 && d.Holdout == 0 {
 		s.warn(b, "the baseline is not on offer, so there is no holdout", "baseline", view.Baseline)
 	}

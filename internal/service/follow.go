@@ -80,7 +80,7 @@ func (f *follower) catchUp() error {
 		case f.position() >= b.head.Load():
 			return nil
 		default:
-			if err = f.eachStep(b.life, b.id, f.position(), math.MaxInt64, f.take); errors.Is(err, errBehind) {
+			if err = f.advance(); errors.Is(err, errBehind) {
 				err = f.load()
 			}
 		}
@@ -91,6 +91,21 @@ func (f *follower) catchUp() error {
 			return err
 		}
 	}
+}
+
+// advance takes in some of the next entries.
+func (f *follower) advance() error {
+	b := f.bandit
+	steps := b.handed.run(f.position())
+	if len(steps) == 0 {
+		return f.eachStep(b.life, b.id, f.position(), math.MaxInt64, f.take)
+	}
+	for _, e := range steps {
+		if err := f.take(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // publish wakes those who wait for the fold.

@@ -15,13 +15,19 @@ type ledger struct {
 	opened   store.Progress // as row had it
 	settings *Settings      // of row, which may be newer than the replica's view
 	now      int64
-	work     int // the bytes of the decisions that have been written
+	work     int       // the bytes of the decisions that have been written
+	outcomes []outcome // that have been logged
 
 	decisions   map[string]*store.Join
 	latest      map[string]*store.Join // by unit
 	rewards     map[store.RewardKey]*store.Reward
 	unitRewards map[store.UnitKey]*store.Reward
 	corrections map[string][]*store.Reward // by decision
+}
+
+type outcome struct {
+	join *store.Join
+	time int64
 }
 
 func (s *Service) openLedger(tx *store.Tx, b *bandit) (*ledger, error) {
@@ -195,4 +201,5 @@ func (l *ledger) log(j *store.Join) {
 		l.row.Dropped++
 	}
 	l.tx.AppendOutcome(l.row, l.now, j)
+	l.outcomes = append(l.outcomes, outcome{j, l.row.HeadTime})
 }

@@ -43,6 +43,7 @@ type Service struct {
 	lanes   []chan *write
 
 	small, large, stored room
+	recent               recent
 	rebuilding           chan struct{} // held during a rollback
 
 	life     context.Context // ends at Close
@@ -66,6 +67,7 @@ func Start(ctx context.Context, db *store.Store, options Options) (*Service, err
 		log:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		small: newRoom(smallRoom), large: newRoom(largeRoom), stored: newRoom(storedRoom), rebuilding: make(chan struct{}, 1),
 	}
+	s.recent.steps = map[recentKey]*step{}
 	s.random.Seed(cmp.Or(options.Seed, rand.Uint64()))
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	work := new(agenda)

@@ -39,7 +39,7 @@ func packFloats(values []float64) []byte {
 }
 
 // nullable reads the value now, not when the queued statement runs.
-func nullable[T any](v *T) any {
+func nullable(v *float64) any {
 	if v == nil {
 		return nil
 	}

@@ -27,24 +27,24 @@ func (tx *Tx) Find(bandit int64, wanted Wanted) (Found, error) {
 	found := Found{Latest: map[string]*Join{}}
 	var lookups []statement
 	for _, id := range wanted.Decisions {
-		lookups = append(lookups, statement{`SELECT ` + joinColumns + byID, []any{bandit, []byte(id)}, collect(&found.Decisions, (*Join).fields)})
+		lookups = append(lookups, findJoin(bandit, id, &found.Decisions))
 	}
 	for _, unit := range wanted.Units {
-		lookups = append(lookups, statement{`SELECT ` + joinColumns + latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
+		lookups = append(lookups, query(`SELECT `+joinColumns+latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
 			found.Latest[unit] = new(Join)
 			return row.Scan(found.Latest[unit].fields()...)
-		}})
+		}))
 	}
 	const rewards = `SELECT ` + rewardColumns + ` FROM rewards r WHERE bandit = ? AND `
 	reward := collect(&found.Rewards, (*Reward).fields)
 	for _, key := range wanted.Rewards {
-		lookups = append(lookups, statement{rewards + `decision = ? AND id = ?`, []any{bandit, []byte(key.Decision), []byte(key.ID)}, reward})
+		lookups = append(lookups, query(rewards+`decision = ? AND id = ?`, []any{bandit, []byte(key.Decision), []byte(key.ID)}, reward))
 	}
 	for _, key := range wanted.UnitRewards {
-		lookups = append(lookups, statement{rewards + `unit = ? AND id = ?`, []any{bandit, []byte(key.Unit), []byte(key.ID)}, reward})
+		lookups = append(lookups, query(rewards+`unit = ? AND id = ?`, []any{bandit, []byte(key.Unit), []byte(key.ID)}, reward))
 	}
 	for _, id := range wanted.Corrections {
-		lookups = append(lookups, statement{rewards + `decision = ? AND sequence > 0 ORDER BY sequence`, []any{bandit, []byte(id)}, reward})
+		lookups = append(lookups, query(rewards+`decision = ? AND sequence > 0 ORDER BY sequence`, []any{bandit, []byte(id)}, reward))
 	}
 	if len(lookups) == 0 {
 		return found, nil
@@ -60,21 +60,30 @@ func (tx *Tx) Find(bandit int64, wanted Wanted) (Found, error) {
 // and whether there may be more.
 func (tx *Tx) Due(bandit, now int64, limit int) (due []*Join, more bool, err error) {
 	bytes := 0
-	err = tx.flush(statement{
-		`SELECT ` + joinColumns + ` FROM decisions d
+	err = tx.flush(query(
+		`SELECT `+joinColumns+` FROM decisions d
 		WHERE bandit = ? AND status = 'pending' AND deadline <= ? ORDER BY deadline LIMIT ?`,
 		[]any{bandit, now, limit}, collectWithin(&due, &bytes, (*Join).fields, func(j *Join) int { return j.Size }),
-	})
+	))
 	return due, len(due) == limit || bytes >= MaxWork, err
 }
+
+var (
+	intoDecisions = newInsertion("decisions", `bandit, id, time, deadline, status, reward, variance, default_reward, flags, sequence, slate,
+		ordinal, model_version, chosen, probability, weight, holdout, baseline, unit, probabilities, context, actions`, "ibiitfffiib"+"iiifffibbbb")
+	intoRewards = newInsertion("rewards", `bandit, decision, id, time, value, variance, status, sequence, slot, unit`, "ibbifftiib")
+
+	saveJoins = &bulk{types: "tffiibib", update: true, sql: `UPDATE decisions d
+		SET (status, reward, variance, flags, sequence, slate) = (u.status, u.reward, u.variance, u.flags, u.sequence, u.slate)
+		FROM ` + unnest("tffiibib") + ` u (status, reward, variance, flags, sequence, slate, bandit, id)
+		WHERE d.ctid = (SELECT ctid FROM decisions WHERE bandit = u.bandit AND id = u.id)`}
+)
 
 // AddDecision stores and counts a decision whose id is new.
 func (tx *Tx) AddDecision(b *Bandit, d *Decision) {
 	b.Decisions++
 	d.Size = len(d.Context) + len(d.Actions)
-	tx.write(`INSERT INTO decisions (bandit, id, time, deadline, status, reward, variance, default_reward, flags, sequence, slate,
-		ordinal, model_version, chosen, probability, weight, holdout, baseline, unit, probabilities, context, actions)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	tx.insert(intoDecisions,
 		b.ID, []byte(d.ID), d.Time, d.Deadline, d.Status, nullable(d.Reward), nullable(d.Variance), nullable(d.DefaultReward), d.Flags, d.Sequence, d.Slate,
 		b.Decisions, d.ModelVersion, int64(d.Chosen), d.Probability, d.Weight, d.Holdout, int64(d.Baseline),
 		[]byte(d.Unit), packFloats(d.Probabilities), d.Context, d.Actions)
@@ -82,12 +91,18 @@ func (tx *Tx) AddDecision(b *Bandit, d *Decision) {
 
 // SaveJoin writes what can change in a decision.
 func (tx *Tx) SaveJoin(bandit int64, j *Join) {
-	tx.write(`UPDATE decisions SET status = ?, reward = ?, variance = ?, flags = ?, sequence = ?, slate = ? WHERE bandit = ? AND id = ?`,
-		j.Status, nullable(j.Reward), nullable(j.Variance), j.Flags, j.Sequence, j.Slate, bandit, []byte(j.ID))
+	tx.wrote = true
+	tx.enqueue(statement{
+		sql:  `UPDATE decisions SET status = ?, reward = ?, variance = ?, flags = ?, sequence = ?, slate = ? WHERE bandit = ? AND id = ?`,
+		args: []any{j.Status, nullable(j.Reward), nullable(j.Variance), j.Flags, j.Sequence, j.Slate, bandit, []byte(j.ID)}, bulk: saveJoins,
+	})
 }
 
 // AddReward stores a reward whose key is new.
 func (tx *Tx) AddReward(bandit int64, r *Reward) {
-	tx.write(`INSERT INTO rewards (bandit, decision, id, time, value, variance, status, sequence, slot, unit) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		bandit, []byte(r.Decision), []byte(r.ID), r.Time, r.Value, nullable(r.Variance), r.Status, r.Sequence, nullable(r.Slot), nullableText(r.Unit))
+	var slot any
+	if r.Slot != nil {
+		slot = int64(*r.Slot)
+	}
+	tx.insert(intoRewards, bandit, []byte(r.Decision), []byte(r.ID), r.Time, r.Value, nullable(r.Variance), r.Status, r.Sequence, slot, nullableText(r.Unit))
 }

@@ -26,7 +26,7 @@ const entriesBetween = ` FROM log l LEFT JOIN decisions d ON d.bandit = l.bandit
 // large it returns only the first few, and at least one.
 func (s *Store) Entries(ctx context.Context, bandit, after, through int64) ([]*Entry, error) {
 	var page entryPage
-	err := s.read(ctx, statement{s.entries, []any{bandit, after, through}, page.add})
+	err := s.read(ctx, query(s.entries, []any{bandit, after, through}, page.add))
 	return page.entries, err
 }
 
@@ -36,7 +36,7 @@ func (s *Store) EntriesAt(ctx context.Context, bandit int64, sequences []int64) 
 	var page entryPage
 	lookups := make([]statement, len(sequences))
 	for i, sequence := range sequences {
-		lookups[i] = statement{s.entries, []any{bandit, sequence - 1, sequence}, page.add}
+		lookups[i] = query(s.entries, []any{bandit, sequence - 1, sequence}, page.add)
 	}
 	err := s.read(ctx, lookups...)
 	return page.entries, err
@@ -62,19 +62,19 @@ func (p *entryPage) add(row scanner) error {
 // outcomes in (after, through], in order of arrival.
 func (s *Store) LateRewards(ctx context.Context, bandit, after, through int64) ([]*Reward, error) {
 	var found []*Reward
-	err := s.read(ctx, statement{ // CROSS JOIN makes SQLite start from the log
-		`SELECT ` + rewardColumns + ` FROM log l CROSS JOIN rewards r
+	err := s.read(ctx, query( // CROSS JOIN makes SQLite start from the log
+		`SELECT `+rewardColumns+` FROM log l CROSS JOIN rewards r
 		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? AND l.kind = 'outcome'
 		AND r.bandit = l.bandit AND r.decision = l.decision AND (r.status = 'late' OR r.sequence > 0) ORDER BY r.time, r.sequence`,
 		[]any{bandit, after, through}, collect(&found, (*Reward).fields),
-	})
+	))
 	return found, err
 }
 
 // EntryTime returns when an entry was logged.
 func (s *Store) EntryTime(ctx context.Context, bandit, sequence int64) (int64, error) {
 	var times []int64
-	err := s.read(ctx, statement{`SELECT time FROM log WHERE bandit = ? AND sequence = ?`, []any{bandit, sequence}, collectNumbers(&times)})
+	err := s.read(ctx, query(`SELECT time FROM log WHERE bandit = ? AND sequence = ?`, []any{bandit, sequence}, collectNumbers(&times)))
 	return only(times, err)
 }
 
@@ -102,12 +102,12 @@ func (s *Store) LastBefore(ctx context.Context, b *Bandit, before int64) (int64,
 func (s *Store) SkipTo(ctx context.Context, b *Bandit, after, from, to int64) (int64, error) {
 	for ; after < b.Head; after += scanEntries {
 		var found []int64
-		err := s.read(ctx, statement{
+		err := s.read(ctx, query(
 			`SELECT sequence FROM log l WHERE bandit = ? AND sequence > ? AND sequence <= ? AND kind = 'outcome'
 			AND coalesce(decided, (SELECT time FROM decisions WHERE bandit = l.bandit AND id = l.decision)) BETWEEN ? AND ?
 			ORDER BY sequence LIMIT 1`,
 			[]any{b.ID, after, min(b.Head, after+scanEntries), from, to - 1}, collectNumbers(&found),
-		})
+		))
 		if err != nil {
 			return 0, err
 		}
@@ -142,22 +142,23 @@ func (tx *Tx) revise(b *Bandit) {
 	tx.write(`UPDATE bandits SET settings = ?, revision = ? WHERE id = ?`, b.Settings, b.Revision, b.ID)
 }
 
+var intoLog = newInsertion("log", `bandit, sequence, time, kind, decision, settings, decided`, "iiitbbi")
+
 func (tx *Tx) append(b *Bandit, now int64, kind string, j *Join, body []byte) {
 	b.Head, b.HeadTime = b.Head+1, max(b.HeadTime, now)
 	decision, decided := []byte(nil), b.HeadTime
 	if j != nil {
 		decision, decided = []byte(j.ID), j.Time
 	}
-	tx.write(`INSERT INTO log (bandit, sequence, time, kind, decision, settings, decided) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		b.ID, b.Head, b.HeadTime, kind, decision, body, decided)
+	tx.insert(intoLog, b.ID, b.Head, b.HeadTime, kind, decision, body, decided)
 }
 
 // placeInSchema1 finds the entry of a decision that finished under schema 1.
 func placeInSchema1(bandit int64, j *Join) statement {
-	return statement{
+	return query(
 		`SELECT sequence FROM log WHERE bandit = ? AND decision = ? AND decided IS NULL`, []any{bandit, []byte(j.ID)},
 		func(row scanner) error { return row.Scan(&j.Sequence) },
-	}
+	)
 }
 
 // Place sets the Sequence of a finished decision, which those of schema 1 lack.

@@ -33,11 +33,11 @@ func (s *Store) Snapshots(ctx context.Context, bandit int64) (sequences []int64,
 
 // listSnapshots includes that of schema 1, which is among the uploads but has a state.
 func listSnapshots(bandit int64, sequences *[]int64) statement {
-	return statement{
+	return query(
 		`SELECT sequence FROM snapshots WHERE bandit = ? AND part = 0
 		UNION SELECT sequence FROM models WHERE bandit = ? AND part = 0 AND length(data) > 0 ORDER BY 1`,
 		[]any{bandit, bandit}, collectNumbers(sequences),
-	}
+	)
 }
 
 // Snapshot returns one of a bandit's snapshots.
@@ -58,8 +58,8 @@ func (s *Store) Upload(ctx context.Context, bandit, sequence int64) (*Model, err
 func (s *Store) model(ctx context.Context, table string, bandit, sequence int64) (*Model, error) {
 	var found []*Model
 	m := &Model{Sequence: sequence}
-	err := s.read(ctx, statement{
-		`SELECT part, data FROM ` + table + ` WHERE bandit = ? AND sequence = ? ORDER BY part`, []any{bandit, sequence},
+	err := s.read(ctx, query(
+		`SELECT part, data FROM `+table+` WHERE bandit = ? AND sequence = ? ORDER BY part`, []any{bandit, sequence},
 		func(row scanner) error {
 			var part int64
 			var data []byte
@@ -74,7 +74,7 @@ func (s *Store) model(ctx context.Context, table string, bandit, sequence int64)
 			}
 			return err
 		},
-	})
+	))
 	return only(found, err)
 }
 
@@ -103,10 +103,10 @@ func (tx *Tx) SaveSnapshot(b *Bandit, snapshot Model) error {
 
 func (tx *Tx) thinModels(b *Bandit) error {
 	var snapshots, uploads []int64
-	err := tx.flush(listSnapshots(b.ID, &snapshots), statement{
+	err := tx.flush(listSnapshots(b.ID, &snapshots), query(
 		`SELECT sequence FROM models WHERE bandit = ? AND part = 0 AND sequence <= ? ORDER BY sequence DESC`,
 		[]any{b.ID, b.Snapshot}, collectNumbers(&uploads),
-	})
+	))
 	if err != nil {
 		return err
 	}

@@ -131,7 +131,7 @@ func (c postgresConn) release() { c.conn.Release() }
 
 func (c postgresConn) run(ctx context.Context, statements []statement) error {
 	var batch pgx.Batch
-	for _, s := range statements {
+	for _, s := range merged(statements) {
 		queued := batch.Queue(c.db.number(s.sql), s.args...)
 		if s.row == nil {
 			continue

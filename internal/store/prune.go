@@ -16,14 +16,14 @@ func (d *doomed) bytes() int { return d.size }
 func (tx *Tx) Prune(b *Bandit, before int64, limit int) (more bool, err error) {
 	var old []*doomed
 	bytes := 0
-	err = tx.flush(statement{
-		`SELECT l.sequence, l.decision, coalesce(` + decisionSize + `, 0),
+	err = tx.flush(query(
+		`SELECT l.sequence, l.decision, coalesce(`+decisionSize+`, 0),
 			coalesce((SELECT max(r.sequence) FROM rewards r WHERE r.bandit = l.bandit AND r.decision = l.decision), 0)
 		FROM log l LEFT JOIN decisions d ON d.bandit = l.bandit AND d.id = l.decision
 		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? AND l.time < ? ORDER BY l.sequence`,
 		[]any{b.ID, b.Pruned, min(b.Snapshot, b.Pruned+int64(limit)), before},
 		collectWithin(&old, &bytes, func(d *doomed) []any { return []any{&d.sequence, (*text)(&d.decision), &d.size, &d.corrected} }, (*doomed).bytes),
-	})
+	))
 	if err != nil || len(old) == 0 {
 		return false, err
 	}
@@ -43,10 +43,10 @@ func (tx *Tx) Prune(b *Bandit, before int64, limit int) (more bool, err error) {
 func (tx *Tx) Purge(b *Bandit, limit int) (more bool, err error) {
 	var some []*doomed
 	bytes := 0
-	err = tx.flush(statement{
-		`SELECT id, ` + decisionSize + ` FROM decisions d WHERE bandit = ? ORDER BY id LIMIT ?`, []any{b.ID, limit},
+	err = tx.flush(query(
+		`SELECT id, `+decisionSize+` FROM decisions d WHERE bandit = ? ORDER BY id LIMIT ?`, []any{b.ID, limit},
 		collectWithin(&some, &bytes, func(d *doomed) []any { return []any{(*text)(&d.decision), &d.size} }, (*doomed).bytes),
-	})
+	))
 	if err != nil {
 		return false, err
 	}

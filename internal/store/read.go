@@ -38,7 +38,7 @@ func (s *Store) Changes(ctx context.Context, cursor *Cursor) (changed []*Listed,
 	moved := Cursor{started: true}
 	statements := []statement{{sql: s.cursor, row: func(row scanner) error { return row.Scan(&moved.next, &moved.purged) }}}
 	if cursor.started {
-		statements = append(statements, statement{listBandits + s.changedSince, []any{cursor.next}, collect(&changed, (*Listed).fields)})
+		statements = append(statements, query(listBandits+s.changedSince, []any{cursor.next}, collect(&changed, (*Listed).fields)))
 	}
 	err = s.read(ctx, statements...)
 	if all = !cursor.started || moved.purged != cursor.purged || moved.next < cursor.next; all && err == nil {
@@ -54,18 +54,26 @@ func (s *Store) Changes(ctx context.Context, cursor *Cursor) (changed []*Listed,
 // Bandit returns the bandit that has a name.
 func (s *Store) Bandit(ctx context.Context, name string) (*Bandit, error) {
 	var found []*Bandit
-	err := s.read(ctx, statement{
-		`SELECT ` + banditColumns + ` FROM bandits WHERE name = ?`, []any{name}, collect(&found, (*Bandit).fields),
-	})
+	err := s.read(ctx, query(
+		`SELECT `+banditColumns+` FROM bandits WHERE name = ?`, []any{name}, collect(&found, (*Bandit).fields),
+	))
 	return only(found, err)
 }
 
 const byID = ` FROM decisions d WHERE bandit = ? AND id = ?`
 
+// The bulk forms leave the planner no choice but a lookup for each element.
+var findJoins = &bulk{types: "ib", sql: `SELECT found.* FROM ` + unnest("ib") + ` u (bandit, id)
+	CROSS JOIN LATERAL (SELECT ` + joinColumns + ` FROM decisions d WHERE d.bandit = u.bandit AND d.id = u.id LIMIT 1) found`}
+
+func findJoin(bandit int64, id string, found *[]*Join) statement {
+	return statement{sql: `SELECT ` + joinColumns + byID, args: []any{bandit, []byte(id)}, row: collect(found, (*Join).fields), bulk: findJoins}
+}
+
 // Decision returns a decision, pending or finished.
 func (s *Store) Decision(ctx context.Context, bandit int64, id string) (*Decision, error) {
 	var found []*Decision
-	err := s.read(ctx, statement{`SELECT ` + decisionColumns + byID, []any{bandit, []byte(id)}, collect(&found, (*Decision).fields)})
+	err := s.read(ctx, query(`SELECT `+decisionColumns+byID, []any{bandit, []byte(id)}, collect(&found, (*Decision).fields)))
 	return only(found, err)
 }
 
@@ -75,7 +83,7 @@ func (s *Store) EachDecision(ctx context.Context, bandit int64, ids []string, ea
 	var joins []*Join
 	lookups := make([]statement, len(ids))
 	for i, id := range ids {
-		lookups[i] = statement{`SELECT ` + joinColumns + byID, []any{bandit, []byte(id)}, collect(&joins, (*Join).fields)}
+		lookups[i] = findJoin(bandit, id, &joins)
 	}
 	if err := s.read(ctx, lookups...); err != nil {
 		return err
@@ -84,7 +92,7 @@ func (s *Store) EachDecision(ctx context.Context, bandit int64, ids []string, ea
 		var page []*Decision
 		lookups = lookups[:0]
 		for _, j := range withinBytes(joins, pageBytes, func(j *Join) int { return j.Size }) {
-			lookups = append(lookups, statement{`SELECT ` + decisionColumns + byID, []any{bandit, []byte(j.ID)}, collect(&page, (*Decision).fields)})
+			lookups = append(lookups, query(`SELECT `+decisionColumns+byID, []any{bandit, []byte(j.ID)}, collect(&page, (*Decision).fields)))
 		}
 		if err := s.read(ctx, lookups...); err != nil {
 			return err
@@ -106,22 +114,22 @@ const latestOfUnit = ` FROM decisions d WHERE bandit = ? AND unit = ? AND length
 // Latest returns the last decision made here for a unit, or nil, and the
 // bandit's revision, which is 0 if it is deleted.
 func (s *Store) Latest(ctx context.Context, bandit int64, unit string) (latest *Decision, revision int64, err error) {
-	err = s.read(ctx, statement{`SELECT ` + decisionColumns + latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
+	err = s.read(ctx, query(`SELECT `+decisionColumns+latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
 		latest = new(Decision)
 		return row.Scan(latest.fields()...)
-	}}, statement{`SELECT revision FROM bandits WHERE id = ? AND name IS NOT NULL`, []any{bandit}, func(row scanner) error {
+	}), query(`SELECT revision FROM bandits WHERE id = ? AND name IS NOT NULL`, []any{bandit}, func(row scanner) error {
 		return row.Scan(&revision)
-	}})
+	}))
 	return latest, revision, err
 }
 
 // Rewards returns every reward of one decision, in order of arrival.
 func (s *Store) Rewards(ctx context.Context, bandit int64, decision string) ([]*Reward, error) {
 	var found []*Reward
-	err := s.read(ctx, statement{
-		`SELECT ` + rewardColumns + ` FROM rewards r WHERE bandit = ? AND decision = ? ORDER BY time, sequence`,
+	err := s.read(ctx, query(
+		`SELECT `+rewardColumns+` FROM rewards r WHERE bandit = ? AND decision = ? ORDER BY time, sequence`,
 		[]any{bandit, []byte(decision)}, collect(&found, (*Reward).fields),
-	})
+	))
 	return found, err
 }
 

@@ -28,6 +28,11 @@ type statement struct {
 	sql  string
 	args []any
 	row  func(scanner) error
+	bulk *bulk // its form for many rows, if it has one
+}
+
+func query(sql string, args []any, row func(scanner) error) statement {
+	return statement{sql: sql, args: args, row: row}
 }
 
 type scanner interface {
@@ -75,8 +80,8 @@ func (s *Store) Writers() int { return s.writers }
 func (s *Store) Durability(ctx context.Context) (map[string]string, error) {
 	settings := map[string]string{}
 	err := s.Update(ctx, func(tx *Tx) error {
-		for _, query := range s.durability {
-			tx.enqueue(statement{sql: query, row: func(row scanner) error {
+		for _, sql := range s.durability {
+			tx.enqueue(statement{sql: sql, row: func(row scanner) error {
 				var name, value string
 				err := row.Scan(&name, &value)
 				settings[name] = value

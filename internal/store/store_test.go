@@ -129,6 +129,7 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 			tx.AddDecision(b, d)
 			tx.AddDecision(b, bare)
 			tx.AddReward(f.id, r)
+			tx.AddReward(f.id, &store.Reward{RewardKey: store.RewardKey{Decision: "other"}, Status: store.Late})
 			counts := reflect.ValueOf(&b.Counts).Elem()
 			for i := range counts.NumField() {
 				counts.Field(i).SetInt(int64(1<<33 + i))
@@ -147,6 +148,23 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 			}))
 			f.same("found", []any{found.Decisions, found.Rewards}, []any{[]*store.Join{&d.Join}, []*store.Reward{r, r, r}})
 		})
+	})
+}
+
+func TestTheLastChangeToARowStands(t *testing.T) {
+	suite(t, func(f fixture) {
+		old, fresh := decision("old", store.Pending, 1), decision("new", store.Pending, 1)
+		f.change(func(tx *store.Tx, b *store.Bandit) { tx.AddDecision(b, old) })
+		f.change(func(tx *store.Tx, b *store.Bandit) {
+			for i := range 3 {
+				old.Reward, fresh.Reward = new(float64(i)), new(float64(-i))
+				if tx.SaveJoin(f.id, &old.Join); i == 0 {
+					tx.AddDecision(b, fresh)
+				}
+				tx.SaveJoin(f.id, &fresh.Join)
+			}
+		})
+		f.same("rows", []*store.Decision{get(f.Decision(f.Context(), f.id, "old")), get(f.Decision(f.Context(), f.id, "new"))}, []*store.Decision{old, fresh})
 	})
 }
 

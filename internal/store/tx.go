@@ -71,10 +71,10 @@ func (tx *Tx) flush(then ...statement) error {
 // Create adds a bandit and returns it locked, or nil if the name is taken.
 func (tx *Tx) Create(name string, settings []byte, now int64) (*Bandit, error) {
 	var made []*Bandit
-	err := tx.flush(statement{
-		`INSERT INTO bandits (name, settings, created) VALUES (?, ?, ?) ON CONFLICT (name) DO NOTHING RETURNING ` + banditColumns,
+	err := tx.flush(query(
+		`INSERT INTO bandits (name, settings, created) VALUES (?, ?, ?) ON CONFLICT (name) DO NOTHING RETURNING `+banditColumns,
 		[]any{name, settings, now}, collect(&made, (*Bandit).fields),
-	})
+	))
 	if err != nil || len(made) == 0 {
 		return nil, err
 	}
@@ -85,10 +85,10 @@ func (tx *Tx) Create(name string, settings []byte, now int64) (*Bandit, error) {
 // the transaction ends. Lock several in order of id.
 func (tx *Tx) Lock(id int64) (*Bandit, error) {
 	var found []*Bandit
-	err := tx.flush(statement{
-		`SELECT ` + banditColumns + ` FROM bandits WHERE id = ?` + tx.store.lockRow,
+	err := tx.flush(query(
+		`SELECT `+banditColumns+` FROM bandits WHERE id = ?`+tx.store.lockRow,
 		[]any{id}, collect(&found, (*Bandit).fields),
-	})
+	))
 	return only(found, err)
 }
 
