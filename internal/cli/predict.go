@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/predict"
 )
@@ -29,6 +30,7 @@ type prediction struct {
 	greedy  bool
 	scores  bool
 	seed    uint64
+	slots   int
 
 	mismatch   *predict.Mismatch
 	preference predict.Preference
@@ -60,6 +62,7 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 	flags.BoolVar(&p.json, "json", false, "write JSON Lines instead of CSV")
 	flags.BoolVar(&p.greedy, "greedy", false, "turn exploration off: choose the best estimate")
 	flags.BoolVar(&p.scores, "scores", false, "add each action's estimated mean reward and its 95% interval")
+	flags.IntVar(&p.slots, "slots", 0, "choose this many different actions for each context, in order")
 	flags.StringSliceVar(&p.log.options.Aside, "keep", nil, "`columns` to copy to the output, and to leave out of the context")
 	return cmd
 }
@@ -67,6 +70,9 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	if p.model == "" {
 		return usagef("give --model, a file that train wrote")
+	}
+	if err := checkSlots(cmd, p.slots); err != nil {
+		return err
 	}
 	if p.json && p.extension() == ".parquet" {
 		return usagef("--json and --out %s name two formats: leave one out", p.out)
@@ -165,13 +171,16 @@ func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, model catalog.
 }
 
 // decide chooses among d's actions.
-func (p *prediction) decide(model catalog.Model, context ballast.Context, d *predict.Decision, random *draw.Stream) (err error) {
+func (p *prediction) decide(model catalog.Model, context *feature.Set, d *predict.Decision, random *draw.Stream) (err error) {
 	if len(d.Actions) == 0 {
 		return errors.New("it lists no actions, and the model names none: give --actions")
 	}
 	policy := model.Policy
 	if p.greedy {
 		policy = greedyPolicy{policy, model.Minimize}
+	}
+	if p.slots > 0 {
+		return p.decidePage(model, policy, context, d, random)
 	}
 	if d.Probabilities, err = policy.Probabilities(context, d.Actions); err != nil {
 		return err

@@ -150,8 +150,6 @@ func (s *simulation) checkFlags(cmd *cobra.Command, target string) error {
 		return usagef("--seeds is %d: it must be from 1 to %d", s.seeds, maxSeeds)
 	case given("rounds") && s.rounds < 1:
 		return usagef("--rounds is %d: it must be at least 1", s.rounds)
-	case given("slots") && (s.slots < 1 || s.slots > ballast.MaxSlots):
-		return usagef("--slots is %d: it must be from 1 to %d", s.slots, ballast.MaxSlots)
 	case s.delay < 0:
 		return usagef("--delay is %d: it must be at least 0", s.delay)
 	case s.choices != "" && (s.seeds > 1 || given("policy") && len(s.policies.names) > 1):
@@ -164,7 +162,7 @@ func (s *simulation) checkFlags(cmd *cobra.Command, target string) error {
 			s.policies.names = []string{catalog.Default}
 		}
 	}
-	return errors.Join(checkOutputPath("choices", s.choices, target), checkOutputPath("report", s.output.report, target))
+	return errors.Join(checkSlots(cmd, s.slots), checkOutputPath("choices", s.choices, target), checkOutputPath("report", s.output.report, target))
 }
 
 func (s *simulation) runScenario(cmd *cobra.Command, scenario sim.Scenario) error {

@@ -51,6 +51,7 @@ func newTrainCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd, args) },
 	}
 	t.log.add(cmd)
+	t.log.addSlot(cmd)
 	t.log.options.ChosenOnly = true
 	t.policies.add(cmd, "the `policy` to train", catalog.Default)
 	t.output.addJSON(cmd)

@@ -20,6 +20,9 @@ type Decision struct {
 	Index         int
 	Probabilities []float64
 	Scores        []ballast.Interval // nil unless they were asked for
+	// Slate has a decision for each slot, if a page was asked for. The fields
+	// above are then those of the first.
+	Slate []Decision
 }
 
 // Writer writes decisions in some format.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+
+	"github.com/ballast-bandits/ballast"
 )
 
 // jsonWriter writes each decision as a line, with the keys of the service's answer.
@@ -39,6 +41,9 @@ func (j *jsonWriter) Write(d *Decision) (err error) {
 	add("index", d.Index)
 	add("action", d.Actions[d.Index])
 	add("probability", d.Probabilities[d.Index])
+	if d.Slate != nil {
+		add("slate", slotsOf(d))
+	}
 	for _, s := range d.series() {
 		add(s.plural, finiteOrNull(s.values))
 	}
@@ -65,6 +70,19 @@ func (j *jsonWriter) Write(d *Decision) (err error) {
 }
 
 func (j *jsonWriter) Close() error { return nil }
+
+type slotJSON struct {
+	Index       int            `json:"index"`
+	Action      ballast.Action `json:"action"`
+	Probability float64        `json:"probability"`
+}
+
+func slotsOf(d *Decision) (slots []slotJSON) {
+	for _, s := range d.Slate {
+		slots = append(slots, slotJSON{s.Index, s.Actions[s.Index], s.Probabilities[s.Index]})
+	}
+	return slots
+}
 
 func finiteOrNull(values []float64) []*float64 {
 	finite := make([]*float64, len(values))

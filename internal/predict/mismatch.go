@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/census"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
+	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 // So many of the first rows are searched, for so many examples of each kind.
@@ -39,7 +40,7 @@ func NewMismatch(policy ballast.Policy) *Mismatch {
 			m.knownIDs = append(m.knownIDs, known.ID)
 		}
 		m.absent = m.bandit.CommonFeatures()
-		delete(m.absent, "_slot") // the bandit adds it to the slots of a slate
+		delete(m.absent, slate.Feature) // the bandit adds it to the slots of a slate
 	}
 	return m
 }

@@ -26,6 +26,7 @@ type table struct {
 	open      func(names []string, example []any) (rowWriter, error)
 	rows      rowWriter // nil before the first decision
 	inColumns bool
+	paged     bool
 	kept      []string
 	cells     []any
 }
@@ -41,14 +42,28 @@ func NewParquet(w io.Writer, keep []string) Writer {
 		return parquet.NewWriter(w, names, example), nil
 	}}
 }
-func (t *table) Write(d *Decision) (err error) {
+
+// Write gives a page a row for each slot.
+func (t *table) Write(d *Decision) error {
+	if t.paged = d.Slate != nil; !t.paged {
+		return t.writeRow(d, 0)
+	}
+	for slot := range d.Slate {
+		if err := t.writeRow(&d.Slate[slot], slot); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *table) writeRow(d *Decision, slot int) (err error) {
 	if t.rows == nil {
 		t.inColumns = !d.Listed
 		for _, cell := range keptCells(d, t.keep) {
 			t.kept = append(t.kept, cell.Name)
 		}
 	}
-	if err := t.fill(d); err != nil {
+	if err := t.fill(d, slot); err != nil {
 		return err
 	}
 	if t.rows == nil {
@@ -60,6 +75,9 @@ func (t *table) Write(d *Decision) (err error) {
 }
 func (t *table) header(d *Decision) []string {
 	names := []string{"line", "index", "action", "probability"}
+	if t.paged {
+		names = slices.Insert(names, 1, "slot")
+	}
 	if d.File != "" {
 		names = slices.Insert(names, 0, "file")
 	}
@@ -79,7 +97,7 @@ func (t *table) header(d *Decision) []string {
 }
 
 // fill sets the cells of d's row.
-func (t *table) fill(d *Decision) error {
+func (t *table) fill(d *Decision, slot int) error {
 	if t.inColumns && d.Listed {
 		return errors.New("it lists its actions and the first row did not, so they do not fit in the columns: give --json")
 	}
@@ -97,7 +115,10 @@ func (t *table) fill(d *Decision) error {
 	if d.File != "" {
 		t.cells = append(t.cells, d.File)
 	}
-	t.cells = append(t.cells, d.Line, d.Index, logs.ActionName(d.Actions[d.Index]), d.Probabilities[d.Index])
+	if t.cells = append(t.cells, d.Line); t.paged {
+		t.cells = append(t.cells, slot)
+	}
+	t.cells = append(t.cells, d.Index, logs.ActionName(d.Actions[d.Index]), d.Probabilities[d.Index])
 	for _, s := range d.series() {
 		if !t.inColumns {
 			t.cells = append(t.cells, s.values)
