@@ -9,7 +9,14 @@ import (
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
-const subscriptionHeader = "Ocp-Apim-Subscription-Key"
+const (
+	subscriptionHeader = "Ocp-Apim-Subscription-Key"
+	requestIDHeader    = "X-Ms-Client-Request-Id"
+)
+
+// personalizerVersions come before a call's path. Later versions have none, and
+// are named in a query. They differ in nothing that Ballast serves.
+var personalizerVersions = []string{"v1.0/", "v1.1-preview.1/", "v1.1-preview.2/", "v1.1-preview.3/", ""}
 
 // personalizerRoutes serve Azure Personalizer's API, for the default bandit and
 // for one named in the endpoint.
@@ -18,14 +25,19 @@ func (s *Server) personalizerRoutes() []route {
 	var routes []route
 	for _, base := range []string{"/personalizer/", "/b/{name}/personalizer/"} {
 		add := func(method, path string, needs role, maxBody int64, handle func(*call) error, code string) {
-			routes = append(routes, route{
-				pattern: method + " " + base + "v1.0/" + path, needs: needs, maxBody: maxBody, handle: handle,
-				key: subscriptionKey, fail: personalizerFailure(code),
-			})
+			for _, version := range personalizerVersions {
+				routes = append(routes, route{
+					pattern: method + " " + base + version + path, needs: needs, maxBody: maxBody, handle: handle,
+					key: subscriptionKey, fail: personalizerFailure(code),
+				})
+			}
 		}
 		add(http.MethodPost, "rank", apiRole, maxRequest, h.rank, "InvalidRankRequest")
 		add(http.MethodPost, "events/{id}/reward", apiRole, maxRequest, h.reward, "InvalidRewardRequest")
 		add(http.MethodPost, "events/{id}/activate", apiRole, 0, h.activate, "InvalidEventIdToActivate")
+		add(http.MethodPost, "multislot/rank", apiRole, maxRequest, h.rankSlots, "InvalidRankRequest")
+		add(http.MethodPost, "multislot/events/{id}/reward", apiRole, maxRequest, h.rewardSlots, "InvalidRewardRequest")
+		add(http.MethodPost, "multislot/events/{id}/activate", apiRole, 0, h.activate, "InvalidEventIdToActivate")
 		add(http.MethodGet, "configurations/service", readRole, 0, h.configuration, "BadRequest")
 		add(http.MethodPut, "configurations/service", adminRole, maxRequest, h.configure, "InvalidServiceConfiguration")
 		routes = append(routes, route{pattern: base + "{rest...}", needs: anyone, handle: refusePersonalizerCall, fail: personalizerFailure("BadRequest")})
@@ -85,7 +97,27 @@ func (h personalizerHandlers) reward(c *call) error {
 	if err := service.DecodeLenientJSON(c.body, &reward); err != nil {
 		return err
 	}
-	return c.receipt(h.adapter.Reward(c.ctx, c.loop(), c.request.PathValue("id"), c.request.Header.Get("X-Ms-Client-Request-Id"), reward))
+	return c.receipt(h.adapter.Reward(c.ctx, c.loop(), c.request.PathValue("id"), c.request.Header.Get(requestIDHeader), reward))
+}
+
+func (h personalizerHandlers) rankSlots(c *call) error {
+	var request personalizer.MultiSlotRequest
+	if err := service.DecodeLenientJSON(c.body, &request); err != nil {
+		return err
+	}
+	response, err := h.adapter.RankSlots(c.ctx, c.loop(), request)
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusCreated, response)
+}
+
+func (h personalizerHandlers) rewardSlots(c *call) error {
+	var rewards personalizer.MultiSlotReward
+	if err := service.DecodeLenientJSON(c.body, &rewards); err != nil {
+		return err
+	}
+	return c.receipt(h.adapter.RewardSlots(c.ctx, c.loop(), c.request.PathValue("id"), c.request.Header.Get(requestIDHeader), rewards))
 }
 
 func (h personalizerHandlers) activate(c *call) error {

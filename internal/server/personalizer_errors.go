@@ -34,31 +34,36 @@ func personalizerFailure(invalid string) func(http.ResponseWriter, *problem) {
 		if p.Status == http.StatusUnauthorized {
 			body.Error.Message = strings.Replace(p.Detail, "Authorization: Bearer", subscriptionHeader+":", 1)
 		}
+		w.Header().Set("X-Ms-Error-Code", body.Error.Code)
 		_ = writeJSON(w, p.Status, "application/json", body) // strings always encode
 	}
 }
 
 // unsupportedCalls say what to do instead, by the start of the path.
 var unsupportedCalls = map[string]string{
-	"configurations/policy": "Ballast has no learning settings to tune",
-	"evaluations":           `export the log with GET /v1/bandits/{name}/log, and run "ballast evaluate" on it`,
-	"logs":                  "export the log with GET /v1/bandits/{name}/log, and bound it with logRetentionDays",
-	"model":                 "use GET or PUT /v1/bandits/{name}/model, or DELETE /v1/bandits/{name} to start afresh",
-	"multislot":             "Ballast chooses one action at a time, so call rank for each slot",
+	"configurations/policy":              "Ballast has no learning settings to tune",
+	"evaluations":                        `export the log with GET /v1/bandits/{name}/log, and run "ballast evaluate" on it`,
+	"logs":                               "export the log with GET /v1/bandits/{name}/log, and bound it with logRetentionDays",
+	"model":                              "use GET or PUT /v1/bandits/{name}/model, or DELETE /v1/bandits/{name} to start afresh",
+	"featureImportances":                 `export the log with GET /v1/bandits/{name}/log, and run "ballast explain" on it`,
+	"configurations/applyFromEvaluation": "Ballast has no learning settings to tune",
 }
 
 // refusePersonalizerCall answers 501 to a call that Personalizer has, since its
 // clients do not retry that, and 404 to the rest.
 func refusePersonalizerCall(c *call) error {
-	version, path, _ := strings.Cut(c.request.PathValue("rest"), "/")
+	path := c.request.PathValue("rest")
+	for _, version := range personalizerVersions {
+		path = strings.TrimPrefix(path, version)
+	}
 	for start, instead := range unsupportedCalls {
 		if strings.HasPrefix(path+"/", start+"/") {
 			return newProblem(http.StatusNotImplemented, "not_supported", "Ballast does not support Personalizer's %s calls: %s", start, instead)
 		}
 	}
-	if version != "v1.0" {
-		return newProblem(http.StatusNotImplemented, "not_supported", "Ballast supports only v1.0 of Personalizer's API, not %.40q", version)
+	if version, _, _ := strings.Cut(path, "/"); strings.HasPrefix(version, "v") {
+		return newProblem(http.StatusNotImplemented, "not_supported", "Ballast supports v1.0 of Personalizer's API and its later previews, not %.40q", version)
 	}
 	return newProblem(http.StatusNotFound, "unknown_route", "Ballast does not support %.20s %.200q: it serves POST rank, "+
-		"POST events/{eventId}/reward, POST events/{eventId}/activate, and GET and PUT configurations/service", c.request.Method, path)
+		"POST events/{eventId}/reward, POST events/{eventId}/activate, the same under multislot/, and GET and PUT configurations/service", c.request.Method, path)
 }

@@ -1,4 +1,4 @@
-// Package personalizer translates the calls of Azure Personalizer's v1.0 API
+// Package personalizer translates the calls of Azure Personalizer's API
 // into calls to the decision service. It keeps no state. The routes and error
 // bodies are in package server.
 package personalizer

@@ -14,9 +14,11 @@ const (
 	// exportFrequency is about how soon every replica decides with what has
 	// been learned. It cannot be set.
 	exportFrequency = time.Second
-	forEver         = -1
-	online          = "Online"
-	earliest        = "earliest"
+	// noRetention stands for 0 days, since the log is needed until it is in a snapshot.
+	noRetention = service.Duration(time.Minute)
+	forEver     = -1
+	online      = "Online"
+	earliest    = "earliest"
 )
 
 // Configuration is a bandit's settings in Personalizer's words. In an update,
@@ -82,8 +84,11 @@ func configurationOf(s service.Settings) Configuration {
 }
 
 func retentionDays(retention service.Duration) int {
-	if retention == 0 {
+	switch retention {
+	case 0:
 		return forEver
+	case noRetention:
+		return 0
 	}
 	return int(math.Ceil(float64(retention) / float64(day)))
 }
@@ -127,10 +132,12 @@ func (c *Configuration) apply(s *service.Settings) error {
 func (c *Configuration) applyRetention(s *service.Settings) error {
 	switch days := c.LogRetentionDays; {
 	case days == nil, *days == retentionDays(s.Retention): // which may have been rounded up
-	case *days == forEver:
+	case *days == forEver, *days > maxDays:
 		s.Retention = 0
-	case *days < 1 || *days > maxDays:
-		return invalid("logRetentionDays is %d: give from 1 to %d, or -1 to keep the log for ever", *days, maxDays)
+	case *days == 0:
+		s.Retention = noRetention
+	case *days < 0:
+		return invalid("logRetentionDays is %d: give 0 or more, or -1 to keep the log for ever", *days)
 	default:
 		s.Retention = service.Duration(time.Duration(*days) * day)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
-const defaultConfiguration = `{"rewardWaitTime":"00:10:00","defaultReward":0,"rewardAggregation":"earliest",` +
-	`"explorationPercentage":0.2,"modelExportFrequency":"00:00:01","logRetentionDays":-1}`
+const defaultConfiguration = `{"rewardWaitTime":"PT10M","defaultReward":0,"rewardAggregation":"earliest",` +
+	`"explorationPercentage":0.2,"modelExportFrequency":"PT1S","logRetentionDays":-1}`
 
 func TestConfigurationIsTheBanditsSettings(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
@@ -27,8 +27,8 @@ func TestConfigurationIsTheBanditsSettings(t *testing.T) {
 		put := h.expect(http.StatusOK, http.MethodPut, configuration, `{"rewardWaitTime":"PT4H","defaultReward":-1,"rewardAggregation":"Sum",
 			"explorationPercentage":0.05,"modelExportFrequency":"PT5M","logRetentionDays":7,
 			"learningMode":"Online","logMirrorEnabled":false,"lastConfigurationEditDate":"2024-01-01T00:00:00Z"}`)
-		const want = `{"rewardWaitTime":"04:00:00","defaultReward":-1,"rewardAggregation":"sum",` +
-			`"explorationPercentage":0.05,"modelExportFrequency":"00:00:01","logRetentionDays":7}`
+		const want = `{"rewardWaitTime":"PT4H","defaultReward":-1,"rewardAggregation":"sum",` +
+			`"explorationPercentage":0.05,"modelExportFrequency":"PT1S","logRetentionDays":7}`
 		if got := h.expect(http.StatusOK, http.MethodGet, configuration, ""); got.body != want || put.body != want {
 			t.Errorf("got %s and then %s", put.body, got.body)
 		}
@@ -66,8 +66,8 @@ func TestConfigurationKeepsWhatItHasNoWordFor(t *testing.T) {
 func TestRewardWaitTimes(t *testing.T) {
 	h := startKeyless(t)
 	for given, want := range map[string]string{
-		"00:10:00": "00:10:00", "1:02:03": "01:02:03", "2.00:00:00": "2.00:00:00", "00:00:00.25": "00:00:00.2500000",
-		"PT10M": "00:10:00", "PT90S": "00:01:30", "P1DT2H30M": "1.02:30:00", "PT48H": "2.00:00:00", "P2D": "2.00:00:00", "PT0.5S": "00:00:00.5000000",
+		"00:10:00": "PT10M", "1:02:03": "PT1H2M3S", "2.00:00:00": "P2D", "00:00:00.25": "PT0.25S",
+		"PT10M": "PT10M", "PT90S": "PT1M30S", "P1DT2H30M": "P1DT2H30M", "PT48H": "P2D", "P2DT1.5S": "P2DT1.5S",
 		"10": "", "10:00": "", "48:00:00": "", "00:60:00": "", "-00:10:00": "", "00:00:00": "", "P": "", "P1M": "", "10m": "",
 		"P36501D": "", "PT" + strings.Repeat("9", 400) + "S": "",
 	} {
@@ -76,6 +76,15 @@ func TestRewardWaitTimes(t *testing.T) {
 			got.checkError(t, http.StatusBadRequest, "InvalidServiceConfiguration", "rewardWaitTime")
 		} else if !strings.HasPrefix(got.body, `{"rewardWaitTime":"`+want+`"`) {
 			t.Errorf("%s gives %s, want %s", given, got.body, want)
+		}
+	}
+}
+
+func TestLogRetentionTakesAllThatTheSpecificationAllows(t *testing.T) {
+	h := startKeyless(t)
+	for given, want := range map[string]string{"0": "0", "1": "1", "-1": "-1", "2147483647": "-1"} {
+		if got := h.expect(http.StatusOK, http.MethodPut, configuration, `{"logRetentionDays":`+given+`}`).body; !strings.HasSuffix(got, ":"+want+"}") {
+			t.Errorf("%s gives %s", given, got)
 		}
 	}
 }

@@ -41,8 +41,7 @@ func TestRefusalsNameTheCauseAndCreateNothing(t *testing.T) {
 		{put, `{"explorationPercentage":20}`, 400, "InvalidServiceConfiguration", "a fraction"},
 		{put, `{"defaultReward":1e200}`, 400, "InvalidServiceConfiguration", "1e+100"},
 		{put, `{"rewardAggregation":"average"}`, 400, "InvalidServiceConfiguration", "not supported"},
-		{put, `{"logRetentionDays":0}`, 400, "InvalidServiceConfiguration", "logRetentionDays is 0"},
-		{put, `{"logRetentionDays":1000000}`, 400, "InvalidServiceConfiguration", "logRetentionDays is 1000000"},
+		{put, `{"logRetentionDays":-2}`, 400, "InvalidServiceConfiguration", "logRetentionDays is -2"},
 		{put, `{"learningMode":"Apprentice"}`, 400, "InvalidServiceConfiguration", "baseline and holdout"},
 		{put, `{"logMirrorEnabled":true}`, 400, "InvalidServiceConfiguration", "not supported"},
 		{put, `{"isAutoOptimizationEnabled":true}`, 400, "InvalidServiceConfiguration", "not supported"},
@@ -51,7 +50,6 @@ func TestRefusalsNameTheCauseAndCreateNothing(t *testing.T) {
 		{"POST /evaluations", `{}`, 501, "OperationNotAllowed", "ballast evaluate"},
 		{"GET /logs/properties", ``, 501, "OperationNotAllowed", "/log"},
 		{"DELETE /model", ``, 501, "OperationNotAllowed", "/model"},
-		{"POST /multislot/rank", `{}`, 501, "OperationNotAllowed", "each slot"},
 		{"GET /rank", ``, 404, "ResourceNotFound", "it serves POST rank"},
 	} {
 		method, path, _ := strings.Cut(test.call, " ")
@@ -59,7 +57,7 @@ func TestRefusalsNameTheCauseAndCreateNothing(t *testing.T) {
 			h.send(method, endpoint+base+path, test.body).checkError(t, test.status, test.code, test.message)
 		}
 	}
-	h.send(http.MethodPost, "/personalizer/v1.1-preview.3/rank", `{}`).checkError(t, 501, "OperationNotAllowed", "only v1.0")
+	h.send(http.MethodPost, "/personalizer/v2.0/rank", `{}`).checkError(t, 501, "OperationNotAllowed", "supports v1.0")
 	h.send(http.MethodPut, "/b/no%20name"+configuration, `{}`).checkError(t, 400, "InvalidServiceConfiguration", "cannot be a bandit's name")
 	h.send(http.MethodPost, base+"/rank", `{`+twoActions+`}`, "Sec-Fetch-Site", "cross-site").checkError(t, 403, "InvalidApiAccess", "another origin")
 	if all, err := h.service.List(t.Context()); len(all) > 0 || err != nil {

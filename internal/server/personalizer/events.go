@@ -28,7 +28,10 @@ func (a Adapter) Reward(ctx context.Context, name, event, requestID string, rewa
 	if err := checkEventID(event); err != nil {
 		return service.Receipt{}, err
 	}
-	r := service.Reward{Value: reward.Value, ID: reward.id(requestID)}
+	return a.store(ctx, name, event, service.Reward{Value: reward.Value, ID: reward.id(requestID)})
+}
+
+func (a Adapter) store(ctx context.Context, name, event string, r service.Reward) (service.Receipt, error) {
 	receipt, err := onFirstUse(ctx, a.Service, name, func() (service.Receipt, error) { return a.Service.Reward(ctx, name, event, r) })
 	if refusedAs(err, service.UnknownDecision) {
 		return service.Receipt{Status: Unknown}, nil
@@ -37,12 +40,17 @@ func (a Adapter) Reward(ctx context.Context, name, event, requestID string, rewa
 }
 
 // id makes up the id that a sum of rewards needs and Personalizer's lack. It
-// covers the value, since a caller may trace several calls under one request id.
-func (r RewardRequest) id(requestID string) string {
+// covers the value, since a caller may trace several calls under one request id,
+// and the place of a reward that is one of several in a call.
+func (r RewardRequest) id(requestID string, place ...int) string {
 	if requestID == "" || r.Value == nil {
 		return rand.Text()
 	}
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, *r.Value, " ", requestID)))
+	text := fmt.Append(nil, *r.Value, " ", requestID)
+	for _, number := range place {
+		text = fmt.Append(text, "\n", number)
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256(text))
 }
 
 // Activate lets a deferred event be learned.

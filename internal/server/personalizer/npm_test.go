@@ -14,14 +14,15 @@ import (
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
-// The script is given nothing but an endpoint and the API key of an empty server.
-func TestMicrosoftsClientLearnsTheBestAction(t *testing.T) {
+// runScript gives a script nothing but an endpoint and the API key of an empty
+// server, and checks that the server counted what the script did.
+func runScript(t *testing.T, script string) *host {
 	if os.Getenv("BALLAST_TEST_NPM") == "" {
 		t.Skip("skipped Microsoft's npm client: run .ci/run npm, or set BALLAST_TEST_NPM=1 after npm ci in testdata/npm")
 	}
 	h := start(t, storetest.SQLite(t), server.Keys{API: "api", Admin: "admin"})
 	var did struct{ Ranked, Hidden, Rewarded int64 }
-	report := h.drive(h.url+"/", "api") // Azure's endpoints end in a slash
+	report := h.drive(script, h.url+"/", "api") // Azure's endpoints end in a slash
 	if err := json.Unmarshal([]byte(report), &did); err != nil {
 		t.Fatal(err)
 	}
@@ -30,6 +31,13 @@ func TestMicrosoftsClientLearnsTheBestAction(t *testing.T) {
 		got.Dropped != did.Hidden || got.Learned != did.Ranked-did.Hidden || got.Unknown+got.Late > 0 {
 		t.Errorf("the client did %+v, and the server has %+v", did, got)
 	}
+	return h
+}
+
+func TestMicrosoftsClientLearnsAPage(t *testing.T) { runScript(t, "page.js") }
+
+func TestMicrosoftsClientLearnsTheBestAction(t *testing.T) {
+	h := runScript(t, "drive.js")
 	err := h.service.Inspect(t.Context(), "default", func(policy ballast.Policy, _ int64) error {
 		drinks := []ballast.Action{
 			{ID: "latte", Features: ballast.Features{"served": "hot", "price": 3.5}},
@@ -50,8 +58,8 @@ func TestMicrosoftsClientLearnsTheBestAction(t *testing.T) {
 
 // drive runs the script, closes the windows whenever it asks, and returns its
 // last line.
-func (h *host) drive(endpoint, key string) (last string) {
-	node := exec.CommandContext(h.t.Context(), "node", "testdata/npm/drive.js", endpoint, key)
+func (h *host) drive(script, endpoint, key string) (last string) {
+	node := exec.CommandContext(h.t.Context(), "node", "testdata/npm/"+script, endpoint, key)
 	node.Env = append(os.Environ(), "NO_PROXY=127.0.0.1") // the client makes no exception for loopback
 	var failure strings.Builder
 	node.Stderr = &failure

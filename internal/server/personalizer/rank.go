@@ -29,8 +29,8 @@ type RankableAction struct {
 
 // RankResponse answers a RankRequest.
 type RankResponse struct {
-	// Ranking has the chosen action, then the others from the likeliest down,
-	// and then the excluded ones.
+	// Ranking has the chosen action, then the others from the best estimate
+	// down, and then the excluded ones.
 	Ranking        []RankedAction `json:"ranking"`
 	EventID        string         `json:"eventId"`
 	RewardActionID string         `json:"rewardActionId"`
@@ -52,11 +52,16 @@ func (a Adapter) Rank(ctx context.Context, name string, rank RankRequest) (RankR
 	if err != nil {
 		return RankResponse{}, err
 	}
-	d, err := onFirstUse(ctx, a.Service, name, func() (service.Decision, error) { return a.Service.Decide(ctx, name, request) })
+	request.Scores = true
+	d, err := a.decide(ctx, name, request)
 	if err != nil {
 		return RankResponse{}, err
 	}
 	return RankResponse{append(ranking(d, offered), excluded...), d.ID, d.Action.ID}, nil
+}
+
+func (a Adapter) decide(ctx context.Context, name string, request service.Request) (service.Decision, error) {
+	return onFirstUse(ctx, a.Service, name, func() (service.Decision, error) { return a.Service.Decide(ctx, name, request) })
 }
 
 // split returns the actions to choose among, and the ranking of the rest. It
@@ -133,12 +138,21 @@ func featuresOf(data json.RawMessage) (ballast.Features, error) {
 }
 
 func ranking(d service.Decision, offered []ballast.Action) []RankedAction {
-	ranked := append(make([]RankedAction, 0, len(offered)), RankedAction{d.Action.ID, d.Probability})
-	for i, action := range offered {
+	order := append(make([]int, 0, len(offered)), d.Index)
+	for i := range offered {
 		if i != d.Index {
-			ranked = append(ranked, RankedAction{action.ID, d.Probabilities[i]})
+			order = append(order, i)
 		}
 	}
-	slices.SortStableFunc(ranked[1:], func(x, y RankedAction) int { return cmp.Compare(y.Probability, x.Probability) })
+	slices.SortStableFunc(order[1:], func(x, y int) int {
+		if d.Minimize {
+			x, y = y, x
+		}
+		return cmp.Compare(d.Estimates[y], d.Estimates[x])
+	})
+	ranked := make([]RankedAction, len(order))
+	for place, i := range order {
+		ranked[place] = RankedAction{offered[i].ID, d.Probabilities[i]}
+	}
 	return ranked
 }

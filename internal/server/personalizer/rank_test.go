@@ -70,11 +70,11 @@ func TestRankingIsTheDistributionThatWasDrawnFrom(t *testing.T) {
 		}
 		if len(r.Ranking) != 4 || r.Ranking[0] != (personalizer.RankedAction{ID: r.RewardActionID, Probability: logged.Probability}) ||
 			logged.Actions[logged.Chosen].ID != r.RewardActionID || math.Abs(total-1) > 1e-9 ||
-			r.Ranking[1].Probability < r.Ranking[2].Probability || r.Ranking[3] != (personalizer.RankedAction{ID: "hidden"}) ||
+			r.Ranking[1].ID == "poor" || r.Ranking[3] != (personalizer.RankedAction{ID: "hidden"}) ||
 			min(r.Ranking[0].Probability, r.Ranking[2].Probability) < 0.2/3-1e-9 {
 			t.Fatalf("got %+v, and logged %+v", r, logged)
 		}
-		if r.Ranking[0].Probability < r.Ranking[1].Probability {
+		if r.Ranking[0].Probability < max(r.Ranking[1].Probability, r.Ranking[2].Probability) {
 			explored++
 		}
 	}

@@ -35,20 +35,26 @@ func parseSpan(text string) (time.Duration, error) {
 		}
 	}
 	if total < float64(time.Millisecond) || total > float64(maxDays*day) {
-		return 0, fmt.Errorf(`%.100q is not a duration from 1 ms to %d days: write it like "00:10:00", "2.00:00:00" or "PT10M"`, text, maxDays)
+		return 0, fmt.Errorf(`%.100q is not a duration from 1 ms to %d days: write it like "PT10M", "P2D" or "00:10:00"`, text, maxDays)
 	}
 	return time.Duration(math.Round(total)), nil
 }
 
-// formatSpan writes a TimeSpan, whose least unit is 100 ns.
+// formatSpan writes ISO 8601, as Personalizer's specification asks.
 func formatSpan(d time.Duration) string {
 	var text strings.Builder
-	if d >= day {
-		fmt.Fprintf(&text, "%d.", d/day)
-	}
-	fmt.Fprintf(&text, "%02d:%02d:%02d", d%day/time.Hour, d%time.Hour/time.Minute, d%time.Minute/time.Second)
-	if ticks := d % time.Second / 100; ticks > 0 {
-		fmt.Fprintf(&text, ".%07d", ticks)
+	text.WriteString("P")
+	for i, unit := range spanUnits {
+		count := float64(d / unit)
+		if unit == time.Second {
+			count = d.Seconds()
+		}
+		if count > 0 {
+			text.WriteString(strconv.FormatFloat(count, 'f', -1, 64) + "DHMS"[i:i+1])
+		}
+		if d %= unit; unit == day && d > 0 {
+			text.WriteString("T")
+		}
 	}
 	return text.String()
 }
