@@ -13,7 +13,7 @@ func sampleScheme(t *testing.T) *Scheme {
 	var sample []*feature.Set
 	for i := range 1200 {
 		features := ballast.Features{
-			"age": 18 + i%60, "new": i % 2, "spend": float64(i) * 1.0137, "constant": 7, "secret": i % 5,
+			"age": 18 + i%60, "new": i % 2, "spend": float64(i) * 1.0137, "constant": 7, "secret": i % 5, "member": i%5 < 2,
 			"device": []string{"phone", "tablet", "desktop"}[i%3], "likes": []string{"cats", "dogs"}[:i%3],
 		}
 		if i%4 > 0 {
@@ -45,6 +45,7 @@ func TestBinsInWords(t *testing.T) {
 		{"spend", ballast.Features{"spend": 499}, "spend <= 500", "spend > 500"},
 		{"score", ballast.Features{"score": 2}, "score <= 2", "(score > 2 or missing)"},
 		{"score", nil, "score is missing", "score is given"},
+		{"member", nil, "member is not set", "member is set"},
 		{"device", ballast.Features{"device": "phone"}, "device = phone", "device != phone"},
 		{"plan", ballast.Features{"plan": "paid"}, "plan = paid", "plan != paid"},
 		{"likes", ballast.Features{"likes": []string{"cats"}}, "likes has cats", "likes lacks cats"},

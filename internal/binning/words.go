@@ -63,8 +63,14 @@ func (c *Column) describeRange(bins Set) string {
 			first, last = bin, max(last, bin)
 		}
 	}
+	// A feature that is true has the value 1, and one that is false is missing.
+	flag := len(c.levels) == 1 && c.levels[0] == 1
 	var text string
 	switch top := c.Bins() - 1; {
+	case first == 0 && flag:
+		return c.Name + " is not set"
+	case flag && !bins.Has(0):
+		return c.Name + " is set"
 	case first == 0:
 		return c.Name + " is missing"
 	case first == last && c.levels != nil:
