@@ -66,6 +66,11 @@ func (e *step) digested() digest.Decision {
 		Reward: d.Reward, Defaulted: d.Status == store.Defaulted, Weight: d.Weight,
 		Trial: d.Holdout > 0 && !d.Is(store.Imported), HeldOut: d.Is(store.HeldOut), ByUnit: d.Is(store.ByUnit),
 	}
+	if d.Slate != nil {
+		out.Form = digest.Page
+	} else if amountOf(d.Actions) != nil {
+		out.Form = digest.Amount
+	}
 	if d.Holdout == 0 || out.HeldOut {
 		return out
 	}

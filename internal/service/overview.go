@@ -87,9 +87,15 @@ func (s *Service) Opinions(ctx context.Context, status *Status) (opinions []Opin
 			if entry.Kind != store.OutcomeEntry || unreadable != nil {
 				continue
 			}
+			var asked ballast.Context = o.context
+			if page := pageOf(d.Slate); page != nil {
+				if asked, unreadable = page.Context(o.context, page.Order()[0]); unreadable != nil {
+					continue
+				}
+			}
 			scored += len(o.actions)
 			err = b.read(ctx, 0, time.Time{}, func(f *fold) error {
-				if means, refused := f.policy.Estimate(o.context, o.actions); refused == nil {
+				if means, refused := f.policy.Estimate(asked, o.actions); refused == nil {
 					opinions = append(opinions, Opinion{o.context, d.Is(store.HeldOut), o.actions, d.Chosen, means})
 				}
 				return nil

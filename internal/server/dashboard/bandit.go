@@ -11,21 +11,22 @@ import (
 )
 
 type banditView struct {
-	Status   service.Status
-	Settings string // as JSON
-	Wiring   wiring
-	Start    start
-	Clock    clock
-	Period   period
-	Periods  []period
-	Measure  string // "reward" or "cost"
-	Admin    bool
-	Finished int       // over the bandit's life
-	Newest   time.Time // of those
-	Headline *headline
-	Beliefs  beliefs
-	Changes  []change
-	labels   labels
+	Status         service.Status
+	Settings       string // as JSON
+	Wiring         wiring
+	Start          start
+	Clock          clock
+	Period         period
+	Periods        []period
+	Measure        string // "reward" or "cost"
+	Pages, Amounts bool   // what the latest decision chose
+	Admin          bool
+	Finished       int       // over the bandit's life
+	Newest         time.Time // of those
+	Headline       *headline
+	Beliefs        beliefs
+	Changes        []change
+	labels         labels
 
 	Found   digest.Findings
 	Lifts   []lift
@@ -61,9 +62,10 @@ func (d Dashboard) bandit(ctx context.Context, r request) ([]byte, error) {
 	v := banditView{
 		Status: *status, Settings: string(settings), Wiring: checkWiring(status, overview.Flow, r.clock),
 		Start: d.nextSteps(r, status), Clock: r.clock, Period: r.period, Periods: periods,
-		Admin: r.admin, Finished: overview.Flow.Finished, Newest: overview.Flow.Newest, Headline: newHeadline(overview.Holdout),
+		Admin: r.admin, Finished: overview.Flow.Finished, Newest: overview.Flow.Newest, Headline: newHeadline(overview.Holdout, status),
 		Measure: "reward", Found: overview.Period.Findings(status.Minimize), Tail: describeTail(overview.Period.Tail),
 	}
+	v.Pages, v.Amounts = overview.Period.Form == digest.Page, overview.Period.Form == digest.Amount
 	v.labels = newLabels(v.Found.Actions)
 	if status.Minimize {
 		v.Measure = "cost"
@@ -74,7 +76,7 @@ func (d Dashboard) bandit(ctx context.Context, r request) ([]byte, error) {
 	if v.Found.Decisions > 0 {
 		v.Lifts = v.lifts(v.Beliefs.guesses)
 		v.Changes = changesSince(overview.Changes, v.Found.From)
-		v.Actions = tabulate(&v.Found)
+		v.Actions = tabulate(&v.Found, v.Amounts)
 		if err := v.draw(overview.Period, r); err != nil {
 			return nil, err
 		}

@@ -26,10 +26,12 @@ func (v *banditView) draw(period *digest.Period, r request) (err error) {
 		if !math.IsNaN(v.Found.Mean.Mean) {
 			v.MeanChart = figure(v.meanChart(course, axis, xs), height)
 		}
-		if layers := v.Actions.layers(); len(layers) > 0 {
+		if layers := v.layers(); len(layers) > 0 {
 			v.ShareChart = figure(v.shareChart(course, axis, xs, layers), height)
-			for i, row := range layers {
-				row.Color = v.ShareChart.Legend[i].Color
+			for i, l := range layers {
+				for n := range l.rows {
+					l.rows[n].Color = v.ShareChart.Legend[i].Color
+				}
 			}
 		}
 	}
@@ -71,27 +73,40 @@ func (v *banditView) meanChart(course digest.Course, axis report.Axis, xs []floa
 	return chart
 }
 
-// layers returns the most played actions, in an order that keeps their colours
-// from changing as they overtake each other.
-func (t *actionTable) layers() (rows []*actionRow) {
-	for i := range min(len(t.Rows), maxLayers) {
-		rows = append(rows, &t.Rows[i])
-	}
-	slices.SortFunc(rows, func(a, b *actionRow) int { return a.Slot - b.Slot })
-	return rows
+// layer is a colour in the chart of shares, and the rows of the table that have it.
+type layer struct {
+	name string
+	rows []actionRow
 }
 
-func (v *banditView) shareChart(course digest.Course, axis report.Axis, xs []float64, layers []*actionRow) report.Shares {
+// layers returns the most played actions, in an order that keeps their colours
+// from changing as they overtake each other.
+func (v *banditView) layers() (layers []layer) {
+	rows := v.Actions.Rows
+	if v.Amounts && len(rows) > 0 {
+		return bandLayers(rows)
+	}
+	for i := range min(len(rows), maxLayers) {
+		layers = append(layers, layer{v.labels.of(rows[i].Name), rows[i : i+1]})
+	}
+	slices.SortFunc(layers, func(a, b layer) int { return a.rows[0].Slot - b.rows[0].Slot })
+	return layers
+}
+
+func (v *banditView) shareChart(course digest.Course, axis report.Axis, xs []float64, layers []layer) report.Shares {
 	decisions := v.Found.Decisions
 	chart := report.Shares{Title: "Share of decisions over time", XLabel: axis.Label, Since: axis.Since, X: xs, Marks: marks(v.Changes, axis)}
 	rest := report.Part{Name: "others", Rest: true, Shares: slices.Repeat([]float64{1}, len(xs))}
-	for _, row := range layers {
-		part := report.Part{Name: v.labels.of(row.Name)}
-		for i, p := range course.Points {
-			part.Shares = append(part.Shares, p.Shares[row.Slot])
-			rest.Shares[i] -= p.Shares[row.Slot]
+	for _, l := range layers {
+		part := report.Part{Name: l.name, Shares: make([]float64, len(xs))}
+		for _, row := range l.rows {
+			for i, p := range course.Points {
+				part.Shares[i] += p.Shares[row.Slot]
+				rest.Shares[i] -= p.Shares[row.Slot]
+			}
+			decisions -= row.Plays
 		}
-		chart.Parts, decisions = append(chart.Parts, part), decisions-row.Plays
+		chart.Parts = append(chart.Parts, part)
 	}
 	if decisions > 0 {
 		chart.Parts = append(chart.Parts, rest)
@@ -104,9 +119,15 @@ func tailChart(tail stats.Tail, measure string) report.Lines {
 	for i, share := range tail.RowShares { // the last is that of all but the zeros
 		counts[i] = math.Round(share / tail.RowShares[len(counts)-1] * float64(tail.NonZero))
 	}
+	// What is left of a refunded sum by rounding would stretch the axis for nothing.
+	median, _ := slices.BinarySearch(counts, float64(tail.NonZero)/2)
+	shown := len(counts)
+	for tail.Sizes[shown-1] < 1e-9*tail.Sizes[median] {
+		shown--
+	}
 	return report.Lines{
 		Title: "How many " + measure + "s were at least this large",
 		X:     report.Axis{Label: "size of " + measure, Log: true}, Y: report.Axis{Log: true},
-		Series: []report.Series{{X: tail.Sizes, Y: counts, NoLine: true}},
+		Series: []report.Series{{X: tail.Sizes[:shown], Y: counts[:shown], NoLine: true}},
 	}
 }

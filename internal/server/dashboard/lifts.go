@@ -50,9 +50,12 @@ type headline struct {
 	Noun       string // what is counted
 }
 
-func newHeadline(h *digest.Holdout) *headline {
+func newHeadline(h *digest.Holdout, s *service.Status) *headline {
 	if h == nil {
 		return nil
+	}
+	if s.Holdout > 0 {
+		h.Baseline = s.Baseline // of an amount, the digest knows only the band
 	}
 	line := &headline{h, comparison{h.Lift, h.Verdict, h.HeldOut.Mean}, "decision"}
 	if h.ByUnit {

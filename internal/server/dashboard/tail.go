@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,6 +42,7 @@ type largeReward struct {
 
 	Decision                        *service.Logged
 	Action, Context, ActionFeatures string
+	Page                            string // the actions in its slots
 }
 
 func (d Dashboard) largest(ctx context.Context, status *service.Status, top []digest.Large) ([]largeReward, error) {
@@ -52,12 +54,28 @@ func (d Dashboard) largest(ctx context.Context, status *service.Status, top []di
 	}
 	decisions, err := d.Service.Sample(ctx, status.Name, sequences)
 	for i := range decisions {
-		decision := &decisions[i]
-		r, action := place[decision.Sequence], decision.Actions[decision.Chosen]
-		r.Decision, r.Action = decision, action.ID
-		r.Context, r.ActionFeatures = featureText(decision.Context), featureText(action.Features)
+		place[decisions[i].Sequence].describe(&decisions[i])
 	}
 	return rewards, err
+}
+
+// Corrected reports whether the reward differs from what was first logged.
+func (r largeReward) Corrected() bool {
+	return r.Decision.Reward == nil || *r.Decision.Reward != r.Reward
+}
+
+func (r *largeReward) describe(d *service.Logged) {
+	r.Decision, r.Context = d, featureText(d.Context)
+	if d.Amount != nil {
+		r.Action = strconv.FormatFloat(*d.Amount, 'g', -1, 64)
+		return
+	}
+	r.Action, r.ActionFeatures = d.Actions[d.Chosen].ID, featureText(d.Actions[d.Chosen].Features)
+	var slots []string
+	for _, slot := range d.Slots {
+		slots = append(slots, ends(d.Actions[slot.Index].ID))
+	}
+	r.Page = shorten(strings.Join(slots, ", "), maxFeatureText)
 }
 
 func featureText(features ballast.Features) string {

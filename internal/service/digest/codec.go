@@ -53,6 +53,7 @@ func (d *Digest) code(c *modelfile.Codec) {
 		return
 	}
 	codeInt64(c, &d.newest)
+	c.Int((*int)(&d.form))
 	d.trial.code(c)
 	d.history.code(c)
 }
@@ -77,7 +78,6 @@ func (t *trial) code(c *modelfile.Codec) {
 	c.String(&t.baseline)
 	c.Bool(&t.byUnit)
 	c.Int(&t.nonZero)
-	c.Uint64(&t.lastKey)
 	modelfile.Slice(c, &t.groups, func(g *group) {
 		for arm := range g {
 			units := &g[arm].units

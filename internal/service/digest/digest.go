@@ -38,11 +38,22 @@ type Decision struct {
 	Reward        *float64  // nil if it was dropped
 	Defaulted     bool
 	Weight        float64 // 0 means 1
+	Form          Form
 
 	// Trial says that it could have been held out, HeldOut that it was, and
 	// ByUnit that its unit settled which.
 	Trial, HeldOut, ByUnit bool
 }
+
+// Form is what a decision chose.
+type Form int
+
+// The forms.
+const (
+	OneAction Form = iota
+	Page           // Chosen is the slot that was filled first, and Reward is the whole page's
+	Amount         // Actions are the bands of a range
+)
 
 func (d *Decision) weight() float64 { return cmp.Or(d.Weight, 1) }
 
@@ -56,6 +67,7 @@ func (d *Decision) explores() bool { return d.Probability > 0 && !d.HeldOut }
 // Digest summarises a log. Its zero value is empty.
 type Digest struct {
 	decisions int
+	form      Form // of the latest decision
 	timeline
 	roster  roster
 	tail    stats.TailSketch
@@ -67,7 +79,7 @@ type Digest struct {
 func (d *Digest) Add(decision Decision) {
 	// The first blocks are smaller, so that a short log has enough of them.
 	b := d.place(decision.Time, min(freshBlock, d.decisions/resolution))
-	d.decisions++
+	d.decisions, d.form = d.decisions+1, decision.Form
 	chosen := d.roster.play(decision.Actions[decision.Chosen].ID)
 	if chosen >= 0 {
 		b.action(chosen).plays++

@@ -13,6 +13,7 @@ import (
 type Period struct {
 	// Tail covers the whole log, and not only the period.
 	Tail    stats.Tail
+	Form    Form // of the latest decision
 	blocks  []block
 	members []member
 }
@@ -22,7 +23,7 @@ type Period struct {
 // begin early by a minute, or by a 32nd of its length.
 func (d *Digest) Latest(span time.Duration, end time.Time) *Period {
 	from := max(end.UnixMicro(), d.newest) - span.Microseconds()
-	p := &Period{Tail: d.tail.Tail(), members: slices.Clone(d.roster.members), blocks: make([]block, 0, len(d.blocks))}
+	p := &Period{Tail: d.tail.Tail(), Form: d.form, members: slices.Clone(d.roster.members), blocks: make([]block, 0, len(d.blocks))}
 	for i := range d.blocks {
 		if span == 0 || d.blocks[i].last >= from {
 			p.blocks = append(p.blocks, block{})

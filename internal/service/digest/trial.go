@@ -28,7 +28,6 @@ type trial struct {
 	baseline     string
 	byUnit       bool
 	nonZero      int
-	lastKey      uint64  // of the latest decision, whose slots count as one
 	groups       []group // empty while there is no decision
 }
 
@@ -38,17 +37,13 @@ type group [2]struct {
 	reward float64
 }
 
-// locate returns the group and the arm of a decision, and the key by which it
-// is counted.
-func (t *trial) locate(d *Decision) (g *group, arm int, key uint64) {
-	hash := feature.Mix(feature.Hash(cmp.Or(d.Unit, d.ID)) ^ groupSalt)
-	if key = hash; !d.ByUnit {
-		key = feature.Hash(d.ID)
-	}
+// locate returns the group and the arm of a decision, and its unit's hash.
+func (t *trial) locate(d *Decision) (g *group, arm int, hash uint64) {
+	hash = feature.Mix(feature.Hash(cmp.Or(d.Unit, d.ID)) ^ groupSalt)
 	if d.HeldOut {
 		arm = 1
 	}
-	return &t.groups[hash>>(64-groupBits)], arm, key
+	return &t.groups[hash>>(64-groupBits)], arm, hash
 }
 
 func (t *trial) covers(d *Decision) bool { return d.Trial && d.Time >= t.since }
@@ -60,17 +55,17 @@ func (t *trial) add(d *Decision) {
 	if len(t.groups) == 0 {
 		t.groups = make([]group, 1<<groupBits)
 	}
-	g, arm, key := t.locate(d)
+	g, arm, hash := t.locate(d)
 	if d.ByUnit {
 		t.byUnit = true
-		g[arm].units.add(uint32(key))
-	} else if key != t.lastKey {
+		g[arm].units.add(uint32(hash))
+	} else {
 		g[arm].units.count++
 	}
 	if d.HeldOut {
 		t.baseline = clip(d.Actions[d.Chosen].ID)
 	}
-	t.nonZero, t.lastKey = t.nonZero+nonZero(*d.Reward), key
+	t.nonZero += nonZero(*d.Reward)
 	g[arm].reward += *d.Reward
 }
 
