@@ -25,7 +25,7 @@ func (m marks) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, mark := range m {
 		c.StrokeLine2(draw.LineStyle{Color: ink, Width: 0.75, Dashes: []vg.Length{1.5, 2}}, at(i), c.Min.Y, at(i), c.Max.Y)
 		if i == len(m)-1 || at(i+1)-at(i) > style.Width(mark.Label)+2 {
-			c.FillText(style, vg.Point{X: at(i), Y: c.Max.Y}, printable(mark.Label))
+			c.FillText(style, vg.Point{X: at(i), Y: c.Max.Y + 2}, printable(mark.Label))
 		}
 	}
 }

@@ -73,7 +73,7 @@ func TestTextStaysText(t *testing.T) {
 	xs := []float64{1, 2}
 	var page strings.Builder
 	err := Page{name, name, []Section{{name, name, []string{name}, Table{[]string{name}, [][]string{{name}}}, []Chart{
-		Lines{name, name, Axis{Label: name}, Axis{Label: name}, []Series{{Name: name, X: xs, Y: xs}}},
+		Lines{name, name, Axis{Label: name}, Axis{Label: name}, []Series{{Name: name, X: xs, Y: xs}}, []Mark{{1, name}}},
 		Shares{Title: name, Caption: name, XLabel: name, X: xs, Parts: []Part{{Name: name, Shares: []float64{1, 1}}}},
 		Intervals{name, name, Axis{Label: name}, []Interval{{name, 1, 0, 2, Good}}, nil},
 	}}}}.Write(&page)
