@@ -7,6 +7,7 @@
 package ope
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -78,7 +79,8 @@ type Interval struct {
 // Estimate is what a policy would have earned for each decision.
 type Estimate struct {
 	Value Interval
-	// Lift is Value less the logged policy's, estimated from each row's own
+	// Lift is Value less the baseline's, which is the logged policy unless rows
+	// come by [Evaluation.AddAgainst]. It is estimated from each row's own
 	// difference, so noise that the two share cancels. Under CatoniDR it is
 	// Catoni's mean of those differences, which is not exactly the difference
 	// of the two values.
@@ -123,7 +125,7 @@ type Evaluation struct {
 	cluster   uint64
 	dr        *Evaluation // under DM
 
-	rows, nonZero                 int
+	rows, played, nonZero         int
 	weights, ratios, ratioSquares float64
 }
 
@@ -146,14 +148,39 @@ func (e *Evaluation) Add(row Row) error {
 	if err := row.check(); err != nil {
 		return err
 	}
-	e.add(row)
-	if e.dr != nil {
-		e.dr.add(row)
-	}
+	e.add(row, nil)
 	return nil
 }
 
-func (e *Evaluation) add(row Row) {
+// AddAgainst is [Evaluation.Add] for a lift over another policy than the logged
+// one. baseline is the same decision as that policy sees it, and only its Ratio,
+// Predicted and Direct are used. Give every row one way, or every row the other.
+func (e *Evaluation) AddAgainst(row, baseline Row) error {
+	baseline.Reward = row.Reward
+	if err := cmp.Or(row.check(), baseline.check()); err != nil {
+		return err
+	}
+	e.add(row, &baseline)
+	return nil
+}
+
+// term returns a row's part in the estimate's numerator and denominator.
+func (e *Evaluation) term(row *Row) (term, mass float64) {
+	switch e.estimator {
+	case IPS:
+		return row.Ratio * row.Reward, 1
+	case SNIPS:
+		return row.Ratio * row.Reward, row.Ratio
+	case DM:
+		return row.Direct, 1
+	}
+	return row.Direct + row.Ratio*(row.Reward-row.Predicted), 1
+}
+
+func (e *Evaluation) add(row Row, baseline *Row) {
+	if e.dr != nil {
+		e.dr.add(row, baseline)
+	}
 	weight := row.Weight
 	if weight == 0 {
 		weight = 1
@@ -164,17 +191,15 @@ func (e *Evaluation) add(row Row) {
 		}
 		e.open, e.openID, e.cluster = stats.Sums{}, row.ID, row.Cluster
 	}
-	term, mass := row.Ratio*row.Reward, 1.0
-	switch e.estimator {
-	case SNIPS:
-		mass = row.Ratio
-	case DM:
-		term = row.Direct
-	case DR, CatoniDR:
-		term = row.Direct + row.Ratio*(row.Reward-row.Predicted)
+	sums := stats.Sums{Reward: row.Reward, Count: 1}
+	if sums.Term, sums.Mass = e.term(&row); baseline != nil {
+		sums.Reward, sums.Count = e.term(baseline)
 	}
-	e.open.Add(weight, stats.Sums{Term: term, Mass: mass, Reward: row.Reward, Count: 1})
+	e.open.Add(weight, sums)
 
+	if row.Ratio != 0 {
+		e.played++
+	}
 	e.rows++
 	if row.Reward != 0 && row.Ratio != 0 {
 		e.nonZero++
@@ -228,6 +253,9 @@ func (e *Evaluation) estimate(sample *stats.Sample, confidence float64) Estimate
 		method = sample.Catoni
 	}
 	estimate := method(confidence)
+	if e.estimator == SNIPS && e.played < 2 { // one reward has no spread
+		estimate = stats.Estimate{Value: stats.Unbounded(estimate.Value.Mean), Lift: stats.Unbounded(estimate.Lift.Mean)}
+	}
 	return Estimate{Interval(estimate.Value), Interval(estimate.Lift)}
 }
 

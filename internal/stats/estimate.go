@@ -42,11 +42,14 @@ func (s *Sample) Plain(confidence float64) Estimate {
 	n := float64(s.Units())
 	quantile := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile((1 + confidence) / 2)
 	radius := func(form Sums) float64 { return quantile * math.Sqrt(s.squares(form)*n/(n-1)) }
+	if math.IsNaN(r.lift) {
+		return Estimate{Around(r.value, radius(r.valueError)), Unbounded(r.lift)}
+	}
 	return Estimate{Around(r.value, radius(r.valueError)), Around(r.lift, radius(r.liftError))}
 }
 
 // Catoni returns Catoni's estimates and intervals. Each unit's Mass must equal
-// its Count.
+// its Count, and be positive.
 func (s *Sample) Catoni(confidence float64) Estimate {
 	if s.Units() < 2 {
 		return s.Plain(confidence)

@@ -57,8 +57,8 @@ type Sample struct {
 // Units counts the units.
 func (s *Sample) Units() int { return s.bodyUnits + len(s.kept) }
 
-// Add takes in a unit, in constant time on average. Its Count must be positive,
-// and id is any number by which the caller knows it.
+// Add takes in a unit, in constant time on average. id is any number by which
+// the caller knows it.
 func (s *Sample) Add(id int, sums Sums) {
 	if s.bodyUnits > 0 && s.distance(sums) <= s.limit {
 		s.absorb(sums)
@@ -93,7 +93,7 @@ func (s *Sample) absorb(u Sums) {
 func (s *Sample) thin() {
 	s.chooseOrigin()
 	s.center = s.origin
-	if s.bodyUnits > 0 {
+	if s.body.Count > 0 {
 		s.center += s.body.Reward / s.body.Count
 	}
 	slices.SortFunc(s.kept, func(a, b unit) int { return cmp.Compare(s.distance(b.Sums), s.distance(a.Sums)) })
@@ -106,15 +106,18 @@ func (s *Sample) thin() {
 
 // chooseOrigin takes the median reward, unless the body already rests on one.
 func (s *Sample) chooseOrigin() {
-	if s.bodyUnits > 0 || len(s.kept) == 0 {
+	if s.bodyUnits > 0 {
 		return
 	}
-	rewards := make([]float64, len(s.kept))
-	for i, u := range s.kept {
-		rewards[i] = u.Reward / u.Count
+	var rewards []float64
+	for _, u := range s.kept {
+		if u.Count > 0 {
+			rewards = append(rewards, u.Reward/u.Count)
+		}
 	}
-	slices.Sort(rewards)
-	s.origin = rewards[len(rewards)/2]
+	if slices.Sort(rewards); len(rewards) > 0 {
+		s.origin = rewards[len(rewards)/2]
+	}
 }
 
 // sum returns the total of all units, less the origin.

@@ -8,8 +8,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
-// minTailRewards is how many rewards must differ from 0 for an index to mean much.
-const minTailRewards = 50
+// MinTailRewards is how many rewards must differ from 0 for an index to mean much.
+const MinTailRewards = 50
 
 // Tail describes the sizes of the logged rewards, whatever their sign.
 type Tail struct {
@@ -119,7 +119,7 @@ func (s *TailSketch) Tail() Tail {
 	rows := float64(s.rows)
 	topRows, hillRows := math.Ceil(rows/100), 2*math.Sqrt(float64(s.nonZero))
 	var count, sum, top, logSum float64
-	hillDone := s.nonZero < minTailRewards
+	hillDone := s.nonZero < MinTailRewards
 	for i, key := range slices.Backward(slices.Sorted(maps.Keys(s.bins))) {
 		b := s.bins[key]
 		size := b.sum / b.count
