@@ -52,16 +52,16 @@ linters:
           files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/service
-        report:
-          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{report,service,server,cli}/**"]
-          deny:
-            - pkg: github.com/ballast-bandits/ballast/internal/report
-            - pkg: gonum.org/v1/plot
         analysis:
-          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{evaluate,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{evaluate,sim,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/evaluate
             - pkg: github.com/ballast-bandits/ballast/internal/sim
+        report:
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{report,evaluate,sim,service,server,cli}/**"]
+          deny:
+            - pkg: github.com/ballast-bandits/ballast/internal/report
+            - pkg: gonum.org/v1/plot
         files:
           files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{logs,audit,train,predict,store,evaluate,sim,report,service,server,cli}/**"]
           deny:

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -47,23 +45,4 @@ func (f *outputFlags) writeReport(page func() report.Page) error {
 		return nil
 	}
 	return modelfile.WriteAtomic(f.report, page().Write)
-}
-
-func writeWarnings(w io.Writer, warnings []string) error {
-	for _, warning := range warnings {
-		if _, err := fmt.Fprintf(w, "Warning: %s\n", withoutControls(warning)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withoutControls keeps a sentence that holds users' text from moving a terminal's cursor.
-func withoutControls(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/predict"
+	"github.com/ballast-bandits/ballast/internal/report"
 )
 
 // prediction is one call of predict.
@@ -106,7 +107,7 @@ func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	if p.scores && model.Name != catalog.Default {
 		warnings = append(warnings, fmt.Sprintf("The policy %s gives estimates but no intervals.", model.Name))
 	}
-	return writeWarnings(cmd.ErrOrStderr(), warnings)
+	return report.WriteWarnings(cmd.ErrOrStderr(), warnings)
 }
 
 // extension returns that of --out, under any ".gz".

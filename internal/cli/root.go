@@ -24,6 +24,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		newSimulateCommand(),
 		newReproduceCommand(),
 		newEvaluateCommand(),
+		newExplainCommand(),
+		newPlanCommand(),
 		newTrainCommand(),
 		newPredictCommand(),
 		newServeCommand(),

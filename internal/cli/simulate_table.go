@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/sim"
 )
 
@@ -48,7 +49,7 @@ func (s *simulation) runTable(cmd *cobra.Command, path string) error {
 		warnings = table.Warnings()
 		return result, err
 	})
-	return cmp.Or(err, writeWarnings(cmd.ErrOrStderr(), warnings))
+	return cmp.Or(err, report.WriteWarnings(cmd.ErrOrStderr(), warnings))
 }
 
 // firstRows ends a table after so many rows, or if that is negative at its end.

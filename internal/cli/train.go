@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/internal/report"
@@ -28,6 +29,7 @@ type training struct {
 	rows    int
 	weights train.Weights
 	review  train.Review
+	fixed   *evaluate.FixedCheck
 }
 
 // trainingResult is what train prints.
@@ -81,6 +83,11 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	}
 	defer log.Close()
 	defer tuneCollector()()
+	t.fixed = evaluate.NewFixedCheck(log, t.policies.config.Minimize, t.policies.config.Seed)
+	defer t.fixed.Close()
+	if t.from != "" || model.Name != catalog.Default { // it would judge another model
+		t.fixed.Close()
+	}
 	bar := newProgress(cmd, "rows", -1)
 	err = t.learn(cmd, log, &model, bar)
 	// Ctrl-C also stops the writer of a pipe, which must not pass for the log's end.
@@ -92,9 +99,10 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	}
 	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...)}
 	result.Warnings = append(result.Warnings, t.review.Warnings(model, t.weighted)...)
+	result.Warnings = append(result.Warnings, t.fixed.Warnings(cmd.Context())...)
 	return t.output.print(cmd, result, func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "Wrote %s (policy: %s, rows learned: %s)\n", t.out, model.Name, report.Count(result.Rows))
-		return cmp.Or(err, writeWarnings(w, result.Warnings))
+		return cmp.Or(err, report.WriteWarnings(w, result.Warnings))
 	})
 }
 
@@ -144,7 +152,7 @@ func (t *training) resume(cmd *cobra.Command) (catalog.Model, error) {
 
 func (t *training) learn(cmd *cobra.Command, log *logs.Log, model *catalog.Model, bar progress) (err error) {
 	learn := func(e *logs.Event) error {
-		if t.weighted {
+		if t.fixed.Add(e); t.weighted {
 			if err := t.weights.Apply(e); err != nil {
 				return log.Blame(e, err)
 			}

@@ -76,8 +76,7 @@ func simulateLog(t *testing.T, seed uint64, draw func(*rand.Rand) float64) (valu
 			t.Fatal(err)
 		}
 		report, err := Run(t.Context(), log, Config{
-			Estimator: estimator, Seed: 1, Top: 4, Progress: func() {},
-			Contenders: func(int) ([]Contender, error) { return nil, nil },
+			Estimator: estimator, Seed: 1, Top: 4,
 		})
 		if err := errors.Join(err, log.Close()); err != nil {
 			t.Fatal(err)

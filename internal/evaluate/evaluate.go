@@ -1,6 +1,6 @@
 // Package evaluate compares policies on a log: it feeds package ope, keeps
-// learners off the rows that score them, and puts the findings into words.
-// docs/evaluate.md gives the method.
+// learners off the rows that score them, checks what the estimates assume, and
+// puts the findings into words. docs/evaluate.md gives the method.
 package evaluate
 
 import (
@@ -11,18 +11,37 @@ import (
 	"github.com/ballast-bandits/ballast/ope"
 )
 
+// Logged names the policy that made the log.
+const Logged = "logged"
+
 // Config says what to compare, and how.
 type Config struct {
 	Estimator ope.Estimator
 	Minimize  bool
 	Seed      uint64
-	// Top is how many of the fixed actions to report.
+	// Top is how many of the fixed actions to list. It changes no finding.
 	Top int
+	// Targets name the user's own policies, whose columns the log must set aside.
+	Targets []string
+	// Strata name the features within whose values the actions were randomised,
+	// for a log without probabilities.
+	Strata []string
+	// Against names the policy that lifts are measured from, if not the logged one.
+	Against string
 	// Contenders returns the policies to score besides the logged, uniform and
-	// fixed ones, given the number of rows.
+	// fixed ones, given the number of rows. It may be nil.
 	Contenders func(rows int) ([]Contender, error)
-	// Progress is called for each row that is read, and again when it is scored.
-	Progress func()
+	// Progress is told of each pass over the rows and how many it takes: -1 if
+	// that is unknown, and 0 when the work is done. It returns what to call for
+	// each row. It may be nil.
+	Progress func(pass string, rows int) (step func())
+}
+
+func (c Config) progress(pass string, rows int) func() {
+	if c.Progress == nil {
+		return func() {}
+	}
+	return c.Progress(pass, rows)
 }
 
 // Contender is a policy to score.
@@ -32,32 +51,35 @@ type Contender struct {
 	New func() (ballast.Policy, error)
 	// Frozen keeps it from learning on the log.
 	Frozen bool
-	// IsRewardModel says that it is the default policy with no forgetting, so
-	// that a second one need not be trained to predict rewards.
+	// IsRewardModel says that it is the default policy with no settings, so that
+	// a second one need not be trained to predict rewards.
 	IsRewardModel bool
 }
 
 // Run reads log to its end, and compares the policies on it.
 func Run(ctx context.Context, log *logs.Log, config Config) (*Report, error) {
-	spool := logs.NewShuffledSpool(config.Seed)
-	defer spool.Close()
-	s := newSurvey()
-	err := log.Each(ctx, func(e *logs.Event) error {
-		if err := s.add(e); err != nil {
-			return log.Blame(e, err)
-		}
-		config.Progress()
-		return spool.Add(e)
-	})
+	d := newDataset(log, config)
+	defer d.close()
+	if err := d.read(ctx); err != nil {
+		return nil, err
+	}
+	return d.evaluate(ctx)
+}
+
+func (d *dataset) evaluate(ctx context.Context) (*Report, error) {
+	if err := d.examine(ctx); err != nil {
+		return nil, err
+	}
+	r, err := newReplay(d)
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReplay(s, config, log)
+	folds, err := r.crossFit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.run(ctx, spool); err != nil {
+	if err := r.run(ctx, folds.observe); err != nil {
 		return nil, err
 	}
-	return r.report()
+	return r.report(folds), nil
 }

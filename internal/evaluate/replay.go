@@ -2,9 +2,6 @@ package evaluate
 
 import (
 	"context"
-	"fmt"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/ope"
@@ -17,64 +14,74 @@ const (
 	maxPendingFeatures = 1 << 18
 )
 
-// entry is a policy's row of the report, in the making.
-type entry struct {
-	name       string
-	evaluation *ope.Evaluation
-	action     *tally // of a fixed policy
-	learns     bool
-}
-
-// replay is the second pass, in a random order. Each row is scored by learners
+// replay scores the policies, in a random order. Each row is scored by learners
 // that have seen only the rows before it, and is learned afterwards.
 //
 // Learners that know nothing would add noise to the first rows. So those of
 // the first block are scored by other learners, trained on the second block.
 type replay struct {
-	config   Config
-	survey   *survey
-	log      *logs.Log
-	suspects logs.Suspects
+	*dataset
+	*roster
+	contenders []Contender
+	units      int
 
-	logged, uniform entry
-	fixed           []entry
-	unscored        int // actions that are not among fixed
-	contenders      []Contender
-	contenderRows   []entry
-
-	units   int   // rows that stand alone, and clusters
-	offered []int // for each fixed policy, 1 + its action's position in the offer
+	// biased names the policy that failed the check of the reward model, if one
+	// did, and bias is what the model added to its estimate.
+	biased string
+	bias   float64
 }
 
-func newReplay(s *survey, config Config, log *logs.Log) (*replay, error) {
-	r := &replay{config: config, survey: s, log: log, suspects: log.Suspects()}
-	var err error
-	if _, err = ope.New(config.Estimator); err != nil {
-		return nil, err
+func newReplay(d *dataset) (r *replay, err error) {
+	r = &replay{dataset: d}
+	if d.config.Contenders != nil {
+		if r.contenders, err = d.config.Contenders(d.survey.rows); err != nil {
+			return nil, err
+		}
 	}
-	if r.contenders, err = config.Contenders(s.rows); err != nil {
-		return nil, err
-	}
-	newEntry := func(name string, estimator ope.Estimator, action *tally) entry {
-		evaluation, _ := ope.New(estimator) // checked above
-		return entry{name: name, evaluation: evaluation, action: action}
-	}
-	r.logged, r.uniform = newEntry("logged", ope.IPS, nil), newEntry("uniform", config.Estimator, nil)
-	fixed, others := s.chooseFixed()
-	for _, action := range fixed {
-		r.fixed = append(r.fixed, newEntry("always:"+action.name, config.Estimator, action))
-	}
-	for _, contender := range r.contenders {
-		e := newEntry(contender.Name, config.Estimator, nil)
-		e.learns = !contender.Frozen
-		r.contenderRows = append(r.contenderRows, e)
-	}
-	r.unscored, r.offered = others, make([]int, len(fixed))
-	return r, nil
+	return r, r.enrol()
 }
 
-func (r *replay) run(ctx context.Context, spool *logs.Spool) error {
-	early, firstBlock, err := r.trainOnSecondBlock(ctx, spool)
+// distrustsContext reports whether some feature seems to follow from the action,
+// or to have steered it unrecorded. Then nothing that is learned can be trusted.
+func (r *replay) distrustsContext() bool { return len(r.balance.unbalanced) > 0 || r.biased != "" }
+
+// isConfounded reports whether the log, which has no probabilities, was not
+// randomised. Then no estimate can be trusted.
+func (r *replay) isConfounded() bool { return len(r.balance.unbalanced) > 0 && r.survey.blindRows > 0 }
+
+func usesModel(estimator ope.Estimator) bool { return estimator != ope.IPS && estimator != ope.SNIPS }
+
+// enrol starts a roster, with an estimator that is safe for what is known.
+func (r *replay) enrol() (err error) {
+	estimator := r.config.Estimator
+	if _, err := ope.New(estimator); err == nil && r.distrustsContext() && usesModel(estimator) {
+		estimator = ope.SNIPS
+	}
+	r.roster, err = r.newRoster(r.contenders, estimator)
+	return err
+}
+
+// run scores every row, and then shows it to observe. If the reward model fails
+// its check, the policies are scored again without it.
+func (r *replay) run(ctx context.Context, observe func(*scene) error) error {
+	if err := r.pass(ctx, observe); err != nil || r.distrustsContext() {
+		return err
+	}
+	worst, bias := r.findModelBias()
+	if worst == nil {
+		return nil
+	}
+	if r.biased, r.bias = worst.name, bias; !usesModel(r.estimator) {
+		return nil
+	}
+	if err := r.enrol(); err != nil {
+		return err
+	}
+	return r.pass(ctx, func(*scene) error { return nil })
+}
+
+func (r *replay) pass(ctx context.Context, observe func(*scene) error) error {
+	early, firstBlock, err := r.trainOnSecondBlock(ctx)
 	if err != nil {
 		return err
 	}
@@ -83,98 +90,56 @@ func (r *replay) run(ctx context.Context, spool *logs.Spool) error {
 		return err
 	}
 	var pending []logs.Event // of the current cluster, scored but not yet learned
-	row, pendingFeatures := 0, 0
-	return spool.Each(func(e logs.Event) (bool, error) {
-		if len(pending) > 0 && !sameCluster(pending[0].Cluster, e.Cluster) {
+	pendingFeatures := 0
+	s, step := &scene{team: early, places: make([]int, len(r.fixed))}, r.config.progress("scoring", r.survey.rows)
+	return r.each(ctx, r.survey.rows, func(e *logs.Event, at position) (err error) {
+		if at.startsUnit {
 			for i := range pending {
 				if err := main.learn(&pending[i]); err != nil {
-					return false, r.log.Blame(&pending[i], err)
+					return blamed{r.log.Blame(&pending[i], err)}
 				}
 			}
-			pending, pendingFeatures = pending[:0], 0
+			pending, pendingFeatures, r.units = pending[:0], 0, at.unit+1
 		}
-		if len(pending) == 0 {
-			r.units++
+		if at.row == firstBlock {
+			s.team = main
 		}
-		if row++; row > firstBlock {
-			early = main
+		s.Event, s.position, s.offer = e, at, r.survey.offer(e)
+		if s.means, err = r.predict(s.team.model, s); err != nil {
+			return err
 		}
-		if err := r.score(early, &e); err != nil {
-			return false, r.log.Blame(&e, err)
+		s.locateFixed()
+		if err := r.score(s); err != nil {
+			return err
+		}
+		if err := observe(s); err != nil {
+			return err
 		}
 		if pendingFeatures < maxPendingFeatures {
 			e.Actions = nil // learning does not need them
-			pending, pendingFeatures = append(pending, e), pendingFeatures+len(e.Context.Items())+len(e.Action.Features)+4
+			pending, pendingFeatures = append(pending, *e), pendingFeatures+len(e.Context.Items())+len(e.Action.Features)+4
 		}
-		r.config.Progress()
-		return true, ctx.Err()
+		step()
+		return nil
 	})
 }
-
-func sameCluster(a, b uint64) bool { return a == b && a != 0 }
 
 // trainOnSecondBlock also returns the length of the first block, which ends
 // where a cluster does.
-func (r *replay) trainOnSecondBlock(ctx context.Context, spool *logs.Spool) (t *team, firstBlock int, err error) {
+func (r *replay) trainOnSecondBlock(ctx context.Context) (t *team, firstBlock int, err error) {
 	if t, err = r.newTeam(); err != nil {
 		return nil, 0, err
 	}
-	size := min(r.survey.rows/20+1, maxFirstBlock)
-	learned, cluster := 0, uint64(0)
-	err = spool.Each(func(e logs.Event) (bool, error) {
-		if firstBlock < size || sameCluster(cluster, e.Cluster) {
-			firstBlock, cluster = firstBlock+1, e.Cluster
-			return true, ctx.Err()
+	size, learned := min(r.survey.rows/20+1, maxFirstBlock), 0
+	err = r.each(ctx, r.survey.rows, func(e *logs.Event, at position) error {
+		if learned == 0 && (at.row < size || !at.startsUnit) {
+			firstBlock++
+			return nil
 		}
-		if err := t.learn(&e); err != nil {
-			return false, r.log.Blame(&e, err)
+		if learned++; learned > size {
+			return errEnough
 		}
-		learned++
-		return learned < size, ctx.Err()
+		return t.learn(e)
 	})
 	return t, firstBlock, err
-}
-
-// score adds e to every policy's evaluation.
-func (r *replay) score(t *team, e *logs.Event) error {
-	actions, tallies, chosen, probability := r.survey.offer(e)
-	means, err := t.predict(e, actions)
-	if err != nil {
-		return err
-	}
-	row := ope.Row{Reward: e.Reward, Predicted: means[chosen], Weight: e.Weight, Cluster: e.Cluster, ID: e.Line}
-	add := func(to entry, ratio, direct float64) {
-		row.Ratio, row.Direct = ratio, bounded(direct)
-		if failure := to.evaluation.Add(row); failure != nil {
-			err = fmt.Errorf("%s: %w", to.name, failure)
-		}
-	}
-	add(r.logged, 1, row.Predicted)
-	share := 1 / float64(len(actions))
-	add(r.uniform, share/probability, share*floats.Sum(means))
-
-	clear(r.offered)
-	for i, action := range tallies {
-		if action != nil && action.fixed >= 0 && r.offered[action.fixed] == 0 {
-			r.offered[action.fixed] = i + 1
-		}
-	}
-	for i, fixed := range r.fixed {
-		switch position := r.offered[i] - 1; position {
-		case -1: // not on offer, so it plays as the log did
-			add(fixed, 1, row.Predicted)
-		case chosen:
-			add(fixed, 1/probability, row.Predicted)
-		default:
-			add(fixed, 0, means[position])
-		}
-	}
-	for i, policy := range t.policies {
-		probabilities, err := policy.Probabilities(e.Context, actions)
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.contenders[i].Name, err)
-		}
-		add(r.contenderRows[i], probabilities[chosen]/probability, floats.Dot(probabilities, means))
-	}
-	return err
 }

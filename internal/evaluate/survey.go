@@ -41,6 +41,12 @@ type survey struct {
 	rows, blindRows int // all, and those without a probability
 	clustered       bool
 	tail            stats.TailSketch
+	rewards         rewardSummary
+	// The range of the logged probabilities.
+	leastProbability, mostProbability float64
+	// runs counts the stretches of rows that have one action, and last is the latest's.
+	runs int
+	last *tally
 
 	tallies map[uint64]*tally
 	order   []*tally // as they were met
@@ -48,35 +54,59 @@ type survey struct {
 	implied        []ballast.Action
 	impliedTallies []*tally
 	blindImplied   float64
+	strata         strata
 
 	lastOffer   []ballast.Action
 	lastTallies []*tally
 	builder     feature.Builder
 }
 
-func newSurvey() *survey { return &survey{tallies: map[uint64]*tally{}} }
+func newSurvey(strataNames []string) *survey {
+	return &survey{tallies: map[uint64]*tally{}, leastProbability: 1, strata: strata{names: strataNames, met: make([]bool, len(strataNames))}}
+}
 
 func (s *survey) add(e *logs.Event) error {
 	s.rows++
 	s.clustered = s.clustered || e.Cluster != 0
 	s.tail.Add(e.Reward, e.Line)
+	s.rewards.add(e.Reward)
 	blind := 0.0
 	if e.Probability == 0 {
 		blind = cmp.Or(e.Weight, 1)
 		s.blindRows++
+	} else {
+		s.leastProbability, s.mostProbability = min(s.leastProbability, e.Probability), max(s.mostProbability, e.Probability)
 	}
 	if e.Actions == nil {
-		return s.addImplied(e.Action, blind)
+		return cmp.Or(s.addImplied(e.Action, blind), s.strata.add(e, s.last))
 	}
 	for i, t := range s.talliesOf(e.Actions) {
 		if t == nil {
 			continue
 		}
 		if t.offered, t.blindOffered = t.offered+1, t.blindOffered+blind; i == e.Chosen {
-			t.played, t.blindPlayed = t.played+1, t.blindPlayed+blind
+			t.blindPlayed += blind
+			s.countPlay(t)
 		}
 	}
-	return nil
+	return s.strata.add(e, s.lastTallies[e.Chosen])
+}
+
+func (s *survey) countPlay(t *tally) {
+	if t.played++; t != s.last {
+		s.runs, s.last = s.runs+1, t
+	}
+}
+
+func (s *survey) isSortedByAction() bool { return s.runs <= len(s.order) }
+
+// isAdaptive reports whether the logged probabilities differ as widely as a
+// bandit's do, so that some choices may be all but unseen.
+func (s *survey) isAdaptive() bool { return s.mostProbability > 20*s.leastProbability }
+
+// offers reports whether some row offers an action of this name.
+func (s *survey) offers(name string) bool {
+	return s.tallies[feature.Hash(name)] != nil || slices.ContainsFunc(s.order, func(t *tally) bool { return sameName(t.name, name) })
 }
 
 func (s *survey) addImplied(action ballast.Action, blind float64) error {
@@ -87,7 +117,7 @@ func (s *survey) addImplied(action ballast.Action, blind float64) error {
 	if t.implied < 0 {
 		t.implied, s.implied, s.impliedTallies = len(s.implied), append(s.implied, action), append(s.impliedTallies, t)
 	}
-	t.played++
+	s.countPlay(t)
 	t.blindImplied += blind
 	s.blindImplied += blind
 	return nil
@@ -122,18 +152,25 @@ func (s *survey) tallyOf(action ballast.Action) *tally {
 	return t
 }
 
-// offer returns the actions that e chose among, their tallies, and the chosen
-// one's position and probability.
-func (s *survey) offer(e *logs.Event) (actions []ballast.Action, tallies []*tally, chosen int, probability float64) {
+// offer is the actions that a row chose among.
+type offer struct {
+	actions     []ballast.Action
+	tallies     []*tally // valid until the next offer
+	chosen      int
+	probability float64 // as logged, or else assumed
+}
+
+func (s *survey) offer(e *logs.Event) offer {
 	if e.Actions == nil {
 		t := s.tallyOf(e.Action)
-		return s.implied, s.impliedTallies, t.implied, cmp.Or(e.Probability, t.blindImplied/s.blindImplied)
+		return offer{s.implied, s.impliedTallies, t.implied, cmp.Or(e.Probability, s.strata.share(e, t), t.blindImplied/s.blindImplied)}
 	}
-	tallies, probability = s.talliesOf(e.Actions), e.Probability
+	tallies := s.talliesOf(e.Actions)
+	probability := cmp.Or(e.Probability, s.strata.share(e, tallies[e.Chosen]))
 	if t := tallies[e.Chosen]; probability == 0 && t != nil && t.offered >= minOffers {
 		probability = t.blindPlayed / t.blindOffered
 	}
-	return e.Actions, tallies, e.Chosen, cmp.Or(probability, 1/float64(len(tallies)))
+	return offer{e.Actions, tallies, e.Chosen, cmp.Or(probability, 1/float64(len(tallies)))}
 }
 
 // chooseFixed returns the actions to score as fixed policies, the most played

@@ -6,28 +6,23 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/ope"
 )
 
 // team is one instance of each contender, and of the reward model.
 type team struct {
 	policies []ballast.Policy // by contender
-	model    ballast.Policy   // nil if the estimator needs none
+	model    ballast.Policy
 	learners []ballast.Policy
 }
 
-func (r *replay) needsModel() bool {
-	return r.config.Estimator != ope.IPS && r.config.Estimator != ope.SNIPS
+// misleading names the hidden features that would bias a reward model. Other
+// ids are merely of no use to it.
+func (d *dataset) misleading() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.suspects.Leaks, d.suspects.Serials))))
 }
 
-// misleading names the features that the reward model must not see. Other ids
-// are merely of no use to it.
-func (r *replay) misleading() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.suspects.Leaks, r.suspects.Serials))))
-}
-
-func (r *replay) newTeam() (*team, error) {
-	t := new(team)
+func (r *replay) newTeam() (t *team, err error) {
+	t = new(team)
 	for _, contender := range r.contenders {
 		policy, err := contender.New()
 		if err != nil {
@@ -36,43 +31,45 @@ func (r *replay) newTeam() (*team, error) {
 		if t.policies = append(t.policies, policy); !contender.Frozen {
 			t.learners = append(t.learners, policy)
 		}
-		if contender.IsRewardModel && r.needsModel() && len(r.misleading()) == 0 {
+		if contender.IsRewardModel && len(r.misleading()) == 0 {
 			t.model = policy
 		}
 	}
-	if t.model != nil || !r.needsModel() {
-		return t, nil
+	if t.model == nil {
+		t.model, err = r.newModel()
+		t.learners = append(t.learners, t.model)
 	}
-	model, err := ballast.NewWithOptions(ballast.Options{Minimize: r.config.Minimize})
-	t.model = model
-	if hidden := slices.Concat(r.suspects.Leaks, r.suspects.IDs); len(hidden) > 0 {
-		t.model = &blinkered{Policy: model, hidden: hidden}
-	}
-	t.learners = append(t.learners, t.model)
 	return t, err
 }
 
-// blinkered is a reward model that does not see some features. One that the
-// action has caused would make the model explain the action's effect away, and
-// so bias every policy's value. Hiding a sound one only adds noise.
-type blinkered struct {
+// newModel returns the default policy, kept from the hidden features.
+func (d *dataset) newModel() (ballast.Policy, error) {
+	model, err := ballast.NewWithOptions(ballast.Options{Minimize: d.config.Minimize})
+	if hidden := d.hidden(); len(hidden) > 0 {
+		return &maskedPolicy{Policy: model, hidden: hidden}, err
+	}
+	return model, err
+}
+
+// maskedPolicy is a model that does not see some features.
+type maskedPolicy struct {
 	ballast.Policy
 	hidden  []string
 	builder feature.Builder
 }
 
-func (b *blinkered) visible(context ballast.Context) *feature.Set {
+func (m *maskedPolicy) visible(context ballast.Context) *feature.Set {
 	set, _ := context.(*feature.Set) // as in every event
-	return logs.Without(set, b.hidden, &b.builder)
+	return logs.Without(set, m.hidden, &m.builder)
 }
 
-func (b *blinkered) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	return b.Policy.Estimate(b.visible(context), actions)
+func (m *maskedPolicy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	return m.Policy.Estimate(m.visible(context), actions)
 }
 
-func (b *blinkered) Learn(outcome ballast.Outcome) error {
-	outcome.Context = b.visible(outcome.Context)
-	return b.Policy.Learn(outcome)
+func (m *maskedPolicy) Learn(outcome ballast.Outcome) error {
+	outcome.Context = m.visible(outcome.Context)
+	return m.Policy.Learn(outcome)
 }
 
 func (t *team) learn(e *logs.Event) error {
@@ -84,13 +81,11 @@ func (t *team) learn(e *logs.Event) error {
 	return nil
 }
 
-func (t *team) predict(e *logs.Event, actions []ballast.Action) ([]float64, error) {
-	if t.model == nil {
-		return make([]float64, len(actions)), nil
-	}
-	means, err := t.model.Estimate(e.Context, actions)
+// predict returns a model's means, kept within the range of the log's rewards.
+func (d *dataset) predict(model ballast.Policy, s *scene) ([]float64, error) {
+	means, err := model.Estimate(s.Context, s.actions)
 	for i := range means {
-		means[i] = bounded(means[i])
+		means[i] = min(max(means[i], d.survey.rewards.least), d.survey.rewards.most)
 	}
 	return means, err
 }

@@ -109,6 +109,9 @@ func (t *Tree) RuleOf(bins []uint8) (position int) {
 	return position
 }
 
+// BestAction is the one that earned most on all the rows that the tree was grown on.
+func (t *Tree) BestAction() int { return t.root.action }
+
 // Rules lists the rules.
 func (t *Tree) Rules() []Rule { return t.rules(t.root, nil) }
 

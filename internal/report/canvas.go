@@ -13,13 +13,13 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-const chartWidth, chartHeight vg.Length = 400, 250
+// A chart is drawn small, so that its text can be read at a phone's width.
+const chartWidth, chartHeight vg.Length = 290, 200
 
 var (
-	ink    = color.NRGBA{R: 0x4a, G: 0x55, B: 0x65, A: 0xff}
-	unsure = color.NRGBA{R: 0x85, G: 0x90, B: 0xa0, A: 0xff}
-	rule   = color.NRGBA{R: 0xb8, G: 0xc0, B: 0xcc, A: 0xff}
-	faint  = color.NRGBA{R: 0xe9, G: 0xec, B: 0xf0, A: 0xff}
+	ink   = color.NRGBA{R: 0x4a, G: 0x55, B: 0x65, A: 0xff}
+	rule  = color.NRGBA{R: 0xb8, G: 0xc0, B: 0xcc, A: 0xff}
+	faint = color.NRGBA{R: 0xe9, G: 0xec, B: 0xf0, A: 0xff}
 
 	// The first six are Okabe and Ito's, which colour-blind readers can tell apart.
 	strokes = []uint32{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x6a4c93, 0x8c6d31, 0x99a832, 0x882255}

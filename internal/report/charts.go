@@ -3,12 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 )
 
 // Lines is a chart of curves. A point that its axes cannot show, such as NaN,
@@ -134,70 +132,4 @@ func (c Shares) figure(size size) (Figure, error) {
 	var err error
 	f.SVG, err = render(p, size.width, cmp.Or(size.height, 0.75*chartHeight))
 	return f, err
-}
-
-// Intervals is a chart of named values with their intervals, one to a row.
-type Intervals struct {
-	Title     string
-	Caption   string
-	X         Axis
-	Rows      []Interval
-	Reference *float64 // a dashed vertical line; optional
-}
-
-// Interval is one row of [Intervals]. With NaN for Low or High it is a dot.
-type Interval struct {
-	Name             string
-	Value, Low, High float64
-	Tone             Tone
-}
-
-// Tone colours an [Interval] by what it shows. The zero Tone says nothing.
-type Tone int
-
-// The tones.
-const (
-	Bad Tone = iota + 1
-	Good
-	Unsure
-)
-
-func (c Intervals) figure(size size) (Figure, error) {
-	p := newPlot()
-	var names plot.ConstantTicks
-	for i, row := range c.Rows {
-		y, shade := -float64(i), hue(strokes, int(row.Tone))
-		if row.Tone == Unsure {
-			shade = unsure
-		}
-		names = append(names, plot.Tick{Value: y, Label: shorten(row.Name) + " "})
-		if ends := (Lines{X: c.X}).points([]float64{row.Low, row.High}, []float64{y, y}); len(ends) == 2 {
-			p.Add(stroke(ends, shade, 2))
-		}
-		p.Add(dots(Lines{X: c.X}.points([]float64{row.Value}, []float64{y}), shade, 3.5))
-	}
-	p.Y.Min, p.Y.Max = 0.4-float64(max(len(c.Rows), 1)), 0.6
-	if c.Reference != nil {
-		if ends := (Lines{X: c.X}).points([]float64{*c.Reference, *c.Reference}, []float64{p.Y.Min, p.Y.Max}); len(ends) == 2 {
-			line := stroke(ends, ink, 1)
-			line.Dashes = dashes
-			p.Add(line)
-		}
-	}
-	if margin := (p.X.Max - p.X.Min) / 25; !math.IsInf(margin, 0) {
-		p.X.Min, p.X.Max = p.X.Min-margin, p.X.Max+margin
-	}
-	c.X.apply(&p.X)
-	p.Y.Tick.Marker, p.Y.Tick.Length = names, 0
-	svg, err := render(p, size.width, cmp.Or(size.height, 50+24*vg.Length(max(len(c.Rows), 1))))
-	return Figure{Title: c.Title, Caption: c.Caption, SVG: svg}, err
-}
-
-// shorten cuts a name that would leave no room for the chart.
-func shorten(name string) string {
-	const most = 28
-	if runes := []rune(printable(name)); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return printable(name)
 }

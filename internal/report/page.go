@@ -16,6 +16,8 @@ import (
 type Page struct {
 	Title    string
 	Subtitle string
+	// Answer opens the page: a paragraph, and then any that qualify it.
+	Answer   []string
 	Sections []Section
 }
 
@@ -27,7 +29,11 @@ type Section struct {
 	Warnings []string
 	Table    Table
 	Charts   []Chart // two to a row, where there is room
+	Terms    []Term
 }
+
+// Term is a word that a page uses and its meaning, or a setting and its value.
+type Term struct{ Name, Meaning string }
 
 // Chart is [Lines], [Shares] or [Intervals].
 type Chart interface {
@@ -37,7 +43,7 @@ type Chart interface {
 // size is that of a chart. A height of 0 is the one that suits it.
 type size struct{ width, height vg.Length }
 
-// Draw draws a chart for another page than a [Page], so that its text is easy
+// Draw draws [Lines] or [Shares] for another page than a [Page], so that its text is easy
 // to read when it is shown at the given size in pixels.
 func Draw(c Chart, width, height int) (Figure, error) {
 	const pixel = 0.8
@@ -50,6 +56,7 @@ type Figure struct {
 	Caption string
 	SVG     template.HTML
 	Legend  []LegendEntry
+	Bars    *Bars // in place of SVG, for [Intervals]
 }
 
 // LegendEntry names a curve or a layer.
@@ -59,13 +66,18 @@ type LegendEntry struct {
 	Dashed bool
 }
 
-//go:embed page.html
-var pageSource string
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
 
 // Write writes the page as HTML. If a chart cannot be drawn it writes nothing.
 func (p Page) Write(w io.Writer) error {
 	figure := func(c Chart) (Figure, error) { return c.figure(size{width: chartWidth}) }
-	page, err := template.New("page").Funcs(template.FuncMap{"figure": figure}).Parse(pageSource)
+	style := func() template.CSS { return template.CSS(pageStyle) } //nolint:gosec // it is our own file
+	page, err := template.New("page").Funcs(template.FuncMap{"figure": figure, "style": style}).Parse(pageSource)
 	if err != nil {
 		return err
 	}

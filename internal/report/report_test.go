@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 func html(t *testing.T, charts ...Chart) string {
@@ -38,9 +40,26 @@ func TestTextTable(t *testing.T) {
 func TestNumbers(t *testing.T) {
 	for v, want := range map[float64]string{
 		0: "0", 0.000123456: "0.0001235", -1.5: "-1.500", 999.99: "1,000", -123456: "-123,456", 1e100: "1.000e+100",
+		5832e6: "5,832,000,000", 0.00002: "0.00002000", 3e-9: "3.000e-09", math.Inf(1): "–",
 	} {
 		if got := Number(v); got != want {
 			t.Errorf("Number(%v) = %s, want %s", v, got, want)
+		}
+	}
+}
+
+func TestEstimates(t *testing.T) {
+	for want, row := range map[string][]stats.Interval{
+		"1.423|1.184 to 1.661|0.3717|0.1913 to 0.5522":                    {{Mean: 1.4226, Low: 1.184, High: 1.661}, {Mean: 0.3717, Low: 0.1913, High: 0.5522}},
+		"100.030|100.025 to 100.036":                                      {{Mean: 100.03, Low: 100.025, High: 100.036}},
+		"100.030|100.030 to 100.030|0.01500|0.01500 to 0.01500":           {stats.Around(100.03, 0), stats.Around(0.015, 0)},
+		"2.00000|0.00002 to 4.00000":                                      {{Mean: 2, Low: 0.00002, High: 4}},
+		"-3,394,582|-9,000,000 to 5,832,000,000":                          {{Mean: -3394582, Low: -9e6, High: 5832e6}},
+		"2.00e+14|1.00e+14 to 3.000e+15|5.000e+00|4.000e+00 to 6.000e+00": {{Mean: 2e14, Low: 1e14, High: 3e15}, stats.Around(5, 1)},
+		"0.5670|–": {stats.Unbounded(0.567)},
+	} {
+		if got := strings.Join(Estimates(row...), "|"); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
@@ -72,11 +91,15 @@ func TestTextStaysText(t *testing.T) {
 	const name = `<b id="x">&`
 	xs := []float64{1, 2}
 	var page strings.Builder
-	err := Page{name, name, []Section{{name, name, []string{name}, Table{[]string{name}, [][]string{{name}}}, []Chart{
-		Lines{name, name, Axis{Label: name}, Axis{Label: name}, []Series{{Name: name, X: xs, Y: xs}}, []Mark{{1, name}}},
-		Shares{Title: name, Caption: name, XLabel: name, X: xs, Parts: []Part{{Name: name, Shares: []float64{1, 1}}}},
-		Intervals{name, name, Axis{Label: name}, []Interval{{name, 1, 0, 2, Good}}, nil},
-	}}}}.Write(&page)
+	err := Page{name, name, []string{name}, []Section{{
+		Title: name, Text: name, Warnings: []string{name}, Terms: []Term{{name, name}},
+		Table: Table{Header: []string{name, name}, Rows: [][]string{{name, name}}, Tones: []Tone{Good}},
+		Charts: []Chart{
+			Lines{Title: name, Caption: name, X: Axis{Label: name}, Y: Axis{Label: name}, Series: []Series{{Name: name, X: xs, Y: xs}}},
+			Shares{Title: name, Caption: name, XLabel: name, X: xs, Parts: []Part{{Name: name, Shares: []float64{1, 1}}}},
+			Intervals{name, name, Axis{Label: name}, []Interval{{name, 1, 0, 2, Good}}, nil},
+		},
+	}}}.Write(&page)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +111,7 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestAwkwardDataDraws(t *testing.T) {
-	charts := []Chart{Lines{}, Shares{}, Intervals{}}
+	charts := []Chart{Lines{}, Shares{}, Intervals{Rows: []Interval{{}}}}
 	for _, values := range [][]float64{{0}, {5, 5}, {math.NaN(), math.Inf(1)}, {-1, 0, 1}, {1e-300, 1e200}, {1e100, 1e100 + 1e85}} {
 		for _, axis := range []Axis{{}, {Log: true}} {
 			charts = append(charts,

@@ -1,22 +1,19 @@
 package report
 
 import (
-	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// missing stands for a number that does not exist.
-const missing = "–"
-
 // Table is cells of text under a header.
 type Table struct {
 	Header []string
 	Rows   [][]string
+	// Tones, if given, colour the second cell of each row on a page: its verdict.
+	Tones []Tone
 }
 
 // Add appends a row.
@@ -83,43 +80,4 @@ func printable(cell string) string {
 		return strconv.Quote(cell)
 	}
 	return cell
-}
-
-// Number formats v to four significant digits, or as a whole number from 1,000
-// to a billion. NaN is a dash.
-func Number(v float64) string {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return missing
-	case size == 0:
-		return "0"
-	case size >= 999.95 && size < 1e9:
-		return Count(int(math.Round(v)))
-	}
-	return fmt.Sprintf("%#.4g", v)
-}
-
-// Count formats n with commas between the thousands.
-func Count(n int) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-// Range formats an interval. It is a dash if either end is NaN.
-func Range(low, high float64) string {
-	if math.IsNaN(low) || math.IsNaN(high) {
-		return missing
-	}
-	return Number(low) + " to " + Number(high)
-}
-
-// Percent formats a share, such as 0.125, as "12.5%". NaN is a dash.
-func Percent(share float64) string {
-	if math.IsNaN(share) {
-		return missing
-	}
-	return strconv.FormatFloat(100*share, 'f', 1, 64) + "%"
 }

@@ -1,0 +1,125 @@
+package evaluate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/stats"
+)
+
+// Title is what a sentence calls a policy.
+func Title(policy string) string {
+	if policy == Logged {
+		return "the logged policy"
+	}
+	return policy
+}
+
+// headline gives the verdict on the whole comparison.
+func (r *replay) headline(found findings) string {
+	if r.isConfounded() {
+		return r.refusal()
+	}
+	others := slices.DeleteFunc(slices.Clone(found.all), func(f *finding) bool { return f == found.baseline })
+	slices.SortStableFunc(others, r.byMerit)
+	first := func(verdict stats.Verdict) *finding {
+		if i := slices.IndexFunc(others, func(f *finding) bool { return f.verdict == verdict }); i >= 0 {
+			return others[i]
+		}
+		return nil
+	}
+	baseline := Title(r.baseline.name)
+	if best := first(stats.Better); best != nil {
+		text := fmt.Sprintf("%s would have done better than %s: a lift of %s.", Title(best.name), baseline, best.difference().inWords())
+		if best.learns && len(r.suspects.Leaks) > 0 {
+			text += " That holds only if " + quoteAll(r.suspects.Leaks) + " can be known before deciding."
+		}
+		return text + r.ties(best, others)
+	}
+	open := first(stats.Unknown)
+	if open == nil {
+		return "None of these policies would have done better than " + baseline + "."
+	}
+	return "There is not enough data to tell whether any policy would have done better than " + baseline + "." + r.outlook(open, found.baseline)
+}
+
+func (r *replay) refusal() string {
+	return "There is no verdict: the action depends on " + quoteAll(r.balance.unbalanced) +
+		", so this log does not look like a randomised experiment, and it has no probabilities to allow for that."
+}
+
+// ties names the policies that cannot be told apart from the best. A learner
+// that has only found the best fixed action is no news.
+func (r *replay) ties(best *finding, others []*finding) string {
+	var names []string
+	for _, f := range others {
+		if f != best && f.competes && !f.learns && f.enough && r.compare(best, f).Verdict != stats.Better {
+			names = append(names, f.name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" It cannot be told apart from %s, which may be as good.", listFew(names))
+}
+
+// outlook says how many more rows it would take to judge the most promising of
+// the open policies.
+func (r *replay) outlook(f, baseline *finding) string {
+	const hopeless, worthFinding = 100, 0.05
+	more := f.moreRows()
+	switch small := worthFinding * math.Abs(baseline.value.Mean); {
+	case f.withheld || math.IsInf(f.shortfall, 0):
+		return ""
+	case !f.enough:
+		return fmt.Sprintf(" A verdict on %s takes at least %s more rows.", Title(f.name), report.Count(int(math.Ceil((f.shortfall-1)*float64(r.survey.rows)))))
+	case r.oriented(f.lift.Mean) > 0 && more <= hopeless*float64(r.survey.rows):
+		return fmt.Sprintf(" If the lead of %s (%s) is real, about %s more rows would show it.", Title(f.name), report.Signed(f.lift.Mean), report.Count(int(more)))
+	case f.lift.High-f.lift.Low > 2*small/toFindOften && f.moreRowsFor(small) < 1e15:
+		return fmt.Sprintf(" Finding a lift of 5%% would take about %s more rows.", report.Count(int(f.moreRowsFor(small))))
+	}
+	return fmt.Sprintf(" The gain of %s, if any, is at most %s, and halving that takes about %s more rows.", Title(f.name),
+		report.Number(max(r.oriented(f.lift.Low), r.oriented(f.lift.High))), report.Count(3*r.survey.rows))
+}
+
+func (d Difference) inWords() string {
+	text := report.Signed(float64(d.Lift)) + " for each decision"
+	if !d.Interval().Bounded() {
+		return text
+	}
+	return fmt.Sprintf("%s (95%% interval %s to %s)", text, report.Signed(float64(d.Low)), report.Signed(float64(d.High)))
+}
+
+// Sentence says whether personalising pays.
+func (p *Personalisation) Sentence() string {
+	if p == nil || p.Withheld {
+		return ""
+	}
+	lift := fmt.Sprintf("a model that chooses for each context has a lift over %s of %s.", p.BestFixed, p.inWords())
+	switch p.Verdict {
+	case stats.Better:
+		return "Personalising pays: " + lift
+	case stats.Worse:
+		return "Personalising does harm: " + lift
+	case stats.Same:
+		return "Personalising adds nothing to " + p.BestFixed + "."
+	}
+	return "Personalising is not shown to pay: " + lift
+}
+
+// Sentence compares the two best actions.
+func (b *BestTwo) Sentence() string {
+	if b == nil || b.Withheld {
+		return ""
+	}
+	var text strings.Builder
+	relation := map[stats.Verdict]string{stats.Better: "beats", stats.Worse: "loses to", stats.Same: "equals", stats.Unknown: "cannot be told apart from"}
+	fmt.Fprintf(&text, "Of the two best actions, %s %s %s: a difference of %s.", b.First, relation[b.Verdict], b.Second, b.inWords())
+	if b.MoreRows < 1e12 {
+		fmt.Fprintf(&text, " If that is real, about %s more rows would show it.", report.Count(int(b.MoreRows)))
+	}
+	return text.String()
+}

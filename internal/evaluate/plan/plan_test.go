@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ballast-bandits/ballast/internal/logs"
+)
+
+var studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward; docs/plan.md uses 40")
+
+func planOn(t *testing.T, text []byte, config Config) (*Plan, error) {
+	t.Helper()
+	options := logs.Options{Stdin: bytes.NewReader(text)}
+	if config.Clustered {
+		options.Cluster = "visitor"
+	}
+	log, err := logs.Open("-", options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	return Run(t.Context(), log, config)
+}
+
+// logOf repeats each visitor's reward so many times.
+func logOf(seed uint64, visitors, repeats int, draw func(*rand.Rand) float64) []byte {
+	random, text := rand.New(rand.NewPCG(seed, 5)), []byte("visitor,action,reward\n")
+	for i := range visitors {
+		text = append(text, strings.Repeat(fmt.Sprintf("v%d,%c,%.7g\n", i, 'a'+i%2, draw(random)), repeats)...)
+	}
+	return text
+}
+
+// truePower runs Welch's test on fresh draws, and returns how often it finds
+// the lift at each of some sizes, which must rise.
+func truePower(sizes []int, lift float64, runs int, draw func(*rand.Rand) float64) []float64 {
+	random, power := rand.New(rand.NewPCG(9, 9)), make([]float64, len(sizes))
+	for range runs {
+		var a, b moments
+		for i, rows := range sizes {
+			for int(a.count) < rows/2 {
+				a.add(draw(random))
+				b.add((1 + lift) * draw(random))
+			}
+			if b.mean-a.mean > 1.96*math.Sqrt((a.deviations+b.deviations)/a.count/(a.count-1)) {
+				power[i] += 1 / float64(runs)
+			}
+		}
+	}
+	return power
+}
+
+func logNormal(sigma float64) func(*rand.Rand) float64 {
+	return func(r *rand.Rand) float64 { return math.Exp(sigma * r.NormFloat64()) }
+}
+
+func oneIn(n int, draw func(*rand.Rand) float64) func(*rand.Rand) float64 {
+	return func(r *rand.Rand) float64 {
+		if r.IntN(n) > 0 {
+			return 0
+		}
+		return draw(r)
+	}
+}
+
+func TestPower(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		lift     float64
+		draw     func(*rand.Rand) float64
+		promised bool
+	}{
+		{"log-normal 1", 0.1, logNormal(1), true},
+		{"log-normal 1.5", 0.15, logNormal(1.5), true},
+		{"90% zeros, log-normal 1", 0.2, oneIn(10, logNormal(1)), true},
+		{"log-normal 2", 0.15, logNormal(2), false},
+		{"95% zeros, log-normal 1.5", 0.2, oneIn(20, logNormal(1.5)), false},
+		{"Pareto 1.5", 0.1, func(r *rand.Rand) float64 { return math.Exp(r.ExpFloat64() / 1.5) }, false},
+	} {
+		if !c.promised && *studyLogs == 1 {
+			continue
+		}
+		var sizes, normal []int
+		for seed := range *studyLogs {
+			p, err := planOn(t, logOf(uint64(seed), 50000, 1, c.draw), Config{Lift: c.lift})
+			if err != nil {
+				t.Fatal(err)
+			}
+			sizes, normal = append(sizes, p.Rows), append(normal, min(p.NormalRows, 3*p.Rows))
+		}
+		report := func(method string, sizes []int) (median float64) {
+			slices.Sort(sizes)
+			power := truePower(sizes, c.lift, 1000, c.draw)
+			within := len(slices.DeleteFunc(slices.Clone(power), func(p float64) bool { return p < 0.75 || p > 0.9 }))
+			t.Logf("%s, %s: median %d rows, power %.2f (%.2f to %.2f), from 75 to 90%% for %d of %d logs",
+				c.name, method, sizes[len(sizes)/2], power[len(power)/2], power[0], power[len(power)-1], within, len(power))
+			return power[len(power)/2]
+		}
+		if median := report("plan", sizes); c.promised && (median < 0.75 || median > 0.9) {
+			t.Errorf("%s: the power is %.2f", c.name, median)
+		}
+		if *studyLogs > 1 {
+			report("normal formula", normal)
+		}
+	}
+}
+
+// For a light tail the simulation must agree with the textbook, whose sizes are
+// (1.96 + 0.84)²·(σ₁² + σ₂²)/δ² an arm. The aim of 82% adds 5%.
+func TestLightTailsFollowTheFormula(t *testing.T) {
+	normal := func(r *rand.Rand) float64 { return 10 + 5*r.NormFloat64() }
+	for _, c := range []struct {
+		name    string
+		config  Config
+		repeats int
+		draw    func(*rand.Rand) float64
+		want    float64
+	}{
+		{"normal", Config{Lift: 0.02}, 1, normal, 2 * 7.85 * 25 * (1 + 1.02*1.02) / 0.04},
+		{"costs", Config{Lift: 0.1, Minimize: true, Control: "a"}, 1, normal, 2 * 7.85 * 25 * 1.81},
+		{"negative", Config{Lift: 0.1}, 1, func(r *rand.Rand) float64 { return -normal(r) }, 2 * 7.85 * 25 * 1.81},
+		{"clusters of copies", Config{Lift: 0.1, Clustered: true}, 3, normal, 3 * 2 * 7.85 * 25 * 2.21},
+		{"clicks", Config{Lift: 0.5}, 1, oneIn(10, func(*rand.Rand) float64 { return 1 }), 2 * 7.85 * (0.09 + 0.15*0.85) / 0.0025},
+	} {
+		c.config.PerDay = 100
+		p, err := planOn(t, logOf(1, 20000, c.repeats, c.draw), c.config)
+		if err != nil || math.Abs(float64(p.Rows)/c.want-1.05) > 0.1 || math.Abs(float64(p.NormalRows)/c.want-1) > 0.06 || p.Days != (p.Rows+99)/100 {
+			t.Errorf("%s: got %+v, want about %.0f (%v)", c.name, p, c.want, err)
+		}
+	}
+}
+
+func TestLogsThatAllowNoPlan(t *testing.T) {
+	for want, c := range map[string]struct {
+		rows   string
+		config Config
+	}{
+		"not 0":         {"a,0\n", Config{Lift: 0.1}},
+		"no size":       {"a,1\na,-1\n", Config{Lift: 0.1}},
+		"would take to": {"a,1\na,0\n", Config{Lift: 2}},
+		"more than":     {"a,1\na,5\n", Config{Lift: 1e-12}},
+		"no row plays":  {"a,1\n", Config{Lift: 0.1, Control: "b"}},
+	} {
+		if _, err := planOn(t, []byte("action,reward\n"+strings.Repeat(c.rows, 100)), c.config); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
