@@ -29,8 +29,8 @@ type Options struct {
 
 // Client is safe for concurrent use.
 type Client struct {
-	decisions string // the URL
-	options   Options
+	decisions, units string // URLs
+	options          Options
 }
 
 // pooled keeps enough idle connections for a busy caller: net/http's default is 2.
@@ -57,7 +57,8 @@ func New(endpoint, bandit string, options Options) (*Client, error) {
 	options.Attempts = cmp.Or(options.Attempts, 4)
 	options.Timeout = cmp.Or(options.Timeout, 3*time.Second)
 	options.HTTPClient = cmp.Or(options.HTTPClient, pooled)
-	return &Client{strings.TrimRight(endpoint, "/") + "/v1/bandits/" + segment(bandit) + "/decisions", options}, nil
+	root := strings.TrimRight(endpoint, "/") + "/v1/bandits/" + segment(bandit)
+	return &Client{root + "/decisions", root + "/units", options}, nil
 }
 
 // segment escapes a part of a path. That includes dots, or ".." would go up.

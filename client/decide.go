@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,24 +17,32 @@ type Request struct {
 	// ID names the decision, so that a later call with the same request gets
 	// the same answer. If it is empty, Decide makes one.
 	ID string
-	// Unit says who the decision is for, such as a visitor. It is only logged.
+	// Unit says who the decision is for, such as a visitor. A bandit may keep a
+	// unit's decision, or hold the unit out.
 	Unit    string
 	Context ballast.Context
 	Actions []ballast.Action
 	// Fallback is the id of the action to take if the service is unavailable.
 	// If it is empty, Decide then returns an error.
 	Fallback string
+	// StoredActions offers the bandit's own actions, in place of Actions.
+	StoredActions bool
+	// Scores asks for the decision's Estimates.
+	Scores bool
 }
 
 // Decision is the action to take. It survives JSON, apart from Cause.
 type Decision struct {
-	// ID is what Reward takes. It is the request's, except in a fallback.
+	// ID is what Reward takes. It is the request's, except in a fallback, or
+	// where a sticky bandit gives the unit its earlier decision.
 	ID            string         `json:"id"`
-	Index         int            `json:"index"`  // the position of Action among those offered
+	Index         int            `json:"index"`  // the position of Action among those offered; -1 for a fallback from StoredActions
 	Action        ballast.Action `json:"action"` // a copy of the one offered
 	Probability   float64        `json:"probability"`
 	Probabilities []float64      `json:"probabilities"` // of each action offered, in their order
 	ModelVersion  int64          `json:"model_version"`
+	// Estimates are the mean rewards of the actions offered, if Scores asked for them.
+	Estimates []float64 `json:"estimates,omitempty"`
 	// Fallback says that the service did not choose the action, and Cause why.
 	Fallback bool  `json:"fallback,omitempty"`
 	Cause    error `json:"-"`
@@ -43,7 +52,8 @@ type requestJSON struct {
 	ID      string           `json:"id"`
 	Unit    string           `json:"unit,omitempty"`
 	Context ballast.Features `json:"context,omitempty"`
-	Actions []ballast.Action `json:"actions"`
+	Actions []ballast.Action `json:"actions,omitempty"`
+	Scores  bool             `json:"scores,omitempty"`
 }
 
 // Decide asks the service for an action. Where it would return [ErrUnavailable]
@@ -55,26 +65,35 @@ func (c *Client) Decide(ctx context.Context, request Request) (Decision, error) 
 		return Decision{}, err
 	}
 	fallback := slices.IndexFunc(request.Actions, func(a ballast.Action) bool { return a.ID != "" && a.ID == request.Fallback })
-	if request.Fallback != "" && fallback < 0 {
+	if request.Fallback != "" && fallback < 0 && !request.StoredActions {
 		return Decision{}, fmt.Errorf("the fallback %q is not the id of any of the actions", request.Fallback)
 	}
-	d, err := post(ctx, c, c.decisions, body, func(d Decision) bool {
-		return d.ID == body.ID && len(d.Probabilities) == len(body.Actions) && d.Index >= 0 && d.Index < len(body.Actions)
-	})
+	d, err := post(ctx, c, c.decisions, body, body.isAnsweredBy)
 	switch {
-	case fallback >= 0 && errors.Is(err, ErrUnavailable):
+	case request.Fallback != "" && errors.Is(err, ErrUnavailable):
 		d = Decision{
-			ID: fallbackMark + body.ID, Index: fallback, Probability: 1, Probabilities: make([]float64, len(body.Actions)),
+			ID: fallbackMark + body.ID, Index: fallback, Action: ballast.Action{ID: request.Fallback}, Probability: 1,
 			Fallback: true, Cause: err,
 		}
-		d.Probabilities[fallback] = 1
+		if fallback >= 0 {
+			d.Probabilities = make([]float64, len(body.Actions))
+			d.Probabilities[fallback] = 1
+		}
 	case err != nil:
 		return Decision{}, err
+	}
+	if request.StoredActions {
+		return d, nil
 	}
 	if d.Action = request.Actions[d.Index]; d.Action.Features != nil {
 		d.Action.Features = feature.Clone(d.Action.Features)
 	}
 	return d, nil
+}
+
+func (r *requestJSON) isAnsweredBy(d Decision) bool {
+	return (d.ID == r.ID || d.ID != "" && r.Unit != "") && d.Index >= 0 && d.Index < len(d.Probabilities) &&
+		(len(r.Actions) == 0 || len(d.Probabilities) == len(r.Actions))
 }
 
 // body checks the request here, so that a bad one fails in an outage too.
@@ -85,10 +104,17 @@ func (r *Request) body() (body requestJSON, err error) {
 	if body.ID, err = ownOrNewID(r.ID); err != nil {
 		return body, err
 	}
-	if err := ballast.Validate(r.Context, r.Actions); err != nil {
+	offered := r.Actions
+	if r.StoredActions {
+		if len(offered) > 0 {
+			return body, errors.New("the request has both Actions and StoredActions")
+		}
+		offered = ballast.Actions("stored")
+	}
+	if err := cmp.Or(checkText("unit", r.Unit), ballast.Validate(r.Context, offered)); err != nil {
 		return body, err
 	}
-	body.Unit, body.Actions = r.Unit, slices.Clone(r.Actions)
+	body.Unit, body.Scores, body.Actions = r.Unit, r.Scores, slices.Clone(r.Actions)
 	for i, action := range body.Actions {
 		// An action with no id must keep its features, even if all are missing.
 		if flat := flatten(action.Features); len(flat) > 0 {

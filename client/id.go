@@ -15,11 +15,16 @@ const fallbackMark = "fallback:"
 // ownOrNewID returns the caller's id, or else the time and 80 random bits. Such
 // ids sort by time, so they go at the end of the database's index.
 func ownOrNewID(id string) (string, error) {
-	switch {
-	case id == "":
+	if id == "" {
 		return fmt.Sprintf("%014x%.16s", time.Now().UnixMicro(), rand.Text()), nil
-	case !utf8.ValidString(id): // JSON would turn it into another
-		return "", fmt.Errorf("the id %q is not valid UTF-8", id)
 	}
-	return id, nil
+	return id, checkText("id", id)
+}
+
+// checkText refuses what JSON would turn into other text.
+func checkText(what, text string) error {
+	if !utf8.ValidString(text) {
+		return fmt.Errorf("the %s %q is not valid UTF-8", what, text)
+	}
+	return nil
 }

@@ -24,7 +24,7 @@ type Status string
 
 // The statuses of a reward.
 const (
-	// Accepted means that it counts.
+	// Accepted means that it counts, as a late one does where those are learned.
 	Accepted Status = "accepted"
 	// Duplicate means that it adds nothing. Either it has counted already,
 	// perhaps in an attempt whose answer was lost, or only an earlier one counts.
@@ -45,16 +45,37 @@ func (c *Client) Reward(ctx context.Context, decision string, reward Reward) (St
 	if decision == "" {
 		return "", errors.New("the decision's id is empty")
 	}
-	err := ballast.Outcome{Action: ballast.Action{ID: "any"}, Reward: reward.Value, Variance: reward.Variance}.Validate()
-	if err != nil {
-		return "", err
-	}
-	if reward.ID, err = ownOrNewID(reward.ID); err != nil {
-		return "", err
-	}
 	if strings.HasPrefix(decision, fallbackMark) {
+		if err := reward.prepare(); err != nil {
+			return "", err
+		}
 		return Skipped, nil
 	}
-	receipt, err := post(ctx, c, c.decisions+"/"+segment(decision)+"/rewards", reward, func(r receiptJSON) bool { return r.Status != "" })
+	return c.reward(ctx, c.decisions+"/"+segment(decision), reward)
+}
+
+// RewardUnit reports what a unit's latest decision earned. A reward's ID counts
+// once for the unit, even if it is sent again after another decision.
+func (c *Client) RewardUnit(ctx context.Context, unit string, reward Reward) (Status, error) {
+	if unit == "" {
+		return "", errors.New("the unit is empty")
+	}
+	return c.reward(ctx, c.units+"/"+segment(unit), reward)
+}
+
+func (c *Client) reward(ctx context.Context, url string, reward Reward) (Status, error) {
+	if err := reward.prepare(); err != nil {
+		return "", err
+	}
+	receipt, err := post(ctx, c, url+"/rewards", reward, func(r receiptJSON) bool { return r.Status != "" })
 	return receipt.Status, err
+}
+
+// prepare checks a reward, and gives it an ID.
+func (r *Reward) prepare() error {
+	err := ballast.Outcome{Action: ballast.Action{ID: "any"}, Reward: r.Value, Variance: r.Variance}.Validate()
+	if err == nil {
+		r.ID, err = ownOrNewID(r.ID)
+	}
+	return err
 }
