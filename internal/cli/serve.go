@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -54,7 +56,7 @@ bearer tokens, and come only from the environment:
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
-	flags.StringVar(&f.db, "db", "ballast.db", "a SQLite `file`, or a postgres:// URL")
+	flags.StringVar(&f.db, "db", "ballast.db", "a SQLite `file`, or PostgreSQL as a postgres:// URL or keywords")
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "the PEM `file` with the certificate's private key")
 	flags.BoolVar(&f.allowNoKeys, "allow-no-keys", false, "serve other machines although no key is set")
@@ -122,7 +124,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 		log.Warn("BALLAST_ADMIN_KEY is not set, so nobody can create or change a bandit here")
 	}
 	log.Info("listening", "url", url, "keys", !keys.None())
-	api := server.New(svc, server.Options{Keys: keys, AnyHost: f.allowNoKeys, Logger: log})
+	api := server.New(svc, server.Options{Keys: keys, AnyHost: f.allowNoKeys, Memory: limitMemory(log), Logger: log})
 	if f.demo {
 		stop, err := f.startDemo(ctx, api, keys.Admin, log)
 		if err != nil {
@@ -190,4 +192,18 @@ func logDurability(ctx context.Context, log *slog.Logger, db *store.Store) error
 		log.Warn("PostgreSQL runs with fsync off, so a power cut can lose acknowledged calls")
 	}
 	return nil
+}
+
+// limitMemory has the garbage collector stay within the container's memory,
+// unless GOMEMLIMIT has set a limit. It returns the limit, or 0.
+func limitMemory(log *slog.Logger) int64 {
+	limit, err := memlimit.Set(memlimit.WithRatio(0.8))
+	if err != nil {
+		log.Debug("the container's memory limit is not known", "error", err)
+	}
+	if limit == math.MaxInt64 {
+		return 0
+	}
+	log.Info("memory is limited", "MiB", limit>>20)
+	return limit
 }

@@ -63,6 +63,7 @@ func (j *Reader) context() {
 		switch c := j.Peek(); {
 		case c == '"':
 			j.builder.Category(name, parse.Intern(&j.texts, j.Text()))
+			j.Fail(j.builder.Size().Check())
 		case c == '-' || c-'0' <= 9:
 			j.Fail(j.builder.Number(name, j.Number()))
 		default:

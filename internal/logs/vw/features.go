@@ -75,11 +75,13 @@ func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, te
 		case isNumber:
 			err = b.Number(full, value*scale)
 		case len(written) == 0, bytes.EqualFold(written, []byte("nan")): // missing
+			err = b.Add(full, nil)
 		case bytes.EqualFold(bytes.TrimLeft(written, "+-"), []byte("inf")):
 			err = fmt.Errorf("feature %q is infinite", full)
 		case scale == 1:
 			v.warnIfNumber(full, written)
 			b.Category(full, parse.Intern(&v.texts, written))
+			err = b.Size().Check()
 		default:
 			err = b.Number(full+"="+string(written), scale)
 		}
