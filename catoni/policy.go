@@ -168,7 +168,7 @@ func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ball
 // NeedsVariance reports whether Learn refuses an outcome that has no variance.
 func (p *Policy) NeedsVariance() bool {
 	_, stated := p.options.Params[Variance]
-	return !stated && !p.algorithm.hasLevels()
+	return p.options.Theory && !stated && !p.algorithm.hasLevels()
 }
 
 // Learn takes in one outcome, whose Weight multiplies the weight that the

@@ -103,6 +103,20 @@ func checkFixture(r replica) {
 	}))
 }
 
+func TestWhatSchema1StoredHasTheNewFeatures(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, location string) {
+		replica{T: t}.restore(fixturePath("v1", location), location)
+		r := startReplica(t, location)
+		lines := r.export(service.Range{})
+		r.same("by time", r.export(service.Range{From: epoch.Add(time.Hour)}), lines[1:])
+		r.same("before any", r.export(service.Range{To: epoch}), []service.Logged(nil))
+		r.rollBack(lines[12].Sequence)
+		r.counts(map[string]float64{"learned": 13, "undone": 4, "pending": 1})
+		r.same("lookups", []bool{r.lookup(lines[12].ID).Undone, r.lookup(lines[13].ID).Undone}, []bool{false, true})
+	})
+}
+
 func isPostgres(location string) bool { return strings.HasPrefix(location, "postgres:") }
 
 func fixturePath(version, location string) string {

@@ -95,8 +95,17 @@ func TestEveryPolicyServesAndSurvivesARestart(t *testing.T) {
 	}
 }
 
+// uploadTheory installs a model that needs each reward's variance, or a bound.
+func (r replica) uploadTheory(params map[string]float64) {
+	r.Helper()
+	policy, err := catalog.New("catoni-oful", catalog.Config{Horizon: 100, Constants: "theory", Params: params})
+	r.ok(err)
+	r.ok(r.Upload(r.Context(), "shop", r.saved(policy)))
+}
+
 func TestAnOutcomeThatThePolicyRejectsIsSkipped(t *testing.T) {
 	onEach(t, `{"default_reward":0,"policy":"catoni-oful","horizon":100}`, func(r replica) {
+		r.uploadTheory(nil)
 		r.importLines(`{"actions":["a"],"chosen":0,"reward":0,"status":"defaulted"}` + "\n" + `{"actions":["a"],"chosen":0,"reward":1,"variance":1}`)
 		r.counts(map[string]float64{"rejected": 1, "learned": 1, "log_lag": 0})
 		r.restart().counts(map[string]float64{"rejected": 1, "learned": 1, "log_lag": 0})

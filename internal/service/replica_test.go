@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/store"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
@@ -27,6 +28,7 @@ type replica struct {
 	*service.Service
 	location string
 	elapsed  *atomic.Int64
+	db       *store.Store // if set, is used in place of a connection of its own
 }
 
 // onEach runs test on each database, with a shop that has the settings.
@@ -46,8 +48,12 @@ func startReplica(t *testing.T, location string) replica {
 // another starts a replica on the same database and clock.
 func (r replica) another() replica {
 	r.Helper()
+	db := r.db
+	if db == nil {
+		db = storetest.Open(r.T, r.location)
+	}
 	var err error
-	r.Service, err = service.Start(r.Context(), storetest.Open(r.T, r.location), service.Options{
+	r.Service, err = service.Start(r.Context(), db, service.Options{
 		Now: func() time.Time { return epoch.Add(time.Duration(r.elapsed.Load())) }, Poll: 10 * time.Millisecond, SnapshotEvery: 100, Seed: 1,
 	})
 	r.ok(err)

@@ -124,7 +124,7 @@ func (b *bandit) checkNoVariance(ctx context.Context) error {
 	}
 	model, err := b.await(ctx, view.revision, view.patience)
 	if err == nil && model.needsVariance {
-		return Refuse(Invalid, "variance is required: policy %s cannot learn a reward without one, unless the bandit is created with a bound in params.variance", view.Policy)
+		return Refuse(Invalid, "variance is required: policy %s cannot learn a reward without one, unless its model has a bound as the parameter variance", view.Policy)
 	}
 	return err
 }

@@ -1,0 +1,133 @@
+package service_test
+
+import (
+	"database/sql"
+	"fmt"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/store/storetest"
+)
+
+const (
+	digestPart = -1
+	statePart  = 0
+	modelPart  = 1
+)
+
+// flipBit damages a part of the stored models of the first bandit, from a sequence on.
+func (r replica) flipBit(table string, from, part int) {
+	r.Helper()
+	r.flipBits(table, from, math.MaxInt32, part)
+}
+
+func (r replica) flipBits(table string, from, through, part int) {
+	r.Helper()
+	driver, location := "pgx", r.location
+	if !isPostgres(location) {
+		driver, location = "sqlite", location+"?_pragma=busy_timeout(5000)"
+	}
+	db, err := sql.Open(driver, location)
+	r.ok(err)
+	defer db.Close()
+	for flipped := 0; ; flipped++ {
+		var data []byte
+		err := db.QueryRow(`SELECT sequence, data FROM `+table+` WHERE bandit = 1 AND sequence >= $1 AND part = $2 ORDER BY sequence`, from, part).Scan(&from, &data)
+		if (err != nil || from > through) && flipped > 0 {
+			return
+		}
+		r.ok(err)
+		data[len(data)/2] ^= 1
+		_, err = db.Exec(`UPDATE `+table+` SET data = $1 WHERE bandit = 1 AND sequence = $2 AND part = $3`, data, from, part)
+		r.ok(err)
+		from++
+	}
+}
+
+func (r replica) awaitReady() {
+	r.Helper()
+	r.await("readiness", func() bool { return r.Ready(r.Context()) == nil })
+}
+
+func TestADamagedSnapshotIsRebuiltFromTheLog(t *testing.T) {
+	onEach(t, `{"default_reward":0}`, func(r replica) {
+		library := r.newBandit(ballast.Options{Seed: 3})
+		r.ok(r.Upload(r.Context(), "shop", r.saved(library)))
+		for round, damage := range []struct {
+			part int
+			all  bool
+		}{{modelPart, false}, {statePart, false}, {digestPart, false}, {modelPart, true}, {digestPart, true}} {
+			r.teach(library, uint64(round), 30)
+			r.model()
+			want, err := r.Overview(r.Context(), "shop", 0)
+			r.ok(err)
+			r.Close()
+			from := int(want.Head)
+			if damage.all {
+				from = 0
+			}
+			r.flipBit("snapshots", from, damage.part)
+			r = r.another()
+			r.awaitReady()
+			r.modelIs("the library's", r.saved(library))
+			got, err := r.Overview(r.Context(), "shop", 0)
+			r.same("the status and the digest", []any{got.Status, got.Flow, fmt.Sprint(*got.Period), err}, []any{want.Status, want.Flow, fmt.Sprint(*want.Period), nil})
+		}
+	})
+}
+
+func TestWhatCannotBeRebuiltIsCountedAndAnUploadMendsIt(t *testing.T) {
+	onEach(t, `{"default_reward":0,"retention":"1h","half_life":50}`, func(r replica) {
+		r.ok(r.tryConfigure("other", `{"default_reward":0}`))
+		library := r.newBandit(ballast.Options{Seed: 1, HalfLife: 50})
+		r.teach(library, 1, 30)
+		r.model()
+		r = r.restart()
+		r.pass(2 * time.Hour)
+		r.await("pruning", func() bool { return r.status().Oldest == 32 })
+		r.Close()
+		r.flipBit("snapshots", 31, modelPart)
+
+		r = r.another()
+		r.awaitReady()
+		r.decide("still served")
+		r.counts(map[string]float64{"lost": 31, "learned": 0})
+		r.modelIs("an untrained one", r.saved(r.newBandit(ballast.Options{Seed: 1, HalfLife: 50})))
+		overview, err := r.Overview(r.Context(), "shop", 0)
+		r.same("the digest outlives the model", []any{overview.Flow.Finished, err}, []any{30, nil})
+		r = r.restart()
+		r.counts(map[string]float64{"lost": 31})
+		r.ok(r.Upload(r.Context(), "shop", r.saved(library)))
+		r.modelIs("the upload", r.saved(library))
+		r.counts(map[string]float64{"lost": 0})
+	})
+}
+
+func TestADamagedUploadIsSkipped(t *testing.T) {
+	onEach(t, `{"default_reward":0}`, func(r replica) {
+		r.ok(r.Upload(r.Context(), "shop", r.saved(r.newBandit(ballast.Options{Seed: 3}))))
+		r.teach(r.newLinUCB(), 1, 10)
+		r.model()
+		r.flipBit("models", 0, modelPart)
+		_, err := r.Rollback(r.Context(), "shop", service.Point{Sequence: 5})
+		r.refused(err, service.Conflict, "entry 2")
+		r.another().counts(map[string]float64{"lost": 1, "learned": 10})
+	})
+}
+
+func TestTheSnapshotOfSchema1MayBeDamagedToo(t *testing.T) {
+	t.Parallel()
+	for name, part := range map[string]int{"state": statePart, "model": modelPart} {
+		t.Run(name, func(t *testing.T) {
+			storetest.Each(t, func(t *testing.T, location string) {
+				r := replica{T: t, location: location}
+				r.restore(fixturePath("v1", location), location)
+				r.flipBits("models", 2, 2, part) // the upload comes later
+				checkFixture(startReplica(t, location))
+			})
+		})
+	}
+}
