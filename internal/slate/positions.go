@@ -21,8 +21,8 @@ const (
 // expected to earn in the leading slot. Slots that get poorer actions thus do
 // not seem poorer themselves.
 type Positions struct {
-	slots      []sums
-	leader     int
+	slots       []sums
+	leader      int
 	highs, lows extremes // the second of negated rewards
 }
 

@@ -94,14 +94,16 @@ func (j *Log) splitPage(e *jsonEvent) error {
 	}
 	order, events := p.Order(), make([]parse.Event, 0, len(p.Slots))
 	for slot, s := range p.Slots {
-		event, rewarded := e.Event, false
-		if event.Reward, rewarded = p.Earned(slot); !rewarded {
+		reward, ok := p.Earned(slot)
+		if !ok {
 			continue
 		}
-		var err error
-		if event.Context, err = p.Context(e.Context, slot); err != nil {
+		context, err := p.Context(e.Context, slot)
+		if err != nil {
 			return err
 		}
+		event := e.Event
+		event.Context, event.Reward = context, reward
 		event.Actions, event.Action, event.Probability, event.Variance = nil, e.Actions[s.Index], s.Probability, nil
 		if !j.options.ChosenOnly {
 			offer := p.Offer(len(e.Actions), order, slices.Index(order, slot))
