@@ -65,6 +65,7 @@ type comparisonFlags struct {
 
 func (f *comparisonFlags) add(cmd *cobra.Command) {
 	f.analysisFlags.add(cmd)
+	f.log.addSlot(cmd)
 	f.policies.add(cmd, "the `policies` to learn from the log", catalog.Default)
 	flags := cmd.Flags()
 	flags.StringVar(&f.estimator, "estimator", string(ope.CatoniDR), "the estimator's `name`: ips, snips, dm, dr or catoni-dr")

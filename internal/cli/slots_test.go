@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/ballast-bandits/ballast/internal/evaluate"
 )
 
 // pageLog shows three of four stories at random, in places from 1. The middle
@@ -18,6 +22,33 @@ func pageLog(pages int) string {
 		}
 	}
 	return log.String()
+}
+
+func TestEvaluateJudgesSlotBySlot(t *testing.T) {
+	stdout, _ := onLog(t, 0, pageLog(600), "evaluate - --slot place --json")
+	var report evaluate.Report
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil || len(report.Slots) != 3 || len(report.Warnings) > 0 {
+		t.Fatalf("%v: %s", err, stdout)
+	}
+	for i, attention := range []float64{2, 4, 1} {
+		slot, checked := report.Slots[i], 0
+		for _, p := range slot.Policies {
+			if truth, ok := map[string]float64{"uniform": 2.5 * attention, "always:a": attention, "always:d": 4 * attention}[p.Name]; ok {
+				if checked++; math.Abs(float64(p.Value)-truth) > 0.25+0.05*truth { // the noise has a deviation of 1
+					t.Errorf("slot %d: %s earns %v, want %v", slot.Slot, p.Name, p.Value, truth)
+				}
+			}
+		}
+		if slot.Slot != i+1 || slot.Rows != 600 || checked != 3 {
+			t.Errorf("%+v", slot)
+		}
+	}
+	stdout, _ = onLog(t, 0, pageLog(100)+"e,4,1,0\n", "evaluate - --slot place --against always:a")
+	for _, want := range []string{"\nSlot by slot\n", "\nSlot 3: ", "Slot 4 could not be evaluated"} {
+		if !strings.Contains(stdout, want) {
+			t.Errorf("no %q in %s", want, stdout)
+		}
+	}
 }
 
 func TestATrainedModelFillsSlots(t *testing.T) {

@@ -63,7 +63,11 @@ func Run(ctx context.Context, log *logs.Log, config Config) (*Report, error) {
 	if err := d.read(ctx); err != nil {
 		return nil, err
 	}
-	return d.evaluate(ctx)
+	report, err := d.evaluate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return report, d.evaluateSlots(ctx, report)
 }
 
 func (d *dataset) evaluate(ctx context.Context) (*Report, error) {

@@ -33,6 +33,8 @@ type Report struct {
 	Warnings []string      `json:"warnings"`
 	// Unlisted counts the fixed actions that Config.Top leaves out of Policies.
 	Unlisted int `json:"unlisted_actions"`
+	// Slots has each slot's own findings, if the rows are slots of pages.
+	Slots []Slot `json:"slots,omitempty"`
 }
 
 // Policy is what one policy would have earned, with 95% intervals.

@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/slate"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
@@ -39,6 +40,7 @@ type tally struct {
 // survey is what the first pass over a log finds.
 type survey struct {
 	rows, blindRows int // all, and those without a probability
+	slotRows        [slate.MaxSlots]int
 	clustered       bool
 	tail            stats.TailSketch
 	rewards         rewardSummary
@@ -67,6 +69,9 @@ func newSurvey(strataNames []string) *survey {
 
 func (s *survey) add(e *logs.Event) error {
 	s.rows++
+	if slot, ok := slate.Of(e.Context.Items()); ok {
+		s.slotRows[slot]++
+	}
 	s.clustered = s.clustered || e.Cluster != 0
 	s.tail.Add(e.Reward, e.Line)
 	s.rewards.add(e.Reward)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -45,8 +46,9 @@ func (v Evaluation) unlisted() string {
 
 // WriteText writes the findings for a terminal.
 func (v Evaluation) WriteText(w io.Writer) error {
-	return writeText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(func(name string) string { return name }),
+	err := writeText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(func(name string) string { return name }),
 		[]string{v.Verdict, v.BestTwo.Sentence(), v.Personalisation.Sentence(), v.unlisted(), v.tailText(v.Tail)}, v.Warnings)
+	return errors.Join(err, v.writeSlots(w))
 }
 
 // label keeps "default" from reading as the control group.
@@ -76,10 +78,10 @@ func (v Evaluation) Page() report.Page {
 	}
 	return report.Page{
 		Title: "Policies on " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: answer,
-		Sections: []report.Section{
+		Sections: v.withSlots([]report.Section{
 			{Title: "Verdict", Text: v.unlisted(), Warnings: decisive, Table: verdictBesideName(v.table(label)), Charts: v.comparisonCharts()},
 			trust, v.tailSection(v.Tail), {Title: "Terms", Terms: v.terms()}, v.method(v.Rows, estimatorTerm(v.Basis)),
-		},
+		}),
 	}
 }
 
