@@ -17,6 +17,9 @@ type Reward struct {
 	ID string `json:"id,omitempty"`
 	// Variance is the reward's variance, if known, for policies that use one.
 	Variance *float64 `json:"variance,omitempty"`
+	// Slot is the slot of a page that earned it, from 0. Without one, it belongs
+	// to the whole page.
+	Slot *int `json:"slot,omitempty"`
 }
 
 // Status says what became of a reward.
