@@ -89,7 +89,7 @@ func TestAHeldOutBackendIsNotTheBestForBeingMeasured(t *testing.T) {
 		s.reward(d.ID, "", float64(100+100*d.Index+n%10))
 	})
 	s.wait(0)
-	s.shows("", "Lift over the holdout, per decision -", " better -", "lower is better", "!slow best fixed", "!Always slow", "fast for everyone")
+	s.shows("", "Lift over the holdout, per decision -", " better -", "lower is better", "!slow best fixed", "!Always slow", "!slow for everyone")
 }
 
 func TestItSaysWhatItPrefersForWhom(t *testing.T) {

@@ -48,7 +48,7 @@ func TestWhenTheWiringIsDoubted(t *testing.T) {
 		{"a run that is usual for rare rewards", func(s *status, f *flow) { s.LastReward, *f = ago(time.Hour), flowOf(run(100, 0), usual) }, ""},
 		{"a run that is not", func(s *status, f *flow) { s.LastReward, *f = ago(time.Hour), flowOf(run(400, 0), usual) }, "Rewards have stopped arriving"},
 		{"a sharp fall", func(_ *status, f *flow) { *f = flowOf(run(400, 8), usual) }, "Fewer decisions get a reward"},
-		{"a lesser fall that lasts", func(s *status, f *flow) { *f = flowOf(run(3000, 120), usual) }, "Fewer decisions get a reward"},
+		{"a lesser fall that lasts", func(_ *status, f *flow) { *f = flowOf(run(3000, 120), usual) }, "Fewer decisions get a reward"},
 		{"a fall that is over", func(_ *status, f *flow) { *f = flowOf(run(400, 40), run(5000, 0), usual) }, ""},
 		{"rewards are back, and not yet learned", func(s *status, f *flow) { s.Rewards, *f = 10_040, flowOf(run(400, 0), usual) }, ""},
 		{"one reward sets no rate", func(s *status, f *flow) {

@@ -308,11 +308,17 @@ func TestAnyLogCanBeShownAndRestored(t *testing.T) {
 		seconds := pool("times", 0, 1, -6e10, 2e9)
 		var d Digest
 		for i := range rapid.SampledFrom([]int{0, 1, 2, 150, 1100}).Draw(t, "decisions") {
-			d.Add(Decision{
+			decision := Decision{
+				Trial: true, ByUnit: true, HeldOut: i%5 == 0, Unit: strconv.Itoa(i % 500),
 				Sequence: int64(i), Time: int64(seconds(i/100)) * second, Actions: ballast.Actions("", "a", strings.Repeat("é", 300)),
 				Chosen: i % 3, Probability: probability(i), Reward: new(reward(i)), Weight: weight(i),
-			})
+			}
+			if d.Add(decision); i%7 == 0 {
+				decision.Reward = new(reward(i + 1))
+				d.Revise(decision, new(reward(i)))
+			}
 		}
+		d.Holdout(false)
 		period := d.Latest(time.Hour, past)
 		period.Course()
 		if f := period.Findings(false); f.Decisions > 0 && (math.IsNaN(f.Mean.Mean) || math.Abs(f.Mean.Mean) > 1.01e100) {

@@ -44,7 +44,7 @@ func TestNoBestIsNamedWithoutEvidence(t *testing.T) {
 		verdict stats.Verdict
 	}{
 		{"only the slowest is measured", backends([]float64{400, 100, 110, 120}, steady(0.999, 0.0008, 0.0001, 0.0001)), "", Exploration, ""},
-		{"the bandit beats all that are measured", backends([]float64{400, 100, 50}, steady(0.1, 0.8999, 0.0001)), "", 0, stats.Worse},
+		{"one that is measured beats the bandit", backends([]float64{400, 100, 50}, steady(0.1, 0.8999, 0.0001)), "", 0, stats.Worse},
 		{"two are equal", backends([]float64{100, 100, 300}, steady(0.4, 0.4, 0.2)), "", 0, stats.Worse},
 		{"one is clearly fastest", backends([]float64{100, 150, 300}, steady(0.4, 0.4, 0.2)), "b0", 0, stats.Worse},
 		{"the fastest are not followed", backends(hundred, steady(even...)), "", Followed, ""},
@@ -53,6 +53,23 @@ func TestNoBestIsNamedWithoutEvidence(t *testing.T) {
 		if f.Proven != (c.proven != "") || f.Proven && f.Leader.Name != c.proven || f.Lack != c.lack || f.Verdict != c.verdict {
 			t.Errorf("%s: %+v", c.name, f)
 		}
+	}
+}
+
+// The bandit has settled on the worst of three e-mails, and explores a tenth of
+// the time. One in a hundred leads to an order.
+func TestRareOrdersLeaveTheBestEmailUnknown(t *testing.T) {
+	dice, d := rand.New(rand.NewPCG(5, 0)), new(Digest)
+	emails, p := ballast.Actions("worst", "fair", "best"), []float64{0.9 + 0.1/3, 0.1 / 3, 0.1 / 3}
+	for n := range int64(20_000) {
+		decision := Decision{Time: n * second, Actions: emails, Chosen: draw.Pick(p, dice.Float64()), Probabilities: p, Reward: new(0.0)}
+		if decision.Probability = p[decision.Chosen]; dice.IntN(100) == 0 {
+			*decision.Reward = float64(2+decision.Chosen) * math.Exp(dice.NormFloat64())
+		}
+		d.Add(decision)
+	}
+	if f := d.Latest(0, past).Findings(false); !named(t, f, "worst").Always.Known() || f.Fixed.Proven || f.Fixed.Lack != LargeRewards || f.Fixed.Unmeasured != 2 {
+		t.Errorf("the best is %+v", f.Fixed)
 	}
 }
 

@@ -25,9 +25,10 @@ func (d *Digest) Latest(span time.Duration, end time.Time) *Period {
 	from := max(end.UnixMicro(), d.newest) - span.Microseconds()
 	p := &Period{Tail: d.tail.Tail(), Form: d.form, members: slices.Clone(d.roster.members), blocks: make([]block, 0, len(d.blocks))}
 	for i := range d.blocks {
-		if span == 0 || d.blocks[i].last >= from {
+		// A block of version 1 may hold decisions of times that are far apart.
+		if b := &d.blocks[i]; span == 0 || b.last >= from && b.meanTime() >= float64(from-max(finestGrain, span.Microseconds()/resolution)) {
 			p.blocks = append(p.blocks, block{})
-			p.blocks[len(p.blocks)-1].merge(&d.blocks[i])
+			p.blocks[len(p.blocks)-1].merge(b)
 		}
 	}
 	return p
