@@ -31,7 +31,7 @@ const (
 
 // Band is a run of neighbouring steps.
 type Band struct {
-	ID          string // such as "10 to 12.5", or the amount if no band has two
+	ID          string // such as "10 to 12.5", or the amount if it has only one
 	First, Size int
 }
 
@@ -92,7 +92,11 @@ func (g *Grid) group(width float64) {
 		cell := math.Floor((g.Amount(first) + slack*g.Step) / width)
 		from, to := g.round(cell*width), g.round((cell+1)*width)
 		next := min(max(int(math.Ceil((to-g.Low)/g.Step-slack)), first+1), g.Size)
-		g.Bands = append(g.Bands, Band{text(from) + " to " + text(to), first, next - first})
+		id := text(from) + " to " + text(to)
+		if next == first+1 {
+			id = text(g.Amount(first))
+		}
+		g.Bands = append(g.Bands, Band{id, first, next - first})
 		first = next
 	}
 }
