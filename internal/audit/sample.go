@@ -48,9 +48,10 @@ type auditedName struct {
 }
 
 type auditValue struct {
-	row   int
-	key   uint64
-	value float64
+	row      int
+	key      uint64
+	value    float64
+	category bool
 }
 
 // Suspects returns those of the rows so far.
@@ -65,8 +66,8 @@ func (a *Sample) Suspects() (s Suspects) {
 			if names[name] == nil {
 				names[name] = new(auditedName)
 			}
-			n := names[name]
-			if n.values = append(n.values, auditValue{i, item.Key, item.Value}); isLabel || item.Category != "" {
+			n, isCategory := names[name], isLabel || item.Category != ""
+			if n.values = append(n.values, auditValue{i, item.Key, item.Value, isCategory}); isCategory {
 				n.categories++
 			}
 		}
@@ -82,11 +83,20 @@ func (a *Sample) Suspects() (s Suspects) {
 				s.Serials = append(s.Serials, name)
 			}
 		}
+		if n.isMixed() {
+			s.Mixed = append(s.Mixed, name)
+		}
 		if n.categories == 0 && n.leaks(name, rewards) {
 			s.Leaks = append(s.Leaks, name)
 		}
 	}
 	return s
+}
+
+// isMixed passes over a name that is only ever 1 as a number, as a word is that
+// also names a category.
+func (n *auditedName) isMixed() bool {
+	return n.categories > 0 && n.categories < len(n.values) && slices.ContainsFunc(n.values, func(v auditValue) bool { return !v.category && v.value != 1 })
 }
 
 func (n *auditedName) looksLikeID(name string, rows int) bool {

@@ -13,6 +13,8 @@ type Suspects struct {
 	// IDs hardly repeat. Serials are those of them that are numbers, which in a
 	// file sorted by action give that away.
 	IDs, Serials []string
+	// Mixed are numbers in some rows and text in others.
+	Mixed []string
 }
 
 // Warnings puts the suspects into sentences.
@@ -22,6 +24,9 @@ func (s Suspects) Warnings() (warnings []string) {
 	}
 	if len(s.IDs) > 0 {
 		warnings = append(warnings, fmt.Sprintf("Looks like an id or a time, as its values hardly repeat: %s. A policy cannot learn from that: list it in --ignore.", parse.QuoteAll(s.IDs)))
+	}
+	if len(s.Mixed) > 0 {
+		warnings = append(warnings, fmt.Sprintf("A number in some rows and text in others, which count as two features: %s. Write numbers without quotes and gaps as null, or list it in --categorical.", parse.QuoteAll(s.Mixed)))
 	}
 	return warnings
 }

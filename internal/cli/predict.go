@@ -51,7 +51,7 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
   ballast predict --model offers.model requests.jsonl --json
   ballast predict --model offers.model customers/ --keep id --scores --out offers.parquet`,
 		Args: someFiles("file of contexts"),
-		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args) },
+		RunE: p.run,
 	}
 	p.log.add(cmd)
 	p.log.options.ContextsOnly = true

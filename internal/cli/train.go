@@ -50,7 +50,7 @@ func newTrainCommand() *cobra.Command {
 		Example: `  ballast train experiment.csv --action variant --reward spend --out offers.model
   ballast train today.jsonl --model offers.model --out offers.model`,
 		Args: someFiles("log"),
-		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd, args) },
+		RunE: t.run,
 	}
 	t.log.add(cmd)
 	t.log.addSlot(cmd)

@@ -290,3 +290,15 @@ func TestTwoSpellingsOfACategoryAreNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestNumbersAmongTextAreNoticed(t *testing.T) {
+	line := func(age string) string {
+		return `{"context":{"age":` + age + `},"actions":["a"],"chosen":0,"reward":1}` + "\n"
+	}
+	for odd, want := range map[string]int{`"41"`: 1, `"n/a"`: 1, "null": 0} {
+		_, warnings, err := readEvents(t, strings.Repeat(line("30"), 60)+line(odd), Options{})
+		if err != nil || len(warnings) != want || want > 0 && !strings.Contains(warnings[0], `two features: "age"`) {
+			t.Errorf("%s: %v, %q", odd, err, warnings)
+		}
+	}
+}

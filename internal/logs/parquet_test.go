@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -150,5 +151,25 @@ func TestParquetIsRefusedForTheTrueReason(t *testing.T) {
 	folder := writeTree(t, map[string]string{"part-0.parquet": second, "part-1.parquet": second})
 	if log, events, err := readPaths(t, Options{}, folder); err != nil || len(events) != 4 || log.Place(events[2].Line) != "row 1 of part-1.parquet" {
 		t.Errorf("two parts gave %v and %d events", err, len(events))
+	}
+}
+
+func TestDamagedLZ4IsAnError(t *testing.T) {
+	type row struct {
+		Action string `parquet:"action,plain"`
+		Reward int32  `parquet:"reward"`
+	}
+	for _, version := range []int{1, 2} {
+		rows := slices.Concat([]row{{"a", 1}, {"z", 1}}, slices.Repeat([]row{{"mail", 1}}, 500))
+		file := asParquet(t, rows, parquet.Compression(&parquet.Lz4Raw), parquet.DataPageVersion(version))
+		if events, _, err := readEvents(t, file, Options{}); err != nil || len(events) != len(rows) {
+			t.Errorf("version %d gave %d events and %v", version, len(events), err)
+		}
+		// Soon after the first of the repeats, the block says how far back to copy from.
+		at := strings.Index(file, "mail")
+		damaged := file[:at] + strings.Repeat("~", 10) + file[at+10:]
+		if _, _, err := readEvents(t, damaged, Options{}); err == nil || !strings.Contains(err.Error(), "damaged Parquet: lz4") {
+			t.Errorf("version %d gave %v", version, err)
+		}
 	}
 }

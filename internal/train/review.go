@@ -84,7 +84,10 @@ func (r *Review) mostPlayed() (actions []ballast.Action, plays [][]*logs.Event) 
 func (r *Review) probes() iter.Seq[logs.Event] {
 	return func(yield func(logs.Event) bool) {
 		rows := r.sample.Rows
-		for i := 0; i < len(rows) && yield(rows[i]); i += len(rows)/maxProbes + 1 {
+		for i := 0; i < len(rows); i += len(rows)/maxProbes + 1 {
+			if !yield(rows[i]) {
+				return
+			}
 		}
 	}
 }

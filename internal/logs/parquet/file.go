@@ -50,7 +50,7 @@ func isJoined(file *parquet.File) bool {
 	for _, group := range file.Metadata().RowGroups {
 		for _, c := range group.Columns {
 			m := &c.MetaData
-			end = max(end, cmp.Or(m.DictionaryPageOffset, m.DataPageOffset)+m.TotalCompressedSize, m.BloomFilterOffset,
+			end = max(end, chunkStart(m)+m.TotalCompressedSize, m.BloomFilterOffset,
 				c.OffsetIndexOffset+int64(c.OffsetIndexLength), c.ColumnIndexOffset+int64(c.ColumnIndexLength))
 		}
 	}
@@ -65,6 +65,10 @@ func isJoined(file *parquet.File) bool {
 	window := make([]byte, min(gap+4, 4<<20))
 	n, _ := file.ReadAt(window, gap+4-int64(len(window))) // a failure shows again at the first page
 	return bytes.Contains(window[:n], []byte("PAR1PAR1"))
+}
+
+func chunkStart(m *format.ColumnMetaData) int64 {
+	return cmp.Or(m.DictionaryPageOffset, m.DataPageOffset)
 }
 
 // checkChunk refuses a column's part of a row group that would not be read aright.

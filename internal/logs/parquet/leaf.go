@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // entry is a value with its place in the nesting, in the levels of Dremel
@@ -131,6 +132,11 @@ func (l *leaf) nextGroup() error {
 	}
 	if err := checkChunk(chunk, metadata.CreatedBy); err != nil {
 		return err
+	}
+	if chunk.Codec == format.Lz4Raw {
+		if err := checkLZ4(io.NewSectionReader(l.file, 0, l.file.Size()), chunk); err != nil {
+			return fmt.Errorf("%w: %s", errDamaged, err.Error())
+		}
 	}
 	l.pages = l.file.RowGroups()[l.group-1].ColumnChunks()[l.index].Pages()
 	return nil

@@ -9,7 +9,7 @@ import (
 // Writer writes a table whose cells are each a string, an int, a float64 or a
 // []float64.
 type Writer struct {
-	file *parquet.Writer
+	file *parquet.GenericWriter[any]
 	rows [1]parquet.Row
 }
 
@@ -42,7 +42,7 @@ func NewWriter(w io.Writer, names []string, example []any) *Writer {
 	}
 	// A row group is held in memory until it is full.
 	groupRows := int64(max(1<<22/len(names), 1024))
-	return &Writer{file: parquet.NewWriter(w, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(min(groupRows, 1<<17)))}
+	return &Writer{file: parquet.NewGenericWriter[any](w, parquet.NewSchema("table", group), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(min(groupRows, 1<<17)))}
 }
 
 // Write adds a row. An empty string is written as null, and a list may not be empty.

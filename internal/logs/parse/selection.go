@@ -148,7 +148,7 @@ func (s *Selection) clusterOf(b *feature.Builder) uint64 {
 	return 0
 }
 
-// CheckMet, at the end of a log, reports a listed name that no row has had.
+// CheckMet reports, at the end of a log, a listed name that no row has had.
 // Contexts to decide on need not have what training ignored or took for codes.
 func (s *Selection) CheckMet() error {
 	o := &s.options
