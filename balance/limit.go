@@ -48,7 +48,7 @@ func (l *limit) fail(load int, now float64) {
 	case load == 0:
 		return
 	case l.excludes(load):
-		l.wait = min(max(4*l.wait, newLimitWait), longestWait)
+		l.wait = min(max(8*l.wait, newLimitWait), longestWait)
 		l.nextTrial = now + l.wait
 	default:
 		l.calls, l.since, l.wait = load, now, min(max(2*l.wait, shortestWait), longestWait)
