@@ -53,7 +53,7 @@ linters:
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/service
         analysis:
-          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{evaluate,sim,service,server,cli}/**"]
+          files: ["!$test", "!**/scenario/**", "!**/{cmd,bench}/**", "!**/internal/{evaluate,sim,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/evaluate
             - pkg: github.com/ballast-bandits/ballast/internal/sim
@@ -81,7 +81,7 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/mdp
             - pkg: github.com/ballast-bandits/ballast/internal/baseline
         root:
-          files: ["!$test", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,store,evaluate,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/scenario/**", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,store,evaluate,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast$
         robust:

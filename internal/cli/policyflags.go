@@ -31,27 +31,28 @@ func (f *policyFlags) add(cmd *cobra.Command, usage string, defaults ...string) 
 		known = append(known, info.Name)
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.names, "policy", defaults, usage+": "+strings.Join(known, ", "))
+	flags.StringSliceVar(&f.names, "policy", defaults, usage+": "+strings.Join(known, ", ")+"; a name may carry its own settings, as in adaoful:beta=1:tau0=3")
 	addSeedFlag(cmd, &f.config.Seed)
 	flags.BoolVar(&f.config.Minimize, "minimize", false, "rewards are costs: lower is better")
 	flags.Float64Var(&f.config.HalfLife, "half-life", 0, "forget half of what was learned after this many `events`")
 	flags.Float64Var(&f.config.MinExploration, "min-exploration", 0, "the least `share` of uniform play")
 	flags.IntVar(&f.config.Horizon, "horizon", 0, "the number of `events` to come, for policies that need it")
 	flags.StringVar(&f.config.Constants, "constants", "", "the papers' algorithms' `constants`: practical (the default) or theory")
-	flags.StringVar(&f.config.Class, "class", "", "the Catoni algorithms' function `class`: linear or finite")
+	flags.StringVar(&f.config.Class, "class", "", "the Catoni algorithms' function `class`: "+strings.Join(catalog.Classes(), ", "))
 	flags.StringSliceVar(&f.params, "param", nil, "a policy's parameter, as `name=value`; may be repeated")
 }
 
 // policyChoice is a policy with settings that it is known to accept.
 type policyChoice struct {
-	name   string
+	name   string // as given, with its own settings
+	policy string
 	config catalog.Config
 }
 
 // build makes a fresh policy.
 func (c policyChoice) build(seed uint64) (ballast.Policy, error) {
 	c.config.Seed = seed
-	return catalog.New(c.name, c.config)
+	return catalog.New(c.policy, c.config)
 }
 
 // settings returns the flags as one Config.
@@ -72,9 +73,10 @@ func (f *policyFlags) settings() (catalog.Config, error) {
 // needHorizon reports whether a chosen policy needs a horizon that --horizon
 // does not give, so that the caller should count its events.
 func (f *policyFlags) needHorizon() bool {
-	return f.config.Horizon == 0 && slices.ContainsFunc(f.names, func(name string) bool {
-		info, _ := catalog.Lookup(strings.TrimSpace(name))
-		return info.NeedsHorizon
+	specs, _ := f.specs() // choose reports what is wrong with them
+	return f.config.Horizon == 0 && slices.ContainsFunc(specs, func(spec policySpec) bool {
+		info, _ := catalog.Lookup(spec.policy)
+		return info.NeedsHorizon && spec.own.Horizon == 0
 	})
 }
 
@@ -86,28 +88,26 @@ func (f *policyFlags) choose(events int) ([]policyChoice, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(f.names) == 0 {
-		return nil, usagef("--policy names no policy")
+	specs, err := f.specs()
+	if err != nil {
+		return nil, err
 	}
 	var choices []policyChoice
 	unused := config
 	unused.Params = maps.Clone(config.Params)
-	for _, name := range f.names {
-		info, err := catalog.Lookup(strings.TrimSpace(name))
+	for _, spec := range specs {
+		info, err := catalog.Lookup(spec.policy)
 		if err != nil {
 			return nil, usageError{err}
 		}
-		if slices.ContainsFunc(choices, func(c policyChoice) bool { return c.name == info.Name }) {
-			return nil, usagef("--policy names %s twice", info.Name)
-		}
 		own := info.Narrow(config)
 		strike(&unused, own)
-		if info.NeedsHorizon {
+		if own = spec.over(own); info.NeedsHorizon {
 			if own.Horizon = cmp.Or(own.Horizon, events); own.Horizon == 0 {
 				return nil, usagef("policy %s needs the number of events to come: give --horizon", info.Name)
 			}
 		}
-		choices = append(choices, policyChoice{info.Name, own})
+		choices = append(choices, policyChoice{spec.label, info.Name, own})
 	}
 	for _, choice := range choices {
 		if _, err := choice.build(config.Seed); err != nil {
@@ -151,7 +151,7 @@ func refuseUnused(unused catalog.Config, choices []policyChoice) error {
 	var flag, hint string
 	var names, params []string
 	for _, choice := range choices {
-		info, _ := catalog.Lookup(choice.name)
+		info, _ := catalog.Lookup(choice.policy)
 		names, params = append(names, info.Name), append(params, info.Params...)
 	}
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/sim"
@@ -28,7 +29,7 @@ func (s *simulation) namesMDP(target string) bool {
 	if _, ok := episodic.Find(target); ok {
 		return true
 	}
-	if slices.ContainsFunc(s.policies.names, func(name string) bool { return slices.Contains(mdpPolicies, strings.TrimSpace(name)) }) {
+	if slices.ContainsFunc(s.policies.names, func(name string) bool { return slices.Contains(mdpPolicies, policyOf(name)) }) {
 		return true
 	}
 	if !strings.HasSuffix(strings.TrimSuffix(strings.ToLower(target), ".gz"), ".json") {
@@ -54,7 +55,7 @@ func (s *simulation) runMDP(cmd *cobra.Command, target string) error {
 	if s.rounds > maxEpisodes {
 		return usagef("--rounds is %d: an MDP is played for at most %s episodes", s.rounds, report.Count(maxEpisodes))
 	}
-	agents, err := s.chooseAgents()
+	agents, names, err := s.chooseAgents()
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (s *simulation) runMDP(cmd *cobra.Command, target string) error {
 		return err
 	}
 	contest := episodic.Contest{
-		World: makeWorld, Agents: agents, Episodes: cmp.Or(s.rounds, mdpEpisodes),
+		World: makeWorld, Agents: agents, Names: names, Episodes: cmp.Or(s.rounds, mdpEpisodes),
 		Seed: s.policies.config.Seed, Seeds: cmp.Or(s.seeds, tableSeeds),
 	}
 	world := makeWorld(contest.Seed)
@@ -115,46 +116,59 @@ func (s *simulation) openMDP(cmd *cobra.Command, target string) (func(seed uint6
 	return func(uint64) *episodic.World { return world }, nil
 }
 
-// chooseAgents returns the agents of --policy. Each gets the parameters that it
-// takes, and one that none takes is a wrong call.
-func (s *simulation) chooseAgents() ([]mdp.Options, error) {
-	config, err := s.policies.settings()
+// chooseAgents returns the agents of --policy, and their names. Each gets the
+// parameters that it takes, and one that none takes is a wrong call.
+func (s *simulation) chooseAgents() (agents []mdp.Options, names []string, err error) {
+	shared, err := s.policies.settings()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if !slices.Contains([]string{"", "practical", "theory"}, config.Constants) {
-		return nil, usagef("unknown constants %q: use practical or theory", config.Constants)
+	specs, err := s.policies.specs()
+	if err != nil {
+		return nil, nil, err
 	}
-	if len(s.policies.names) == 0 {
-		return nil, usagef("--policy names no policy")
-	}
-	var agents []mdp.Options
 	known := map[string]bool{}
-	for _, name := range s.policies.names {
-		agent := mdp.Options{Algorithm: mdp.Algorithm(strings.TrimSpace(name)), Theory: config.Constants == "theory"}
-		if !slices.Contains(mdpPolicies, string(agent.Algorithm)) {
-			return nil, usagef("policy %q cannot play an MDP: use %s", name, strings.Join(mdpPolicies, ", "))
+	for _, spec := range specs {
+		agent, takes, err := newAgent(spec, spec.over(shared))
+		if err = cmp.Or(err, checkAgentParams("--policy "+spec.label+":", spec.own.Params, takes)); err != nil {
+			return nil, nil, err
 		}
-		if slices.ContainsFunc(agents, func(other mdp.Options) bool { return other.Algorithm == agent.Algorithm }) {
-			return nil, usagef("--policy names %s twice", agent.Algorithm)
-		}
-		for param, setting := range agent.Parameters() {
-			*setting, known[param] = config.Params[param], true
-		}
-		if agent.Algorithm != mdp.LSVIUCB {
-			agent.Exact, known["exact"] = config.Params["exact"] == 1, true
-		}
-		agents = append(agents, agent)
+		maps.Copy(known, takes)
+		agents, names = append(agents, agent), append(names, spec.label)
 	}
-	for _, param := range slices.Sorted(maps.Keys(config.Params)) {
-		switch value := config.Params[param]; {
+	return agents, names, checkAgentParams("--param", shared.Params, known)
+}
+
+// newAgent returns an agent's options, and the parameters that it takes.
+func newAgent(spec policySpec, config catalog.Config) (agent mdp.Options, takes map[string]bool, err error) {
+	switch {
+	case !slices.Contains(mdpPolicies, spec.policy):
+		return agent, nil, usagef("policy %q cannot play an MDP: use %s", spec.policy, strings.Join(mdpPolicies, ", "))
+	case !slices.Contains([]string{"", "practical", "theory"}, config.Constants):
+		return agent, nil, usagef("unknown constants %q: use practical or theory", config.Constants)
+	case config.Class != "" || config.Horizon != 0 || config.HalfLife != 0 || config.MinExploration != 0:
+		return agent, nil, usagef("--policy %s: an MDP's policy takes only constants and parameters", spec.label)
+	}
+	agent, takes = mdp.Options{Algorithm: mdp.Algorithm(spec.policy), Theory: config.Constants == "theory"}, map[string]bool{}
+	for param, setting := range agent.Parameters() {
+		*setting, takes[param] = config.Params[param], true
+	}
+	if agent.Algorithm != mdp.LSVIUCB {
+		agent.Exact, takes["exact"] = config.Params["exact"] == 1, true
+	}
+	return agent, takes, nil
+}
+
+func checkAgentParams(flag string, params map[string]float64, known map[string]bool) error {
+	for _, param := range slices.Sorted(maps.Keys(params)) {
+		switch value := params[param]; {
 		case !known[param]:
-			return nil, usagef("--param %s does not apply: the parameters are %s", param, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			return usagef("%s %s does not apply: the parameters are %s", flag, param, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		case param == "exact" && value != 0 && value != 1:
-			return nil, usagef("--param exact is %v: it must be 0 or 1", value)
+			return usagef("%s exact is %v: it must be 0 or 1", flag, value)
 		case param != "exact" && value == 0: // to mdp, zero would mean the default
-			return nil, usagef("--param %s is 0: it must be positive", param)
+			return usagef("%s %s is 0: it must be positive", flag, param)
 		}
 	}
-	return agents, nil
+	return nil
 }

@@ -12,21 +12,37 @@ type Curve struct {
 	X, Y, Low, High []float64
 }
 
+// Point is the regret after so many rounds.
+type Point struct {
+	Round int `json:"round"`
+	Estimate
+}
+
+// CurveOf returns the points as a series.
+func CurveOf(points []Point) (curve Curve) {
+	for _, p := range points {
+		low, high := p.Bounds()
+		curve.X, curve.Y = append(curve.X, float64(p.Round)), append(curve.Y, p.Value)
+		curve.Low, curve.High = append(curve.Low, low), append(curve.High, high)
+	}
+	return curve
+}
+
 // RegretCurve returns the regret so far, by round.
 func (s Standing) RegretCurve() Curve {
-	curve := Curve{X: []float64{0}, Y: []float64{0}, Low: []float64{0}, High: []float64{0}}
+	return CurveOf(append([]Point{{0, Estimate{0, new(0.0), new(0.0)}}}, s.RegretByRound...))
+}
+
+func (s Standing) regretByRound() (points []Point) {
 	regrets, rounds := make([]float64, len(s.records)), 0
 	for i, p := range s.records[0].periods {
 		for seed, r := range s.records {
 			regrets[seed] += r.periods[i].regret
 		}
 		rounds += p.rounds
-		e := estimate(regrets, 0)
-		low, high := e.Bounds()
-		curve.X, curve.Y = append(curve.X, float64(rounds)), append(curve.Y, e.Value)
-		curve.Low, curve.High = append(curve.Low, low), append(curve.High, high)
+		points = append(points, Point{rounds, estimate(regrets, 0)})
 	}
-	return curve
+	return points
 }
 
 // BestPlayCurve returns how often a best action was chosen, by round.

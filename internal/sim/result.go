@@ -32,12 +32,13 @@ type FixedAction struct {
 
 // Standing is how one policy did.
 type Standing struct {
-	Name         string    `json:"name"`
-	Reward       Estimate  `json:"reward"`       // in a round
-	Regret       Estimate  `json:"regret"`       // over all rounds
-	RegretShare  Estimate  `json:"regret_share"` // of what uniform play expects
-	ExtraRegret  Estimate  `json:"extra_regret"` // over the first policy's, paired by seed
-	RegretBySeed []float64 `json:"regret_by_seed"`
+	Name          string    `json:"name"`
+	Reward        Estimate  `json:"reward"`       // in a round
+	Regret        Estimate  `json:"regret"`       // over all rounds
+	RegretShare   Estimate  `json:"regret_share"` // of what uniform play expects
+	ExtraRegret   Estimate  `json:"extra_regret"` // over the first policy's, paired by seed
+	RegretBySeed  []float64 `json:"regret_by_seed"`
+	RegretByRound []Point   `json:"regret_curve"`
 
 	Choices []uint16 `json:"-"` // see Contest.KeepChoices
 	records []*record
@@ -99,6 +100,7 @@ func (c Contest) summarize(players []*player, problems []*problem) *Result {
 		}
 		standing.Reward = estimate(rewards, math.Inf(-1))
 		standing.Regret, standing.RegretShare = estimate(standing.RegretBySeed, 0), estimate(shares, 0)
+		standing.RegretByRound = standing.regretByRound()
 		result.Policies = append(result.Policies, standing)
 		extra := floats.SubTo(make([]float64, c.Seeds), standing.RegretBySeed, result.Policies[0].RegretBySeed)
 		result.Policies[i].ExtraRegret = estimate(extra, math.Inf(-1))

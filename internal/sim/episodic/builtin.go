@@ -3,6 +3,7 @@ package episodic
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -88,6 +89,16 @@ func RiverSwim(states, steps int) *World {
 		table[s] = []latent{left, right}
 	}
 	return tabular(steps, unit(states, 0), table).WithDeviation(builtinDeviation)
+}
+
+// Fork is a world of 4 steps. The first offers a reward of 1, or a gamble that is
+// worth edge more and has the deviation noisy. The others offer 6 actions, of
+// which one is a little better. All but the gamble have the deviation quiet.
+func Fork(edge, noisy, quiet float64) *World {
+	onward := unit(2, 1)
+	table := [][]latent{{{1, quiet, onward}, {1 + edge, noisy, onward}}, slices.Repeat([]latent{{0.7, quiet, onward}}, 6)}
+	table[1][0].mean += 0.1
+	return tabular(4, unit(2, 0), table)
 }
 
 // LowRank is a random world of 4 steps, 4 actions and 4 features. The latent

@@ -17,6 +17,7 @@ import (
 type Contest struct {
 	World    func(seed uint64) *World
 	Agents   []mdp.Options
+	Names    []string // of the agents; by default their algorithms
 	Episodes int
 	Seed     uint64 // the first
 	Seeds    int
@@ -25,14 +26,15 @@ type Contest struct {
 
 // Standing is how one agent did. The fields are those of [Run].
 type Standing struct {
-	Name         string       `json:"name"`
-	Regret       sim.Estimate `json:"regret"`
-	RegretShare  sim.Estimate `json:"regret_share"` // of uniform play's
-	ExtraRegret  sim.Estimate `json:"extra_regret"` // over the first agent's, paired by seed
-	LateShare    sim.Estimate `json:"late_share"`
-	Variance     sim.Estimate `json:"variance"`
-	Switches     sim.Estimate `json:"switches"`
-	RegretBySeed []float64    `json:"regret_by_seed"`
+	Name          string       `json:"name"`
+	Regret        sim.Estimate `json:"regret"`
+	RegretShare   sim.Estimate `json:"regret_share"` // of uniform play's
+	ExtraRegret   sim.Estimate `json:"extra_regret"` // over the first agent's, paired by seed
+	LateShare     sim.Estimate `json:"late_share"`
+	Variance      sim.Estimate `json:"variance"`
+	Switches      sim.Estimate `json:"switches"`
+	RegretBySeed  []float64    `json:"regret_by_seed"`
+	RegretByRound []sim.Point  `json:"regret_curve"`
 
 	Runs []Run `json:"-"`
 }
@@ -45,6 +47,9 @@ func (c Contest) Play(ctx context.Context) ([]Standing, error) {
 	for i, agent := range c.Agents {
 		runs := make([]Run, c.Seeds)
 		standings[i] = Standing{Name: string(agent.Algorithm), Runs: runs}
+		if c.Names != nil {
+			standings[i].Name = c.Names[i]
+		}
 		for n := range runs {
 			options := agent
 			options.Seed = c.Seed + uint64(n)
@@ -87,15 +92,13 @@ func (s *Standing) summarize(first *Standing) {
 	s.Switches = mean(func(r Run) float64 { return float64(r.Switches) })
 	extra := floats.SubTo(make([]float64, len(s.Runs)), s.RegretBySeed, first.RegretBySeed)
 	s.ExtraRegret = sim.NewEstimate(extra, math.Inf(-1))
+	for i, episode := range s.Runs[0].Episodes {
+		s.RegretByRound = append(s.RegretByRound, sim.Point{Round: int(episode), Estimate: mean(func(r Run) float64 { return r.Curve[i] })})
+	}
 }
 
 // Curve returns the mean regret against episodes, with its 95% interval.
 func (s *Standing) Curve() (episodes, mean, low, high []float64) {
-	episodes = s.Runs[0].Episodes
-	for i := range episodes {
-		estimate := sim.NewEstimate(s.each(func(r Run) float64 { return r.Curve[i] }), 0)
-		from, to := estimate.Bounds()
-		mean, low, high = append(mean, estimate.Value), append(low, from), append(high, to)
-	}
-	return episodes, mean, low, high
+	curve := sim.CurveOf(s.RegretByRound)
+	return curve.X, curve.Y, curve.Low, curve.High
 }

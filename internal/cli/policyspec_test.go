@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type comparedPolicy struct {
+	Name   string
+	Seeds  []float64 `json:"regret_by_seed"`
+	Regret struct{ Value float64 }
+	Curve  []struct {
+		Round int
+		Value float64
+	} `json:"regret_curve"`
+}
+
+func compareSettings(t *testing.T, line string) (policies []comparedPolicy, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	var result struct{ Policies []comparedPolicy }
+	if Run(t.Context(), strings.Fields("simulate --rounds 100 --seeds 2 --json "+line), strings.NewReader(""), &out, &errs) == 0 {
+		if err := json.Unmarshal([]byte(out.String()), &result); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return result.Policies, errs.String()
+}
+
+func TestOneRunComparesSettings(t *testing.T) {
+	for world, name := range map[string]string{"gaussian": "adaoful", "low-rank": "vara"} {
+		got, stderr := compareSettings(t, world+" --param beta=3 --policy "+name+","+name+":beta=0.5")
+		alone, _ := compareSettings(t, world+" --param beta=0.5 --policy "+name)
+		if len(got) != 2 || got[1].Name != name+":beta=0.5" || !slices.Equal(got[1].Seeds, alone[0].Seeds) || slices.Equal(got[0].Seeds, got[1].Seeds) {
+			t.Fatalf("got %+v and alone %+v: %s", got, alone, stderr)
+		}
+		if last := got[0].Curve[len(got[0].Curve)-1]; last.Round != 100 || math.Abs(last.Value-got[0].Regret.Value) > 1e-9 {
+			t.Errorf("%s: the curve ends at %+v, and the regret is %v", name, last, got[0].Regret)
+		}
+	}
+}
+
+func TestAPolicysOwnSettingsAreChecked(t *testing.T) {
+	for line, want := range map[string]string{
+		"gaussian --policy adaoful,adaoful":         "adaoful:name=value",
+		"gaussian --policy adaoful:beta":            `"beta" is not`,
+		"gaussian --policy adaoful:alpha=1,linucb":  `no parameter "alpha"`,
+		"gaussian --policy adaoful:class=kernel":    "does not take a function class",
+		"gaussian --policy vacb:class=tree":         "linear, finite, kernel",
+		"gaussian --policy vacb:bandwidth=2":        "linear class has no bandwidth",
+		"gaussian --policy adaoful:horizon=1.5":     "whole number",
+		"low-rank --policy vara,lsvi-ucb:tau0=1":    "tau0 does not apply",
+		"low-rank --policy vara:half-life=5":        "only constants and parameters",
+		"low-rank --policy vara:constants=the-best": "practical or theory",
+	} {
+		if got, stderr := compareSettings(t, line); got != nil || !strings.Contains(stderr, want) {
+			t.Errorf("%s: got %q, want %q", line, stderr, want)
+		}
+	}
+}
