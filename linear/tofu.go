@@ -3,6 +3,7 @@ package linear
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/kernel"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 
@@ -15,26 +16,29 @@ func (m *Model) fitTruncated() ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := make([]float64, d*d) // H^(−½)
+	n := kernel.Pad(d)
+	root := make([]float64, n*n) // H^(−½)
 	for k, axis := range axes.Vectors {
 		for i, v := range axis {
-			linalg.AddScaled(root[i*d:], v/math.Sqrt(axes.Values[k]), axis)
+			linalg.AddScaled(root[i*n:], v/math.Sqrt(axes.Values[k]), axis)
 		}
 	}
-	threshold := math.Sqrt(o.Moment/math.Log(2*float64(o.Horizon)/o.Delta)) / o.Sigma
-	theta := make([]float64, d)
-	for i := range d {
-		row, sum := root[i*d:(i+1)*d], 0.0
-		for j := range m.samples {
-			s := &m.samples[j]
-			// A sample of weight k is k equal terms, kept or dropped together.
-			if term := linalg.Dot(s.X, row) * s.Y; math.Abs(term) <= threshold*o.Sigma*o.Sigma {
-				sum += term / (s.Sigma * s.Sigma)
+	// A sample of weight k is k equal terms, kept or dropped together.
+	limit := math.Sqrt(o.Moment/math.Log(2*float64(o.Horizon)/o.Delta)) * o.Sigma
+	x, column, sums := make([]float64, n), make([]float64, n), make([]float64, n)
+	for j := range m.samples {
+		s := &m.samples[j]
+		clear(x[copy(x, s.X):])
+		kernel.MulVec(column, root, x)
+		weight := 1 / (s.Sigma * s.Sigma)
+		for i, v := range column[:d] {
+			if term := v * s.Y; math.Abs(term) <= limit {
+				sums[i] += term * weight
 			}
 		}
-		linalg.AddScaled(theta, sum, row)
 	}
-	return theta, nil
+	kernel.MulVec(column, root, sums)
+	return column[:d], nil
 }
 
 // truncatedRadius is TOFU's radius for a finite second moment, without the

@@ -141,13 +141,13 @@ func (a *Agent) Values(step int, actions []Action) (optimistic, pessimistic []fl
 	if step < 0 || step >= a.given.Steps {
 		return nil, nil, fmt.Errorf("step is %d: it must be from 0 to %d", step, a.given.Steps-1)
 	}
-	if err := checkActions(actions, a.given.Dimension); err != nil {
-		return nil, nil, err
-	}
-	if number, _, ok := a.states.find(actions); ok {
+	if number, _, ok := a.states.find(actions); ok { // it was checked when it was added
 		if s := a.learner.stages[step].stateOf[number]; s != nil {
-			return slices.Clone(s.upper), slices.Clone(s.lower), nil
+			both, n := slices.Concat(s.upper, s.lower), len(actions)
+			return both[:n:n], both[n:], nil
 		}
+	} else if err := checkActions(actions, a.given.Dimension); err != nil {
+		return nil, nil, err
 	}
 	v := a.learner.evaluate(step, actions)
 	return v.upper, v.lower, nil

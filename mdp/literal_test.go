@@ -1,6 +1,7 @@
 package mdp
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -50,6 +51,7 @@ type literal struct {
 	o              Options
 	H, Ht          [toySteps]*mat.SymDense
 	detLast        [toySteps]float64
+	detFit         [toySteps]float64 // of H̃ at the last fit of ψ
 	theta, psi     [toySteps][]float64
 	rewards, sq    [toySteps][]papertest.Sample
 	next           [toySteps][]int
@@ -63,6 +65,7 @@ func newLiteral(o Options) *literal {
 	for h := range toySteps {
 		l.H[h], l.Ht[h] = papertest.Identity(toyDimension, o.Ridge), papertest.Identity(toyDimension, o.Ridge)
 		l.detLast[h], l.theta[h], l.psi[h] = mat.Det(l.H[h]), make([]float64, toyDimension), make([]float64, toyDimension)
+		l.detFit[h] = l.detLast[h]
 		for s := range toyStates {
 			l.QUpper[h][s] = [toyActions]float64{o.MaxValue, o.MaxValue}
 		}
@@ -88,6 +91,10 @@ func (l *literal) P(h int, phi []float64, f func(upper, lower float64) float64) 
 func upperV(upper, _ float64) float64 { return upper }
 func lowerV(_, lower float64) float64 { return lower }
 
+// lazy is the default's schedule: θ is fitted at a switch, and ψ when det H̃ has
+// doubled.
+func (l *literal) lazy() bool { return !l.o.Exact && l.o.Algorithm != LSVIUCB }
+
 func (l *literal) plan(w *toy) {
 	doubled := l.o.Algorithm == LSVIUCB && len(l.rewards[0]) > 0
 	for h := range toySteps {
@@ -98,7 +105,9 @@ func (l *literal) plan(w *toy) {
 	}
 	l.switches++
 	for h := toySteps - 1; h >= 0; h-- {
-		l.detLast[h] = mat.Det(l.H[h])
+		if l.detLast[h] = mat.Det(l.H[h]); l.lazy() {
+			l.theta[h] = papertest.Huber(l.rewards[h], l.o.Ridge, l.o.Ball)
+		}
 		for s := range toyStates {
 			for a, action := range w.actions[s] {
 				phi := action.Phi
@@ -148,9 +157,14 @@ func (l *literal) learn(h int, action Action, r float64, next int) {
 	l.rewards[h] = append(l.rewards[h], papertest.Sample{Phi: phi, Y: r, Sigma: sigma, Tau: tau})
 	l.sq[h] = append(l.sq[h], papertest.Sample{Phi: phiT, Y: r * r, Sigma: sigma, Tau: tauT})
 	l.next[h] = append(l.next[h], next)
-	l.theta[h], l.psi[h] = papertest.Huber(l.rewards[h], o.Ridge, ball), papertest.Huber(l.sq[h], o.Ridge, ball)
 	l.H[h].SymRankOne(l.H[h], 1/(sigma*sigma), mat.NewVecDense(toyDimension, phi))
 	l.Ht[h].SymRankOne(l.Ht[h], 1/(sigma*sigma), mat.NewVecDense(toyDimension, phiT))
+	if !l.lazy() {
+		l.theta[h] = papertest.Huber(l.rewards[h], o.Ridge, ball)
+	}
+	if det := mat.Det(l.Ht[h]); !l.lazy() || det >= 2*l.detFit[h] {
+		l.psi[h], l.detFit[h] = papertest.Huber(l.sq[h], o.Ridge, ball), det
+	}
 }
 
 func toyOptions(algorithm Algorithm) Options {
@@ -170,13 +184,21 @@ func toyOptions(algorithm Algorithm) Options {
 }
 
 func TestAgentMatchesAlgorithm3(t *testing.T) {
+	var cases []Options
 	for _, algorithm := range algorithms {
-		t.Run(string(algorithm), func(t *testing.T) {
-			agent, err := New(toyOptions(algorithm))
+		o := toyOptions(algorithm)
+		if cases = append(cases, o); o.Exact {
+			o.Exact = false
+			cases = append(cases, o)
+		}
+	}
+	for _, o := range cases {
+		t.Run(fmt.Sprintf("%s, exact %v", o.Algorithm, o.Exact), func(t *testing.T) {
+			agent, err := New(o)
 			if err != nil {
 				t.Fatal(err)
 			}
-			want, world := newLiteral(toyOptions(algorithm)), newToy()
+			want, world := newLiteral(o), newToy()
 			for range 80 {
 				s := world.rng.IntN(toyStates)
 				for h := range toySteps {
@@ -186,7 +208,7 @@ func TestAgentMatchesAlgorithm3(t *testing.T) {
 				compareValues(t, agent, want, world)
 			}
 			t.Logf("%d switches; terms of σ %v", want.switches, want.sigmaTerms)
-			if want.switches < 10 || algorithm == VARA && (slices.Min(want.sigmaTerms[:]) == 0 || want.QLower[0][0][0] == 0) {
+			if want.switches < 10 || o.Algorithm == VARA && (slices.Min(want.sigmaTerms[:]) == 0 || want.QLower[0][0][0] == 0) {
 				t.Error("part of the algorithm went unused")
 			}
 		})
@@ -210,7 +232,9 @@ func stepBeside(t *testing.T, agent *Agent, want *literal, world *toy, h, s int)
 	if got := st.reward.samples[k].Sigma; !scalar.EqualWithinRel(got, want.rewards[h][k].Sigma, 1e-6) {
 		t.Fatalf("episode %d, step %d: σ is %v, want %v", k, h, got, want.rewards[h][k].Sigma)
 	}
-	if !floats.EqualApprox(st.reward.coefficients, want.theta[h], 1e-6) || !floats.EqualApprox(st.square.coefficients, want.psi[h], 1e-6) {
+	// The last step may have brought a switch, which the transcription has yet to make.
+	ahead := want.lazy() && agent.Progress().Switches > want.switches
+	if !ahead && !floats.EqualApprox(st.reward.coefficients, want.theta[h], 1e-6) || !floats.EqualApprox(st.square.coefficients, want.psi[h], 1e-6) {
 		t.Fatalf("episode %d, step %d: θ and ψ are %v and %v, want %v and %v",
 			k, h, st.reward.coefficients, st.square.coefficients, want.theta[h], want.psi[h])
 	}

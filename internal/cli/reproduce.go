@@ -24,7 +24,7 @@ func newReproduceCommand() *cobra.Command {
 	var list strings.Builder
 	for _, s := range study.All() {
 		names = append(names, s.Name)
-		fmt.Fprintf(&list, "\n  %-12s %s", s.Name, s.Question)
+		fmt.Fprintf(&list, "\n  %-14s %s", s.Name, s.Question)
 	}
 	cmd := &cobra.Command{
 		Use:       "reproduce STUDY",
@@ -61,6 +61,7 @@ func (c *reproduceCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
+	defer tuneCollector()()
 	bar := newProgress(cmd, "runs", -1)
 	settings.Progress = func() { bar.add(1) }
 	result, err := chosen.Run(cmd.Context(), settings)
@@ -68,7 +69,7 @@ func (c *reproduceCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.output.print(cmd, result, func(w io.Writer) error { return writeStudy(w, c.page(result)) }); err != nil {
+	if err := c.output.print(cmd, result, func(w io.Writer) error { return writeStudy(w, result.Claims, c.page(result)) }); err != nil {
 		return err
 	}
 	return c.output.writeReport(func() report.Page { return c.page(result) })
@@ -80,6 +81,7 @@ func (c *reproduceCommand) page(result study.Result) report.Page {
 		Subtitle: fmt.Sprintf("ballast reproduce %s --seed %d --seeds %d --rounds %d --constants %s",
 			result.Study, result.Seed, result.Seeds, result.Rounds, c.constants),
 	}
+	page.Sections = append(page.Sections, claimsSection(result.Claims))
 	for _, s := range result.Sections {
 		section := report.Section{Title: s.Title, Text: s.Text}
 		section.Table.Header = slices.Concat(s.Table.Labels, s.Table.Columns)
@@ -102,6 +104,18 @@ func (c *reproduceCommand) page(result study.Result) report.Page {
 	return page
 }
 
+func claimsSection(claims []study.Claim) report.Section {
+	section := report.Section{
+		Title: "Claims",
+		Text:  "Each verdict comes from this run alone, by 95% intervals of differences paired by seed.\nThe figures are means: what the claim says is less, against what it says is more.",
+	}
+	section.Table.Header = []string{"verdict", "claim", "evidence"}
+	for _, c := range claims {
+		section.Table.Add(string(c.Verdict), c.Claim, "("+c.Evidence+")")
+	}
+	return section
+}
+
 func studyChart(plot study.Plot) report.Lines {
 	const mostMarked = 12 // a curve of so few points was measured only at them
 	chart := report.Lines{
@@ -118,11 +132,15 @@ func studyChart(plot study.Plot) report.Lines {
 }
 
 // writeStudy writes a page's words and tables for a terminal.
-func writeStudy(w io.Writer, page report.Page) error {
-	if _, err := fmt.Fprintf(w, "%s\n%s\n", page.Title, page.Subtitle); err != nil {
+func writeStudy(w io.Writer, claims []study.Claim, page report.Page) error {
+	opening := fmt.Sprintf("%s\n%s\n\n", page.Title, page.Subtitle)
+	for _, c := range claims { // their table would be too wide
+		opening += fmt.Sprintf("%-13s %s\n%13s %s\n", c.Verdict, c.Claim, "", c.Evidence)
+	}
+	if _, err := fmt.Fprintf(w, "%s\n%s\n", opening, page.Sections[0].Text); err != nil {
 		return err
 	}
-	for _, section := range page.Sections {
+	for _, section := range page.Sections[1:] {
 		if _, err := fmt.Fprintf(w, "\n%s\n%s\n\n", section.Title, section.Text); err != nil {
 			return err
 		}

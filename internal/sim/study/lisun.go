@@ -26,7 +26,7 @@ const liSunDimension, liSunArms, liSunSets, liSunPoints = 10, 20, 20, 50
 
 // liSunCase is one column of the paper's figure 1.
 type liSunCase struct {
-	title string
+	title, label string
 	// freedom is the least degrees of freedom of Student's t, or 0 for normal
 	// noise. Each round adds a uniform number to it.
 	freedom float64
@@ -34,9 +34,9 @@ type liSunCase struct {
 }
 
 var liSunCases = []liSunCase{
-	{"Normal noise", 0, 2},
-	{"Student's t, 2 to 3 degrees of freedom", 2, 6},
-	{"Student's t, 1 to 2 degrees of freedom", 1, 6},
+	{"Normal noise", "normal", 0, 2},
+	{"Student's t, 2 to 3 degrees of freedom", "t 2–3", 2, 6},
+	{"Student's t, 1 to 2 degrees of freedom", "t 1–2", 1, 6},
 }
 
 var liSunPolicies = []struct {
@@ -47,6 +47,8 @@ var liSunPolicies = []struct {
 	{"oful", linear.OFUL},
 	{"tofu", linear.TOFU},
 	{"oful in the ball", linear.WeightedOFUL}, // with σ ≡ 1, the ball is all that it adds
+	{"heavy-oful", linear.HeavyOFUL},
+	{"hvt-ucb", linear.HvtUCB},
 }
 
 // liSunRun holds, at each point of a curve, the round, the regret so far as a
@@ -124,7 +126,7 @@ func (c liSunCase) play(ctx context.Context, options linear.Options, seed uint64
 	return run, nil
 }
 
-func (c liSunCase) section(ctx context.Context, settings Settings) (Section, error) {
+func (c liSunCase) section(ctx context.Context, settings Settings, allRegrets, logMisses outcomes) (Section, error) {
 	table := Table{
 		Labels:  []string{"policy"},
 		Columns: []string{"regret", "s.e.", "median", "minus adaoful's", "paired s.e.", "‖θ − θ*‖", "median ‖θ − θ*‖"},
@@ -146,6 +148,8 @@ func (c liSunCase) section(ctx context.Context, settings Settings) (Section, err
 			return Section{}, err
 		}
 		regrets, misses := each(runs, liSunRun.finalRegret), each(runs, liSunRun.finalMiss)
+		allRegrets.set(policy.name, c.label, regrets)
+		logMisses.set(policy.name, c.label, each(misses, math.Log))
 		extra, extraError := math.NaN(), math.NaN()
 		if reference == nil {
 			reference = regrets
@@ -163,19 +167,35 @@ func (c liSunCase) section(ctx context.Context, settings Settings) (Section, err
 		}
 		regretPlot.Curves, missPlot.Curves = append(regretPlot.Curves, regret), append(missPlot.Curves, miss)
 	}
-	text := fmt.Sprintf("Li and Sun's section 2.5: 10 features, 20 sets of 20 arms, σ = 1, and a fit after every round.\n"+
+	text := fmt.Sprintf("Li and Sun's section 2.5: 10 features, 20 sets of 20 arms, σ = 1, and a fit after every round,\n"+
+		"but for heavy-oful, which has its default schedule, and hvt-ucb, which has no fit. Neither is in the paper.\n"+
 		"Regret is a share of uniform play's, and ‖θ − θ*‖ is taken at the end. TOFU's b is %v.", c.moment)
 	return Section{Title: c.title, Text: text, Table: table, Plots: []Plot{regretPlot, missPlot}}, nil
 }
 
-func runLiSun(ctx context.Context, settings Settings) ([]Section, error) {
+func runLiSun(ctx context.Context, settings Settings) ([]Claim, []Section, error) {
 	var sections []Section
+	regrets, logMisses := outcomes{}, outcomes{}
 	for _, c := range liSunCases {
-		section, err := c.section(ctx, settings)
+		section, err := c.section(ctx, settings, regrets, logMisses)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		sections = append(sections, section)
 	}
-	return sections, nil
+	normal, heavy, infinite := liSunCases[:1], liSunCases[1:], liSunCases[2:]
+	less := func(claim string, measure outcomes, first string, factor float64, second string, cases []liSunCase) Claim {
+		return judge(claim, each(cases, func(c liSunCase) inequality {
+			return below(c.label, measure.of(first, c.label), measure.of(second, c.label)).times(factor)
+		})...)
+	}
+	return []Claim{
+		less("Under heavy tails, adaoful has less regret than oful", regrets, "adaoful", 1, "oful", heavy),
+		less("Under heavy tails, adaoful has less regret than tofu", regrets, "adaoful", 1, "tofu", heavy),
+		less("Under heavy tails, adaoful's log ‖θ − θ*‖ is less than oful's", logMisses, "adaoful", 1, "oful", heavy),
+		less("Under heavy tails, adaoful's log ‖θ − θ*‖ is less than tofu's", logMisses, "adaoful", 1, "tofu", heavy),
+		less("With infinite variance, adaoful has less regret than oful in the ball", regrets, "adaoful", 1, "oful in the ball", infinite),
+		less("Under normal noise, oful has less regret than tofu", regrets, "oful", 1, "tofu", normal),
+		less("In one pass, hvt-ucb has at most a tenth more regret than heavy-oful", regrets, "hvt-ucb", 1.1, "heavy-oful", liSunCases),
+	}, sections, nil
 }

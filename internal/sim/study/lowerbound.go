@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catoni"
@@ -81,7 +84,7 @@ func (p hardPair) bound(rounds int) float64 {
 	return (p.mean(1) - p.mean(0)) * float64(rounds) / 4 * math.Exp(-float64(rounds)*divergence)
 }
 
-func runLowerBound(ctx context.Context, settings Settings) ([]Section, error) {
+func runLowerBound(ctx context.Context, settings Settings) ([]Claim, []Section, error) {
 	table := Table{
 		Labels:  []string{"policy", "rounds"},
 		Columns: []string{"regret, safe best", "regret, risky best", "sum", "bound on sum", "√Σσ²", "sum/√Σσ²"},
@@ -91,8 +94,10 @@ func runLowerBound(ctx context.Context, settings Settings) ([]Section, error) {
 		XLabel: "rounds", YLabel: "regret", LogX: true, LogY: true,
 	}
 	horizons := []int{max(settings.Rounds/16, 2), max(settings.Rounds/4, 4), settings.Rounds}
+	var bounded, growing []inequality
 	for _, algorithm := range []catoni.Algorithm{catoni.OFUL, catoni.VACB} {
 		curve := Curve{Name: string(algorithm)}
+		var sums [][]float64
 		for _, rounds := range horizons {
 			settings.Rounds = rounds
 			pair := newHardPair(rounds)
@@ -107,16 +112,20 @@ func runLowerBound(ctx context.Context, settings Settings) ([]Section, error) {
 					return pair.instance(sign).play(ctx, policy, rounds, seed)
 				})
 				if err != nil {
-					return nil, err
+					return nil, nil, err
 				}
 			}
 			safe, _ := meanAndError(each(records[0], record.totalRegret))
 			risky, _ := meanAndError(each(records[1], record.totalRegret))
+			sums = append(sums, floats.AddTo(make([]float64, settings.Seeds), each(records[0], record.totalRegret), each(records[1], record.totalRegret)))
 			root := rootVariance(append(records[0], records[1]...))
 			table.add([]string{string(algorithm), strconv.Itoa(rounds)}, safe, risky, safe+risky, pair.bound(rounds), root, (safe+risky)/root)
 			curve.X, curve.Y = append(curve.X, float64(rounds)), append(curve.Y, safe+risky)
 		}
 		plot.Curves = append(plot.Curves, curve)
+		least := slices.Repeat([]float64{newHardPair(settings.Rounds).bound(settings.Rounds)}, settings.Seeds)
+		bounded = append(bounded, below(string(algorithm), least, sums[2]))
+		growing = append(growing, below(string(algorithm), sums[0], sums[2]).times(0.5))
 	}
 	plot.Curves = append(plot.Curves, Curve{
 		Name: "lower bound", Reference: true, X: plot.Curves[0].X,
@@ -127,5 +136,8 @@ func runLowerBound(ctx context.Context, settings Settings) ([]Section, error) {
 		"Its mean is just below the safe arm's in one instance and just above it in the other, by a gap that\n"+
 		"shrinks as 1/√rounds. No policy can tell them apart, so its two regrets add up to at least the bound.\n"+
 		"Σσ² is the variance of the arms played, averaged over both instances.", pair.sigma, pair.reach)
-	return []Section{{Title: "The two instances of Ye et al., appendix B.1", Text: text, Table: table, Plots: []Plot{plot}}}, nil
+	return []Claim{
+		judge("The lower bound is below the regret summed over both instances", bounded...),
+		judge("In a sixteenth of the rounds, that regret is less than half as large", growing...),
+	}, []Section{{Title: "The two instances of Ye et al., appendix B.1", Text: text, Table: table, Plots: []Plot{plot}}}, nil
 }

@@ -16,7 +16,7 @@ import (
 var rangeStudy = Study{
 	Name:     "range",
 	Question: "At a fixed variance, does regret stay flat as the rewards' range grows?",
-	Seeds:    20, Rounds: 20000,
+	Seeds:    16, Rounds: 10000,
 	run: runRange,
 }
 
@@ -135,6 +135,7 @@ func (e rangeEntrant) play(ctx context.Context, settings Settings, class *bumps,
 type rangeSweep struct {
 	table      Table
 	mean, tail []Curve
+	regrets    outcomes
 }
 
 func (s *rangeSweep) run(ctx context.Context, settings Settings, name string, reaches []float64, play func(seed uint64, reach float64) (record, error)) error {
@@ -145,6 +146,7 @@ func (s *rangeSweep) run(ctx context.Context, settings Settings, name string, re
 			return err
 		}
 		regrets := each(records, record.totalRegret)
+		s.regrets.set(name, strconv.FormatFloat(reach, 'f', -1, 64), regrets)
 		average, standardError := meanAndError(regrets)
 		large, _ := meanAndError(each(records, func(r record) float64 { return r.large }))
 		lost, _ := meanAndError(each(records, func(r record) float64 { return r.lost }))
@@ -167,7 +169,25 @@ func (s *rangeSweep) section(title, text string) Section {
 	return Section{title, text, s.table, []Plot{plot("Mean regret", s.mean), plot("90% quantile of regret", s.tail)}}
 }
 
-func runRange(ctx context.Context, settings Settings) ([]Section, error) {
+func rangeClaims(rare, planted outcomes) []Claim {
+	oful, vacb := string(catoni.OFUL), string(catoni.VACB)
+	flat := func(name string) Claim {
+		return judge("The regret of "+name+" at R = 300σ is at most twice that at 3σ", below("", rare.of(name, "300"), rare.of(name, "3")).times(2))
+	}
+	nearly := func(candidates catoni.Algorithm, name string) inequality {
+		return below(name, rare.of(string(candidates), "15"), rare.of(name, "15")).times(1.25)
+	}
+	return []Claim{
+		flat(oful), flat(vacb),
+		judge("At R = 300σ, catoni-oful has less regret than least squares at its valid radius", below("", rare.of(oful, "300"), rare.of(validRadius.name, "300"))),
+		judge("At R = 60σ, catoni-oful has less regret than least squares at the same radius", below("", rare.of(oful, "60"), rare.of(sameRadius.name, "60"))),
+		judge("After a planted 10⁴σ, catoni-oful has less regret than least squares at the same radius", below("", planted.of(oful, "10000"), planted.of(sameRadius.name, "10000"))),
+		judge("When log R triples, by a planted spike, the regret of catoni-oful at most triples", below("", planted.of(oful, "1000000"), planted.of(oful, "100")).times(3)),
+		judge("At R = 15σ, candidate sets add at most a quarter to the regret", nearly(catoni.OFULCandidates, oful), nearly(catoni.VACBCandidates, vacb)),
+	}
+}
+
+func runRange(ctx context.Context, settings Settings) ([]Claim, []Section, error) {
 	class := newBumps()
 	sweep := func(s *rangeSweep, entrants []rangeEntrant, reaches []float64, draw func(reach float64) noise) error {
 		for _, e := range entrants {
@@ -180,15 +200,15 @@ func runRange(ctx context.Context, settings Settings) ([]Section, error) {
 		}
 		return nil
 	}
-	var rare, planted, straight rangeSweep
+	rare, planted, straight := rangeSweep{regrets: outcomes{}}, rangeSweep{regrets: outcomes{}}, rangeSweep{regrets: outcomes{}}
 	if err := sweep(&rare, slices.Concat(catoniEntrants, []rangeEntrant{sameRadius, validRadius}), []float64{3, 15, 60, 300}, rareNoise); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := sweep(&planted, []rangeEntrant{catoniEntrants[0], sameRadius}, []float64{1e2, 1e4, 1e6}, plantedNoise); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	err := straight.run(ctx, settings, string(linear.AdaOFUL), []float64{3, 300}, func(seed uint64, reach float64) (record, error) {
-		policy, err := settings.adaOFUL(seed)
+		policy, err := settings.linearPolicy(string(linear.AdaOFUL), seed)
 		if err != nil {
 			return record{}, err
 		}
@@ -197,11 +217,11 @@ func runRange(ctx context.Context, settings Settings) ([]Section, error) {
 		return result, err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	onLinear := straight.section("AdaOFUL on a linear problem", "The noise is that of the first table, and the problem that of the variance study.")
 	onLinear.Plots = nil // two points make no curve
-	return []Section{
+	return rangeClaims(rare.regrets, planted.regrets), []Section{
 		rare.section("Rare large rewards", fmt.Sprintf(
 			"The mean is one of %d bump-shaped functions, with %d actions and σ = %v. Half of the variance comes\n"+
 				"from rewards of size R. Least squares is catoni-oful with a plain average; its valid radius grows as √R.\n"+

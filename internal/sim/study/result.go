@@ -13,6 +13,7 @@ type Result struct {
 	Study    string `json:"study"`
 	Question string `json:"question"`
 	Settings
+	Claims   []Claim   `json:"claims"`
 	Sections []Section `json:"sections"`
 }
 

@@ -19,9 +19,11 @@ import (
 var studies = []Study{
 	liSunStudy,
 	varianceStudy,
+	noisyRoundsStudy,
 	rangeStudy,
 	lowerBoundStudy,
 	varaStudy,
+	noisyActionsStudy,
 }
 
 // Study is an experiment that asks one question.
@@ -31,7 +33,7 @@ type Study struct {
 	// Seeds and Rounds are the defaults of the settings.
 	Seeds, Rounds int
 
-	run func(context.Context, Settings) ([]Section, error)
+	run func(context.Context, Settings) ([]Claim, []Section, error)
 }
 
 // Settings say how to run a study.
@@ -83,11 +85,11 @@ func (s Study) Run(ctx context.Context, settings Settings) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	sections, err := s.run(ctx, settings)
+	claims, sections, err := s.run(ctx, settings)
 	if err != nil {
 		return Result{}, fmt.Errorf("study %s: %w", s.Name, err)
 	}
-	return Result{s.Name, s.Question, settings, sections}, nil
+	return Result{s.Name, s.Question, settings, claims, sections}, nil
 }
 
 // overSeeds calls run once for each seed, in parallel, and returns the results

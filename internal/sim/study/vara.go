@@ -12,35 +12,61 @@ import (
 var varaStudy = Study{
 	Name:     "vara",
 	Question: "Does VARA beat its baselines, and does its regret follow the variance?",
-	Seeds:    20, Rounds: 2000,
+	Seeds:    12, Rounds: 2000,
 	run: runVARA,
 }
 
 // varaNoises have the same variance. The last has no fourth moment.
 var varaNoises = []string{"gaussian", "student-t:5", "pareto:2.5"}
 
-// playMDP uses the seeds that simulate does, so that command repeats any row.
+// contest uses the seeds that simulate does, so that command repeats any row.
+func (s Settings) contest(world func(uint64) *episodic.World, agents []mdp.Options) episodic.Contest {
+	return episodic.Contest{World: world, Agents: agents, Episodes: s.Rounds, Seed: s.Seed, Seeds: s.Seeds, Progress: s.Progress}
+}
+
 func playMDP(ctx context.Context, settings Settings, world func(uint64) *episodic.World, algorithms ...mdp.Algorithm) ([]episodic.Standing, error) {
 	agents := each(algorithms, func(a mdp.Algorithm) mdp.Options { return mdp.Options{Algorithm: a, Theory: settings.Theory} })
-	return episodic.Contest{
-		World: world, Agents: agents, Episodes: settings.Rounds, Seed: settings.Seed, Seeds: settings.Seeds, Progress: settings.Progress,
-	}.Play(ctx)
+	return settings.contest(world, agents).Play(ctx)
 }
 
-func runVARA(ctx context.Context, settings Settings) ([]Section, error) {
+func regretPlot(title string, standings []episodic.Standing) Plot {
+	plot := Plot{Title: title, Caption: "Mean over the seeds, with its 95% interval.", XLabel: "episodes", YLabel: "regret"}
+	for _, s := range standings {
+		curve := Curve{Name: s.Name}
+		curve.X, curve.Y, curve.Low, curve.High = s.Curve()
+		plot.Curves = append(plot.Curves, curve)
+	}
+	return plot
+}
+
+func runVARA(ctx context.Context, settings Settings) ([]Claim, []Section, error) {
 	var sections []Section
+	var beatsPlain, beatsRidge []inequality
 	for _, world := range episodic.Builtins() {
-		section, err := compareOnMDP(ctx, settings, world)
+		regrets := outcomes{}
+		section, err := compareOnMDP(ctx, settings, world, regrets)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		beats := func(noise string, other mdp.Algorithm) inequality {
+			return below(world.Name, regrets.of(noise, string(mdp.VARA)), regrets.of(noise, string(other)))
 		}
 		sections = append(sections, section)
+		beatsPlain, beatsRidge = append(beatsPlain, beats("student-t:5", mdp.LSVIUCB)), append(beatsRidge, beats("pareto:2.5", mdp.LSVIUCBPlusPlus))
 	}
-	section, err := sweepMDPVariance(ctx, settings)
-	return append(sections, section), err
+	regrets := map[float64][]float64{}
+	section, err := sweepMDPVariance(ctx, settings, regrets)
+	if err != nil {
+		return nil, nil, err
+	}
+	return []Claim{
+		judge("With equal student-t:5 noise on every reward, vara has less regret than lsvi-ucb", beatsPlain...),
+		judge("Under pareto:2.5, vara has less regret than lsvi-ucb++", beatsRidge...),
+		judge("The regret of vara falls with the noise", below("deviations 1 and 4", regrets[1], regrets[4]), below("0 and 1", regrets[0], regrets[1])),
+	}, append(sections, section), nil
 }
 
-func compareOnMDP(ctx context.Context, settings Settings, world episodic.Builtin) (Section, error) {
+func compareOnMDP(ctx context.Context, settings Settings, world episodic.Builtin, regrets outcomes) (Section, error) {
 	section := Section{
 		Title: world.Name,
 		Text: world.Summary + ".\nRegret is exact. The difference from vara is paired by seed, with its 95% interval. The last tenth\n" +
@@ -60,7 +86,6 @@ func compareOnMDP(ctx context.Context, settings Settings, world episodic.Builtin
 		if err != nil {
 			return section, err
 		}
-		plot := Plot{Title: "Regret so far, " + name, Caption: "Mean over the seeds, with its 95% interval.", XLabel: "episodes", YLabel: "regret"}
 		for i, s := range standings {
 			extra := s.ExtraRegret.Value
 			low, high := s.ExtraRegret.Bounds()
@@ -68,16 +93,14 @@ func compareOnMDP(ctx context.Context, settings Settings, world episodic.Builtin
 				extra, low, high = math.NaN(), math.NaN(), math.NaN()
 			}
 			section.Table.add([]string{name, s.Name}, s.Regret.Value, extra, low, high, s.LateShare.Value, s.Variance.Value, s.Switches.Value)
-			curve := Curve{Name: s.Name}
-			curve.X, curve.Y, curve.Low, curve.High = s.Curve()
-			plot.Curves = append(plot.Curves, curve)
+			regrets.set(name, s.Name, s.RegretBySeed)
 		}
-		section.Plots = append(section.Plots, plot)
+		section.Plots = append(section.Plots, regretPlot("Regret so far, "+name, standings))
 	}
 	return section, nil
 }
 
-func sweepMDPVariance(ctx context.Context, settings Settings) (Section, error) {
+func sweepMDPVariance(ctx context.Context, settings Settings, regrets map[float64][]float64) (Section, error) {
 	section := Section{
 		Title: "Regret against the variance",
 		Text: "VARA on low-rank, as its student-t:5 reward noise grows. G* is equation (3.2), worked out for each\n" +
@@ -97,6 +120,7 @@ func sweepMDPVariance(ctx context.Context, settings Settings) (Section, error) {
 			return section, err
 		}
 		s := standings[0]
+		regrets[deviation] = s.RegretBySeed
 		variance, regret := s.Variance.Value, s.Regret.Value
 		low, high := s.Regret.Bounds()
 		section.Table.add([]string{fmt.Sprint(deviation)}, variance, regret, low, high, regret/math.Sqrt(variance), s.Switches.Value)
