@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/sim"
 	"github.com/ballast-bandits/ballast/internal/sim/episodic"
 	"github.com/ballast-bandits/ballast/internal/sim/routing"
+	"github.com/ballast-bandits/ballast/internal/sim/view"
 )
 
 const scenarioSeeds, tableSeeds, maxSeeds = 10, 5, 1000
@@ -34,6 +35,7 @@ type simulation struct {
 	noise       string
 	slots       int
 	form        sim.Form
+	warnings    []string // on a table, once it is read
 }
 
 func newSimulateCommand() *cobra.Command {
@@ -218,7 +220,7 @@ func (s *simulation) play(cmd *cobra.Command, name, summary string, rounds int, 
 	if bar.done(); err != nil {
 		return err
 	}
-	view := simulationView{Name: name, Result: result, summary: summary, chosen: chosen}
+	shown := view.Contest{Name: name, Result: result, Warnings: append([]string{}, s.warnings...), Summary: summary, Settings: givenSettings(chosen)}
 	if s.choices != "" {
 		var lines bytes.Buffer
 		for round := range slices.Chunk(result.Policies[0].Choices, max(result.Slots, 1)) {
@@ -229,9 +231,9 @@ func (s *simulation) play(cmd *cobra.Command, name, summary string, rounds int, 
 		}
 	}
 	if s.choices != "-" {
-		if err := s.output.print(cmd, view, view.writeText); err != nil {
+		if err := s.output.print(cmd, shown, shown.WriteText); err != nil {
 			return err
 		}
 	}
-	return s.output.writeReport(view.page)
+	return s.output.writeReport(shown.Page)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/sim"
 	"github.com/ballast-bandits/ballast/internal/sim/episodic"
+	"github.com/ballast-bandits/ballast/internal/sim/view"
 	"github.com/ballast-bandits/ballast/mdp"
 )
 
@@ -79,15 +80,15 @@ func (s *simulation) runMDP(cmd *cobra.Command, target string) error {
 	if bar.done(); err != nil {
 		return err
 	}
-	view := mdpView{
+	shown := view.MDP{
 		Name: target, States: world.States(), Dimension: world.Dimension(), Steps: world.Steps,
 		Noise: world.Noise.String(), FiniteFourthMoment: world.Noise.FiniteFourthMoment(),
 		Episodes: contest.Episodes, Seed: contest.Seed, Seeds: contest.Seeds, Policies: standings,
 	}
-	if err := s.output.print(cmd, view, view.writeText); err != nil {
+	if err := s.output.print(cmd, shown, shown.WriteText); err != nil {
 		return err
 	}
-	return s.output.writeReport(view.page)
+	return s.output.writeReport(shown.Page)
 }
 
 // openMDP returns the world of each seed, with the noise of --noise if given.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ballast-bandits/ballast/internal/sim/view"
 )
 
 const orchardFile = "../sim/episodic/testdata/v1-orchard.json"
@@ -31,7 +33,7 @@ func TestSimulateReadsAnMDPFromAFileOrStandardInput(t *testing.T) {
 	}
 	regret := func(line string) float64 {
 		status, stdout, stderr := simulate(t, "\ufeff"+string(text), line+" --rounds 300 --seeds 2 --json")
-		var view mdpView
+		var view view.MDP
 		if err := json.Unmarshal([]byte(stdout), &view); status != 0 || err != nil || view.Noise != "pareto:5" {
 			t.Fatalf("%s: status %d, %v: %s", line, status, err, stderr)
 		}

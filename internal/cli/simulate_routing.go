@@ -58,5 +58,5 @@ func (v routingView) writeText(w io.Writer) error {
 		}
 		table.Add(row...)
 	}
-	return writeSimulation(w, fmt.Sprintf("%s: %v calls a second for %v s, %s", v.Name, v.Rate, v.Seconds, countOf(v.Seeds, "seed")), table, notes)
+	return report.WriteText(w, fmt.Sprintf("%s: %v calls a second for %v s, %s", v.Name, v.Rate, v.Seconds, report.CountOf(v.Seeds, "seed")), table, notes, nil)
 }

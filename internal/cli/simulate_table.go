@@ -35,7 +35,6 @@ func (s *simulation) runTable(cmd *cobra.Command, path string) error {
 			return err
 		}
 	}
-	var warnings []string
 	err = s.play(cmd, path, "", rounds, func(contest sim.Contest) (*sim.Result, error) {
 		table, err := open()
 		if err != nil {
@@ -46,10 +45,10 @@ func (s *simulation) runTable(cmd *cobra.Command, path string) error {
 		if errors.As(err, new(sim.RowError)) {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
-		warnings = table.Warnings()
+		s.warnings = table.Warnings()
 		return result, err
 	})
-	return cmp.Or(err, report.WriteWarnings(cmd.ErrOrStderr(), warnings))
+	return cmp.Or(err, report.WriteWarnings(cmd.ErrOrStderr(), s.warnings))
 }
 
 // firstRows ends a table after so many rows, or if that is negative at its end.

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,6 +58,31 @@ func TestSimulateComparesPolicies(t *testing.T) {
 		if !strings.Contains(string(html), want) {
 			t.Errorf("the page lacks %q", want)
 		}
+	}
+}
+
+func TestSimulateNamesTheWinner(t *testing.T) {
+	inFolderWithZoneTable(t)
+	const line = "zones.csv --categorical zone --policy uniform,epsilon-greedy,linucb --param alpha=20"
+	result := simulateJSON(t, "", line)
+	_, stdout, _ := simulate(t, "", line)
+	last := result.Margins[len(result.Margins)-1]
+	if result.Winner == "uniform" || last.Name != "uniform" || !last.Clear() || !strings.Contains(stdout, "least regret") || strings.Contains(stdout, "One fixed action") {
+		t.Errorf("%+v: %s", result.Ranking, stdout)
+	}
+	// Always "near" loses 7 in a third of the rows.
+	if got := result.FixedMargin.Value + slices.MinFunc(result.Policies, func(a, b sim.Standing) int { return cmp.Compare(a.Regret.Value, b.Regret.Value) }).Regret.Value; math.Abs(got-700) > 1e-9 {
+		t.Errorf("the best fixed action's regret is %v", got)
+	}
+}
+
+func TestSimulateSaysWhenAFixedActionWins(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "page.html")
+	table := "zone,reward:near,reward:far\n" + strings.Repeat("1,2,1\n2,2,1\n", 50)
+	_, stdout, _ := simulate(t, table, "- --policy uniform,epsilon-greedy --report "+page)
+	html, err := os.ReadFile(page)
+	if err != nil || !strings.Contains(stdout, `One fixed action, "near"`) || !strings.Contains(string(html), "beats every policy") {
+		t.Errorf("%v: %s", err, stdout)
 	}
 }
 

@@ -41,6 +41,14 @@ type featureBalance struct {
 	association float64
 }
 
+// mayHaveSteered reports whether a feature that seems to leak the reward may
+// instead be a close forecast of it, which the choice went by. It is not if it
+// is a copy of the reward, or is suspected only for its name or its zeros.
+func (d *dataset) mayHaveSteered(f featureBalance) bool {
+	mostlyZero := 2*d.survey.tail.NonZero() < d.survey.rows
+	return f.exclusive || !mostlyZero && f.association > 0.9 && f.association < 0.999
+}
+
 // weightSums are those of one action's inverse probability w, on some rows.
 type weightSums struct {
 	offered, played float64 // Σ1 and Σw
@@ -88,7 +96,7 @@ func (d *dataset) testBalance(ctx context.Context) (*balance, error) {
 		case f.z < limit || slices.Contains(b.unbalanced, f.name):
 		case d.survey.isSortedByAction() && slices.Contains(d.suspects.Serials, f.name):
 			b.sortedBy = append(b.sortedBy, f.name)
-		case slices.Contains(d.suspects.Leaks, f.name) && !(f.exclusive && d.survey.blindRows > 0):
+		case slices.Contains(d.suspects.Leaks, f.name) && (d.survey.blindRows == 0 || !d.mayHaveSteered(f)):
 			// An outcome differs between actions, and is hidden from the models.
 		default:
 			b.unbalanced = append(b.unbalanced, f.name)
@@ -159,7 +167,7 @@ func testColumn(column *binning.Column, byAction [][]weightSums, blind bool) fea
 }
 
 // associations returns, for each column, the share of the variance of the
-// rewards' ranks that its bins explain, beyond chance.
+// rewards' ranks that its bins explain: the adjusted R².
 func (d *dataset) associations(scheme *binning.Scheme) []float64 {
 	n := len(d.sample)
 	sorted, ranks := make([]float64, n), make([]float64, n)
@@ -179,11 +187,13 @@ func (d *dataset) associations(scheme *binning.Scheme) []float64 {
 	}
 	shares, variance := make([]float64, len(cells)), cmp.Or(stat.Variance(ranks, nil), 1)
 	for c := range cells {
+		unexplained, degrees := float64(n-1), float64(n)
 		for _, bin := range cells[c] {
 			if bin.rows > 0 {
-				shares[c] += (bin.sum*bin.sum/bin.rows/variance - 1) / float64(n)
+				unexplained, degrees = unexplained-bin.sum*bin.sum/bin.rows/variance, degrees-1
 			}
 		}
+		shares[c] = 1 - unexplained/max(degrees, 1)
 	}
 	return shares
 }

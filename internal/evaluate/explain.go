@@ -243,9 +243,7 @@ func (x *explainer) oneRule(e *Explanation, found findings) (judged []*finding) 
 	case x.distrustsContext():
 		e.Verdict = fmt.Sprintf("No rules were sought, as the context cannot be trusted. The best single action is %s.", best.action.name)
 	}
-	if len(found.fixed) > 1 && !best.withheld {
-		e.Verdict = strings.TrimSpace(e.Verdict + " " + (&BestTwo{best.name, found.fixed[1].name, x.compare(found.fixed[0], found.fixed[1])}).Sentence())
-	}
+	e.Verdict = strings.TrimSpace(e.Verdict + " " + x.bestTwo(found).Sentence())
 	e.Rules, e.MeasuredRows = []Rule{{policytree.Everyone, best.action.name, 1, stats.Number(best.value.Mean), best.difference()}}, x.survey.rows
 	return []*finding{&best}
 }

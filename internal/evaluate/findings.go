@@ -263,7 +263,11 @@ func (f *finding) moreRowsFor(lift float64) float64 {
 	if f.lift.Bounded() {
 		growth = max(growth, math.Pow(toFindOften*(f.lift.High-f.lift.Low)/2/lift, 2))
 	}
-	rows := float64(f.result.Rows) * (growth - 1)
+	return roughly(float64(f.result.Rows) * (growth - 1))
+}
+
+// roughly rounds a number of rows up to two digits.
+func roughly(rows float64) float64 {
 	unit := math.Pow(10, max(0, math.Floor(math.Log10(rows))-1))
 	return math.Ceil(rows/unit) * unit
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
+// hopeless is the multiple of a log's rows past which more are not worth a mention.
+const hopeless = 100
+
 // Title is what a sentence calls a policy.
 func Title(policy string) string {
 	if policy == Logged {
@@ -69,28 +72,31 @@ func (r *replay) ties(best *finding, others []*finding) string {
 // outlook says how many more rows it would take to judge the most promising of
 // the open policies.
 func (r *replay) outlook(f, baseline *finding) string {
-	const hopeless, worthFinding = 100, 0.05
+	const worthFinding = 0.05
 	more := f.moreRows()
 	switch small := worthFinding * math.Abs(baseline.value.Mean); {
 	case f.withheld || math.IsInf(f.shortfall, 0):
 		return ""
 	case !f.enough:
-		return fmt.Sprintf(" A verdict on %s takes at least %s more rows.", Title(f.name), report.Count(int(math.Ceil((f.shortfall-1)*float64(r.survey.rows)))))
+		return fmt.Sprintf(" A verdict on %s takes at least %s more rows.", Title(f.name), report.Count(int(roughly((f.shortfall-1)*float64(r.survey.rows)))))
 	case r.oriented(f.lift.Mean) > 0 && more <= hopeless*float64(r.survey.rows):
 		return fmt.Sprintf(" If the lead of %s (%s) is real, about %s more rows would show it.", Title(f.name), report.Signed(f.lift.Mean), report.Count(int(more)))
 	case f.lift.High-f.lift.Low > 2*small/toFindOften && f.moreRowsFor(small) < 1e15:
 		return fmt.Sprintf(" Finding a lift of 5%% would take about %s more rows.", report.Count(int(f.moreRowsFor(small))))
 	}
 	return fmt.Sprintf(" The gain of %s, if any, is at most %s, and halving that takes about %s more rows.", Title(f.name),
-		report.Number(max(r.oriented(f.lift.Low), r.oriented(f.lift.High))), report.Count(3*r.survey.rows))
+		report.Number(max(r.oriented(f.lift.Low), r.oriented(f.lift.High))), report.Count(int(roughly(3*float64(r.survey.rows)))))
 }
 
 func (d Difference) inWords() string {
-	text := report.Signed(float64(d.Lift)) + " for each decision"
-	if !d.Interval().Bounded() {
-		return text
+	figures := report.Estimates(d.Interval())
+	if d.Lift > 0 {
+		figures[0] = "+" + figures[0]
 	}
-	return fmt.Sprintf("%s (95%% interval %s to %s)", text, report.Signed(float64(d.Low)), report.Signed(float64(d.High)))
+	if !d.Interval().Bounded() {
+		return figures[0] + " for each decision"
+	}
+	return fmt.Sprintf("%s for each decision (95%% interval %s)", figures[0], figures[1])
 }
 
 // Sentence says whether personalising pays.
@@ -105,7 +111,7 @@ func (p *Personalisation) Sentence() string {
 	case stats.Worse:
 		return "Personalising does harm: " + lift
 	case stats.Same:
-		return "Personalising adds nothing to " + p.BestFixed + "."
+		return "Personalising adds nothing: a model trained on this log plays as " + p.BestFixed + " does."
 	}
 	return "Personalising is not shown to pay: " + lift
 }
@@ -118,7 +124,7 @@ func (b *BestTwo) Sentence() string {
 	var text strings.Builder
 	relation := map[stats.Verdict]string{stats.Better: "beats", stats.Worse: "loses to", stats.Same: "equals", stats.Unknown: "cannot be told apart from"}
 	fmt.Fprintf(&text, "Of the two best actions, %s %s %s: a difference of %s.", b.First, relation[b.Verdict], b.Second, b.inWords())
-	if b.MoreRows < 1e12 {
+	if b.MoreRows < hopeless*stats.Number(b.rows) {
 		fmt.Fprintf(&text, " If that is real, about %s more rows would show it.", report.Count(int(b.MoreRows)))
 	}
 	return text.String()

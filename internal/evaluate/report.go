@@ -93,6 +93,16 @@ type BestTwo struct {
 	First  string `json:"first"`
 	Second string `json:"second"`
 	Difference
+	rows int
+}
+
+// bestTwo returns nil if there are fewer.
+func (r *replay) bestTwo(found findings) *BestTwo {
+	if len(found.fixed) < 2 {
+		return nil
+	}
+	first, second := found.fixed[0], found.fixed[1]
+	return &BestTwo{first.name, second.name, r.compare(first, second), r.survey.rows}
 }
 
 // DecisiveRow is a row, or the first of a cluster, without which a policy would
@@ -118,10 +128,7 @@ func (r *replay) report(folds *crossFit) *Report {
 	if len(found.fixed) > 0 {
 		report.Personalisation = folds.conclude(found.fixed[0])
 	}
-	if len(found.fixed) > 1 {
-		first, second := found.fixed[0], found.fixed[1]
-		report.BestTwo = &BestTwo{first.name, second.name, r.compare(first, second)}
-	}
+	report.BestTwo = r.bestTwo(found)
 	for _, f := range found.all {
 		if slices.Index(found.fixed, f) >= r.config.Top && f != found.baseline {
 			report.Unlisted++

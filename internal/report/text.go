@@ -34,3 +34,23 @@ func CountOf(n int, noun string) string {
 	}
 	return Count(n) + " " + noun + "s"
 }
+
+// WriteText writes a title, a table, sentences and warnings, each set apart.
+// Empty sentences are left out.
+func WriteText(w io.Writer, title string, table Table, sentences, warnings []string) error {
+	var text strings.Builder // which cannot fail
+	text.WriteString(WithoutControls(title) + "\n\n")
+	_ = table.WriteText(&text)
+	text.WriteString("\n")
+	for _, sentence := range sentences {
+		if sentence != "" {
+			text.WriteString(WithoutControls(sentence) + "\n")
+		}
+	}
+	if len(warnings) > 0 {
+		text.WriteString("\n")
+	}
+	_ = WriteWarnings(&text, warnings)
+	_, err := io.WriteString(w, text.String())
+	return err
+}

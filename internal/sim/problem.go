@@ -24,6 +24,7 @@ type problem struct {
 	rounds        int
 	meansKnown    bool
 	uniformRegret float64
+	bestTotal     float64          // of each row's best
 	actions       []ballast.Action // nil once the ids on offer have changed
 	totals        []float64        // of each action's worth
 }
@@ -70,6 +71,6 @@ func (p *problem) judge(row logs.Row) judgedRow {
 			p.actions = nil
 		}
 	}
-	p.rounds++
+	p.rounds, p.bestTotal = p.rounds+1, p.bestTotal+judged.best
 	return judged
 }

@@ -22,6 +22,10 @@ type Result struct {
 	// BestFixed is given if every seed met the same rows, with the same ids in each.
 	BestFixed *FixedAction `json:"best_fixed_action,omitempty"`
 	Policies  []Standing   `json:"policies"`
+	Ranking
+	// FixedMargin is the regret of each seed's best fixed action, in hindsight,
+	// beyond the winner's. It is given if every round has the same ids.
+	FixedMargin *Estimate `json:"fixed_margin,omitempty"`
 }
 
 // FixedAction is what playing one action throughout earns in a round.
@@ -102,8 +106,8 @@ func (c Contest) summarize(players []*player, problems []*problem) *Result {
 		standing.Regret, standing.RegretShare = estimate(standing.RegretBySeed, 0), estimate(shares, 0)
 		standing.RegretByRound = standing.regretByRound()
 		result.Policies = append(result.Policies, standing)
-		extra := floats.SubTo(make([]float64, c.Seeds), standing.RegretBySeed, result.Policies[0].RegretBySeed)
-		result.Policies[i].ExtraRegret = estimate(extra, math.Inf(-1))
+		result.Policies[i].ExtraRegret = difference(standing.RegretBySeed, result.Policies[0].RegretBySeed)
 	}
+	result.rank(problems)
 	return result
 }

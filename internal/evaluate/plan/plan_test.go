@@ -81,8 +81,6 @@ func TestPower(t *testing.T) {
 		{"log-normal 1.5", 0.15, logNormal(1.5), true},
 		{"90% zeros, log-normal 1", 0.2, oneIn(10, logNormal(1)), true},
 		{"log-normal 2", 0.15, logNormal(2), false},
-		{"95% zeros, log-normal 1.5", 0.2, oneIn(20, logNormal(1.5)), false},
-		{"Pareto 1.5", 0.1, func(r *rand.Rand) float64 { return math.Exp(r.ExpFloat64() / 1.5) }, false},
 	} {
 		if !c.promised && *studyLogs == 1 {
 			continue

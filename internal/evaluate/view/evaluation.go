@@ -46,7 +46,7 @@ func (v Evaluation) unlisted() string {
 
 // WriteText writes the findings for a terminal.
 func (v Evaluation) WriteText(w io.Writer) error {
-	err := writeText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(func(name string) string { return name }),
+	err := report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(func(name string) string { return name }),
 		[]string{v.Verdict, v.BestTwo.Sentence(), v.Personalisation.Sentence(), v.unlisted(), v.tailText(v.Tail)}, v.Warnings)
 	return errors.Join(err, v.writeSlots(w))
 }

@@ -41,7 +41,7 @@ func (v Explanation) WriteText(w io.Writer) error {
 		}
 		sentences = append(sentences, "Importance: "+strings.Join(shares, ", ")+".")
 	}
-	return writeText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(), sentences, v.Warnings)
+	return report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(), sentences, v.Warnings)
 }
 
 // Page returns the rules as a page.

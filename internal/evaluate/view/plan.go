@@ -39,7 +39,7 @@ func (v Plan) basis() string {
 
 // WriteText writes the plan for a terminal.
 func (v Plan) WriteText(w io.Writer) error {
-	return writeText(w, fmt.Sprintf("%s (%s)", v.Name, v.basis()), v.table(), append(v.answer(), v.tailText(v.Tail)), v.Warnings)
+	return report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, v.basis()), v.table(), append(v.answer(), v.tailText(v.Tail)), v.Warnings)
 }
 
 // Page returns the plan as a page.

@@ -48,7 +48,7 @@ func (v Evaluation) writeSlots(w io.Writer) error {
 	if _, err := io.WriteString(w, "\n"); err != nil {
 		return err
 	}
-	return writeText(w, "Slot by slot", v.slotsTable(func(name string) string { return name }), append(v.slotVerdicts(), slotsNote), nil)
+	return report.WriteText(w, "Slot by slot", v.slotsTable(func(name string) string { return name }), append(v.slotVerdicts(), slotsNote), nil)
 }
 
 // withSlots puts a section on the slots after a page's first, if there are any.
@@ -57,5 +57,10 @@ func (v Evaluation) withSlots(sections []report.Section) []report.Section {
 		return sections
 	}
 	text := strings.Join(append(v.slotVerdicts(), slotsNote), " ")
-	return slices.Insert(sections, 1, report.Section{Title: "Slot by slot", Text: text, Table: v.slotsTable(label)})
+	table := v.slotsTable(label)
+	table.Header = table.Header[1:]
+	for i, row := range table.Rows {
+		table.Rows[i] = append([]string{fmt.Sprintf("Slot %s: %s", row[0], row[1])}, row[2:]...)
+	}
+	return slices.Insert(sections, 1, report.Section{Title: "Slot by slot", Text: text, Table: verdictBesideName(table)})
 }

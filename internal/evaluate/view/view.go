@@ -4,7 +4,6 @@ package view
 
 import (
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -120,24 +119,4 @@ func liftChart(b evaluate.Basis, rows []report.Interval) report.Intervals {
 		Title: "Lift over " + evaluate.Title(b.Against), Caption: "With 95% intervals. Green is better, orange is worse, and grey is undecided.",
 		X: report.Axis{Label: "difference in " + measure(b)}, Reference: new(0.0), Rows: rows,
 	}
-}
-
-// writeText writes a title, a table, sentences and warnings, each set apart.
-// Empty sentences are left out.
-func writeText(w io.Writer, title string, table report.Table, sentences, warnings []string) error {
-	var text strings.Builder // which cannot fail
-	text.WriteString(report.WithoutControls(title) + "\n\n")
-	_ = table.WriteText(&text)
-	text.WriteString("\n")
-	for _, sentence := range sentences {
-		if sentence != "" {
-			text.WriteString(report.WithoutControls(sentence) + "\n")
-		}
-	}
-	if len(warnings) > 0 {
-		text.WriteString("\n")
-	}
-	_ = report.WriteWarnings(&text, warnings)
-	_, err := io.WriteString(w, text.String())
-	return err
 }

@@ -1,16 +1,19 @@
-package cli
+package view
 
 import (
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/sim"
 	"github.com/ballast-bandits/ballast/internal/sim/episodic"
 )
 
-// mdpView shows a contest on an MDP as JSON, text or a page.
-type mdpView struct {
+// MDP shows a contest on an MDP as JSON, text or a page.
+type MDP struct {
 	Name               string              `json:"name"`
 	States             int                 `json:"states"`
 	Dimension          int                 `json:"dimension"`
@@ -23,16 +26,16 @@ type mdpView struct {
 	Policies           []episodic.Standing `json:"policies"`
 }
 
-func (v mdpView) setting() string {
+func (v MDP) setting() string {
 	seeds := fmt.Sprint("seed ", v.Seed)
 	if v.Seeds > 1 {
 		seeds = fmt.Sprintf("seeds %d to %d", v.Seed, v.Seed+uint64(v.Seeds-1))
 	}
-	return fmt.Sprintf("%s, %s, %s of %s, %s noise, %s", countOf(v.States, "state"), countOf(v.Dimension, "feature"),
-		countOf(v.Episodes, "episode"), countOf(v.Steps, "step"), v.Noise, seeds)
+	return fmt.Sprintf("%s, %s, %s of %s, %s noise, %s", report.CountOf(v.States, "state"), report.CountOf(v.Dimension, "feature"),
+		report.CountOf(v.Episodes, "episode"), report.CountOf(v.Steps, "step"), v.Noise, seeds)
 }
 
-func (v mdpView) table() report.Table {
+func (v MDP) table() report.Table {
 	table := report.Table{Header: []string{
 		"policy", "regret", "95% interval", "minus " + v.Policies[0].Name + "'s", "of uniform's", "in last tenth", "G*", "switches",
 	}}
@@ -41,13 +44,22 @@ func (v mdpView) table() report.Table {
 		if i > 0 {
 			extra = report.Range(p.ExtraRegret.Bounds())
 		}
-		table.Add(p.Name, report.Number(p.Regret.Value), report.Range(p.Regret.Bounds()), extra, report.Percent(p.RegretShare.Value),
+		regret := report.Estimates(interval(p.Regret))
+		table.Add(p.Name, regret[0], regret[1], extra, report.Percent(p.RegretShare.Value),
 			report.Percent(p.LateShare.Value), report.Number(p.Variance.Value), report.Count(int(p.Switches.Value+0.5)))
 	}
 	return table
 }
 
-func (v mdpView) notes() []string {
+func (v MDP) winner() string {
+	names, regrets := make([]string, len(v.Policies)), make([][]float64, len(v.Policies))
+	for i, p := range v.Policies {
+		names[i], regrets[i] = p.Name, p.RegretBySeed
+	}
+	return winner(sim.Rank(names, regrets))
+}
+
+func (v MDP) notes() []string {
 	notes := []string{
 		"Regret is exact: each episode's policy is evaluated against the optimal one.",
 		"Differences are 95% intervals, paired by seed. G* is the variance in VARA's regret bound.",
@@ -58,11 +70,13 @@ func (v mdpView) notes() []string {
 	return notes
 }
 
-func (v mdpView) writeText(w io.Writer) error {
-	return writeSimulation(w, v.Name+": "+v.setting(), v.table(), v.notes())
+// WriteText writes the result for a terminal.
+func (v MDP) WriteText(w io.Writer) error {
+	return report.WriteText(w, v.Name+": "+v.setting(), v.table(), append([]string{v.winner()}, v.notes()...), nil)
 }
 
-func (v mdpView) page() report.Page {
+// Page returns the result as a page.
+func (v MDP) Page() report.Page {
 	chart := report.Lines{Title: "Regret so far", X: report.Axis{Label: "episodes"}, Y: report.Axis{Label: "regret"}}
 	for _, p := range v.Policies {
 		series := report.Series{Name: p.Name}
@@ -70,5 +84,5 @@ func (v mdpView) page() report.Page {
 		chart.Series = append(chart.Series, series)
 	}
 	section := report.Section{Title: "Regret", Text: strings.Join(v.notes(), " "), Table: v.table(), Charts: []report.Chart{chart}}
-	return report.Page{Title: v.Name, Subtitle: v.setting(), Sections: []report.Section{section}}
+	return report.Page{Title: filepath.Base(v.Name), Subtitle: v.setting(), Answer: slices.DeleteFunc([]string{v.winner()}, isEmpty), Sections: []report.Section{section}}
 }

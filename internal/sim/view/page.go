@@ -1,4 +1,4 @@
-package cli
+package view
 
 import (
 	"fmt"
@@ -10,13 +10,14 @@ import (
 	"github.com/ballast-bandits/ballast/internal/sim"
 )
 
-func (v simulationView) page() report.Page {
-	page := report.Page{Title: "Simulation: " + filepath.Base(v.Name), Subtitle: v.setting() + "."}
-	if v.summary != "" {
-		page.Subtitle = strings.ToUpper(v.summary[:1]) + v.summary[1:] + ". " + page.Subtitle
+// Page returns the result as a page.
+func (v Contest) Page() report.Page {
+	page := report.Page{Title: "Simulation: " + filepath.Base(v.Name), Subtitle: v.setting() + ".", Answer: v.answer()}
+	if v.Summary != "" {
+		page.Subtitle = strings.ToUpper(v.Summary[:1]) + v.Summary[1:] + ". " + page.Subtitle
 	}
 	page.Sections = []report.Section{
-		{Title: "Results", Text: strings.Join(v.notes(), " "), Table: v.table(), Charts: v.comparisonCharts()},
+		{Title: "Results", Text: strings.Join(v.notes(), " "), Warnings: v.Warnings, Table: v.table(), Charts: v.comparisonCharts()},
 		{Title: "Learning", Charts: v.learningCharts()},
 	}
 	if charts := v.shareCharts(); charts != nil {
@@ -27,10 +28,24 @@ func (v simulationView) page() report.Page {
 		text := "With both axes logarithmic, a light tail drops like a cliff and a power law falls along a straight line."
 		page.Sections = append(page.Sections, report.Section{Title: "The tail", Text: text, Charts: charts})
 	}
+	page.Sections = append(page.Sections, report.Section{Title: "Terms", Terms: v.terms()})
 	return page
 }
 
-func (v simulationView) comparisonCharts() []report.Chart {
+func (v Contest) terms() []report.Term {
+	terms := []report.Term{
+		{Name: "Policy", Meaning: "An algorithm that chooses an action in each round, and learns from the " + v.unit() + " of that action alone."},
+		{Name: "Regret", Meaning: "What a policy lost, over all the rounds, by not choosing the best action in each. Less is better."},
+		{Name: "Of uniform's", Meaning: "Regret as a share of what picking at random loses: 100% has learned nothing, and 0% is perfect."},
+		{Name: "Seed", Meaning: "One run, with its own luck. The 95% intervals are over the seeds."},
+	}
+	if slices.ContainsFunc(v.Policies, func(p sim.Standing) bool { return p.Name == "default" }) {
+		terms = append(terms, report.Term{Name: "default", Meaning: "Ballast's own learner, and not a control group."})
+	}
+	return terms
+}
+
+func (v Contest) comparisonCharts() []report.Chart {
 	if len(v.Policies) == 1 {
 		return nil
 	}
@@ -39,21 +54,24 @@ func (v simulationView) comparisonCharts() []report.Chart {
 		X: report.Axis{Percent: true}, Reference: new(1.0),
 	}
 	extra := report.Intervals{
-		Title: "Regret beyond that of " + v.Policies[0].Name, Reference: new(0.0),
+		Title: "Regret beyond that of " + v.Winner, Reference: new(0.0),
 		Caption: "Paired by seed. An interval that crosses the dashed line leaves the order open.",
 	}
-	interval := func(name string, e sim.Estimate) report.Interval {
+	bar := func(name string, e sim.Estimate) report.Interval {
 		low, high := e.Bounds()
 		return report.Interval{Name: name, Value: e.Value, Low: low, High: high}
 	}
 	for _, p := range v.Policies {
-		shares.Rows, extra.Rows = append(shares.Rows, interval(p.Name, p.RegretShare)), append(extra.Rows, interval(p.Name, p.ExtraRegret))
+		shares.Rows = append(shares.Rows, bar(p.Name, p.RegretShare))
+	}
+	for _, m := range v.Margins {
+		extra.Rows = append(extra.Rows, bar(m.Name, m.Estimate))
 	}
 	return []report.Chart{shares, extra}
 }
 
 // series returns a curve for each policy.
-func (v simulationView) series(curve func(sim.Standing) sim.Curve) (all []report.Series) {
+func (v Contest) series(curve func(sim.Standing) sim.Curve) (all []report.Series) {
 	for _, p := range v.Policies {
 		c := curve(p)
 		all = append(all, report.Series{Name: p.Name, X: c.X, Y: c.Y, Low: c.Low, High: c.High})
@@ -61,7 +79,7 @@ func (v simulationView) series(curve func(sim.Standing) sim.Curve) (all []report
 	return all
 }
 
-func (v simulationView) learningCharts() []report.Chart {
+func (v Contest) learningCharts() []report.Chart {
 	rounds := report.Axis{Label: "round"}
 	regret := report.Lines{
 		Title: "Regret so far", Caption: "Lower is better, and flat is nothing lost.",
@@ -80,7 +98,7 @@ func (v simulationView) learningCharts() []report.Chart {
 	return []report.Chart{regret, best}
 }
 
-func (v simulationView) shareCharts() (charts []report.Chart) {
+func (v Contest) shareCharts() (charts []report.Chart) {
 	ids := v.MostPlayed(8)
 	if len(ids) == 0 {
 		return nil
@@ -104,7 +122,7 @@ func (v simulationView) shareCharts() (charts []report.Chart) {
 	return charts
 }
 
-func (v simulationView) tailCharts() (charts []report.Chart) {
+func (v Contest) tailCharts() (charts []report.Chart) {
 	for _, negative := range []bool{false, true} {
 		chart := report.Lines{
 			Title:  "Positive " + v.unit() + "s received",
