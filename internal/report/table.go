@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,8 +20,10 @@ type Table struct {
 // Add appends a row.
 func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
+var figures, word = regexp.MustCompile(`^[0-9+\-±` + missing + `]`), regexp.MustCompile(`\pL{3}`)
+
 // TextColumns reports which columns align left: the first, and those in which
-// no cell starts like a number.
+// no cell holds figures alone.
 func (t Table) TextColumns() []bool {
 	text := make([]bool, len(t.widths()))
 	for i := range text {
@@ -28,7 +31,7 @@ func (t Table) TextColumns() []bool {
 	}
 	for _, row := range t.Rows {
 		for i, cell := range row {
-			if first, _ := utf8.DecodeRuneInString(cell); i > 0 && strings.ContainsRune("0123456789+-±"+missing, first) {
+			if i > 0 && figures.MatchString(cell) && !word.MatchString(cell) {
 				text[i] = false
 			}
 		}
