@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	oneIn       = 32  // events are counted, after the first period
+	oneIn       = 64  // events are counted, after the first period
 	period      = 128 // counted events, after which all counts are halved
 	maxNames    = 1024
 	maxName     = 256 // bytes

@@ -20,11 +20,11 @@ func TestCommonNamesFollowTheEvents(t *testing.T) {
 			c.Add(b.Items())
 		}
 	}
-	add(20000, "old")
+	add(40000, "old")
 	if got := c.Common(); len(got) != 3 || got["old"] != 1 || math.Abs(got["side0"]-0.5) > 0.1 {
 		t.Errorf("at first: %v", got)
 	}
-	add(20000, "new")
+	add(40000, "new")
 	if got := c.Common(); got["old"] != 0 || got["new"] < 0.9 || len(c.names) > maxNames {
 		t.Errorf("later: %v", got)
 	}

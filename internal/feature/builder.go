@@ -85,7 +85,19 @@ func join[T string | []byte](b *Builder, parent string, name T) string {
 }
 
 // Set returns a copy of the features added since Reset.
-func (b *Builder) Set() *Set { return newSet(b.Items()) }
+func (b *Builder) Set() *Set {
+	if len(b.added) <= largestSmallSet {
+		return newSet(b.Items())
+	}
+	// Sorting into the set's own memory saves a copy.
+	kept := b.sorted
+	b.sorted = make([]Item, len(b.added))
+	set := &Set{items: b.Items()}
+	if b.sorted = kept; 2*len(set.items) < len(b.added) { // it would hold on to its repeats' room
+		return newSet(set.items)
+	}
+	return set
+}
 
 // Items returns the features added since Reset, in order of key, with repeats
 // summed. The slice is valid until the Builder's next use.

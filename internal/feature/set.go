@@ -78,6 +78,8 @@ func (it Item) isPlainCategory() bool {
 	return it.Category != "" && it.Value == 1 && !strings.Contains(it.Name, "=")
 }
 
+const largestSmallSet = 23
+
 // newSet copies items. Small sets share one allocation with their header.
 func newSet(items []Item) *Set {
 	var set *Set
@@ -90,10 +92,10 @@ func newSet(items []Item) *Set {
 			space [8]Item
 		})
 		set, block.items = &block.Set, block.space[:n]
-	case n <= 23:
+	case n <= largestSmallSet:
 		block := new(struct {
 			Set
-			space [23]Item
+			space [largestSmallSet]Item
 		})
 		set, block.items = &block.Set, block.space[:n]
 	default:

@@ -92,7 +92,7 @@ func (s *Source) decode(r io.Reader) error {
 	return nil
 }
 
-// validator is encoding.UTF8Validator, but several times quicker on sound text.
+// validator is encoding.UTF8Validator, but quicker on sound text: see BenchmarkValidator.
 type validator struct{ transform.NopResetter }
 
 func (validator) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {

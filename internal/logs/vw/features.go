@@ -50,7 +50,11 @@ func (v *Text) features(b *feature.Builder, text []byte) error {
 }
 
 func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, text []byte) error {
-	position := 0
+	// Names without a namespace are all cut from one copy of the text.
+	position, whole := 0, ""
+	if namespace == "" {
+		whole = v.join("", text)
+	}
 	for len(text) > 0 {
 		if isBlank(text[0]) {
 			text = text[1:]
@@ -60,18 +64,24 @@ func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, te
 		for end < len(text) && !endsName[text[end]] {
 			end++
 		}
-		name, written, value, isNumber := text[:end], text[:0], 1.0, true
+		var full string
+		switch {
+		case end == 0:
+			full = v.join(namespace, []byte(strconv.Itoa(position)))
+			position++
+		case namespace == "":
+			full = whole[len(whole)-len(text):][:end]
+		default:
+			full = v.join(namespace, text[:end])
+		}
+		written, value, isNumber := text[:0], 1.0, true
 		if text = text[end:]; len(text) > 0 && text[0] == ':' {
 			written, text = nextWord(text)
 			written = written[1:]
 			value, isNumber = parse.Float(written)
 		}
-		if len(name) == 0 {
-			name = []byte(strconv.Itoa(position))
-			position++
-		}
 		var err error
-		switch full := v.join(namespace, name); {
+		switch {
 		case isNumber:
 			err = b.Number(full, value*scale)
 		case len(written) == 0, bytes.EqualFold(written, []byte("nan")): // missing
