@@ -27,7 +27,7 @@ func (s *Server) maxModel() int64 {
 	return min(maxModel, max(2*maxRequest, s.options.Memory/modelCopies))
 }
 
-func costOfModel(file []byte) int64 { return modelCopies * int64(len(file)) }
+func costOfModel(file []byte) (int64, error) { return modelCopies * int64(len(file)), nil }
 
 // budget bounds how many calls run at once.
 type budget struct {

@@ -27,7 +27,7 @@ type route struct {
 	// Zero reads none.
 	maxBody int64
 	// cost is the memory that handling a body takes, by default service.CostOfJSON.
-	cost func([]byte) int64
+	cost func([]byte) (int64, error)
 	// vital routes have calls of their own, so that an overload can be watched.
 	vital bool
 	// timeout is callTimeout if zero. An endless handler sets its own.
@@ -141,7 +141,11 @@ func (s *Server) run(rt *route, c *call) error {
 		defer calls.give()
 	}
 	if rt.maxBody > 0 {
-		release, err := s.service.Admit(c.ctx, rt.cost(c.body))
+		cost, err := rt.cost(c.body)
+		if err != nil {
+			return err
+		}
+		release, err := s.service.Admit(c.ctx, cost)
 		if err != nil {
 			return err
 		}

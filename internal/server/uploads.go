@@ -17,7 +17,7 @@ const (
 	smallBody    = 16 << 10 // up to this size, the limits on calls bound the memory
 	maxHeldBytes = 48 << 20 // in larger ones at once
 	// A body from which nothing has come for this long gives way to others.
-	stallTime = time.Second
+	stallTime = 2 * time.Second
 )
 
 // uploads bounds the bodies that calls hold. Each is charged for the memory

@@ -43,9 +43,6 @@ func parseBatch(text []byte, now int64) (*batch, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
 		return nil, errors.New("the batch is a JSON list: send JSON Lines, with one object a line")
 	}
-	if bytes.Count(text, []byte(`"chosen"`)) > maxBatchLines && bytes.Count(text, []byte("\n")) > maxBatchLines {
-		return nil, errLongBatch // without reading it
-	}
 	b, decoder := new(batch), strictDecoder(text)
 	for {
 		rest := bytes.TrimLeftFunc(text[decoder.InputOffset():], unicode.IsSpace)

@@ -24,7 +24,7 @@ func TestWhatExpandsPastALimitIsRefused(t *testing.T) {
 			_, err = r.Import(r.Context(), "shop", []byte(`{"chosen":0,"reward":1,`+members+"}"))
 			r.refused(err, service.Invalid, words)
 		}
-		_, err := r.Import(r.Context(), "shop", []byte(strings.Repeat(`{"actions":["a"],"chosen":0,"reward":1}`+"\n", 250_001)))
+		_, err := service.CostOfBatch([]byte(strings.Repeat("{}\n", 250_001)))
 		r.refused(err, service.Invalid, "in parts")
 		r.request(`"actions":["a"],"context":{"x":%s}`, ones(10_000))
 	})

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
@@ -23,19 +24,39 @@ const (
 )
 
 // CostOfJSON estimates the memory that it takes to parse a request, expand its
-// features and score them.
-func CostOfJSON(data []byte) int64 {
+// features and score them. It refuses one that cannot be within the limits on
+// features, which thus never waits for room.
+func CostOfJSON(data []byte) (int64, error) {
+	const (
+		mostValues = feature.MaxValues + feature.MaxOfferValues + 10*ballast.MaxActions
+		mostNames  = feature.MaxNameBytes + feature.MaxOfferNameBytes
+		escaping   = 8 // the most by which JSON's names overstate their features'
+	)
 	size, objects := feature.MeasureJSON(data)
-	return int64(4*len(data) + 200*size.Values + 350*objects + min(size.NameBytes, feature.MaxNameBytes+feature.MaxOfferNameBytes))
+	cost := int64(4*len(data) + 200*size.Values + 350*objects + min(size.NameBytes, mostNames))
+	switch {
+	case size.Values > mostValues:
+		return cost, Refuse(Invalid, "there are more features than the limits of %d in a context and %d in all the actions, "+
+			"counting each element of an array", feature.MaxValues, feature.MaxOfferValues)
+	case size.NameBytes > escaping*mostNames:
+		return cost, invalid(feature.Size{NameBytes: size.NameBytes}.Check())
+	}
+	return cost, nil
 }
 
 // CostOfBatch is the same for JSON Lines, which are expanded one at a time.
-func CostOfBatch(data []byte) int64 {
-	var lines, dearest int64
+func CostOfBatch(data []byte) (int64, error) {
+	lines, dearest := 0, int64(0)
 	for line := range bytes.Lines(data) {
-		lines, dearest = lines+1, max(dearest, CostOfJSON(line))
+		cost, _ := CostOfJSON(line) // parsing names the line that is past a limit
+		if line[0] == '{' {
+			lines++
+		}
+		if dearest = max(dearest, cost); lines > maxBatchLines {
+			return 0, invalid(errLongBatch)
+		}
 	}
-	return int64(len(data)) + 500*lines + dearest
+	return int64(len(data)+500*lines) + dearest, nil
 }
 
 type room struct {
@@ -65,7 +86,9 @@ func (s *Service) Admit(ctx context.Context, cost int64) (release func(), err er
 func (s *Service) withRoomFor(ctx context.Context, d *store.Decision, use func() error) error {
 	const surelySmall = 1 << 10
 	if d.Size > surelySmall {
-		if cost := min(CostOfJSON(d.Context)+CostOfJSON(d.Actions), s.stored.size); cost > smallCost {
+		context, _ := CostOfJSON(d.Context) // an earlier release had no limits
+		actions, _ := CostOfJSON(d.Actions)
+		if cost := min(context+actions, s.stored.size); cost > smallCost {
 			if err := s.stored.free.Acquire(ctx, cost); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"flag"
 	"math/rand/v2"
 	"net/http"
 	"testing"
@@ -11,7 +12,9 @@ import (
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
-func TestNothingAcknowledgedIsLostInTwentyKills(t *testing.T) {
+var kills = flag.Int("kills", 20, "how many times to kill the server under load")
+
+func TestNothingAcknowledgedIsLostInKills(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, location string) {
 		server := serve(t, "--db", location)
@@ -22,12 +25,12 @@ func TestNothingAcknowledgedIsLostInTwentyKills(t *testing.T) {
 			tr.servers[0].Store(server)
 		}
 		random := rand.New(rand.NewPCG(1, 1))
-		for kill := range 20 {
+		for kill := range *kills {
 			if kill%7 == 6 {
 				tr.awaitVisits(50)
 				restart(server.stop) // which leaves a snapshot for later recoveries to start from
 			}
-			tr.awaitVisits(20 + random.IntN(300))
+			tr.awaitVisits(20 + random.IntN(max(40, 6000 / *kills)))
 			restart(server.kill)
 		}
 		tr.verify()
