@@ -77,6 +77,6 @@ func TestTheREADMEGoesFromServeToAReward(t *testing.T) {
 }
 
 func TestTheExamplesOfTheServicePageRun(t *testing.T) {
-	blocks := curlBlocks(t, "docs/service.md")
+	blocks := append(curlBlocks(t, "docs/service.md"), curlBlocks(t, "docs/customers.md")...)
 	serve(t).runLines(t, strings.Join(blocks, "\n"))
 }
