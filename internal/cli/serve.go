@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"os"
 	"strings"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -124,7 +122,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 		log.Warn("BALLAST_ADMIN_KEY is not set, so nobody can create or change a bandit here")
 	}
 	log.Info("listening", "url", url, "keys", !keys.None())
-	api := server.New(svc, server.Options{Keys: keys, AnyHost: f.allowNoKeys, Memory: limitMemory(log), Logger: log})
+	api := server.New(svc, server.Options{Keys: keys, AnyHost: f.allowNoKeys, Memory: limitMemory(ctx, log), Logger: log})
 	if f.demo {
 		stop, err := f.startDemo(ctx, api, keys.Admin, log)
 		if err != nil {
@@ -192,18 +190,4 @@ func logDurability(ctx context.Context, log *slog.Logger, db *store.Store) error
 		log.Warn("PostgreSQL runs with fsync off, so a power cut can lose acknowledged calls")
 	}
 	return nil
-}
-
-// limitMemory has the garbage collector stay within the container's memory,
-// unless GOMEMLIMIT has set a limit. It returns the limit, or 0.
-func limitMemory(log *slog.Logger) int64 {
-	limit, err := memlimit.Set(memlimit.WithRatio(0.8))
-	if err != nil {
-		log.Debug("the container's memory limit is not known", "error", err)
-	}
-	if limit == math.MaxInt64 {
-		return 0
-	}
-	log.Info("memory is limited", "MiB", limit>>20)
-	return limit
 }

@@ -17,6 +17,8 @@ const (
 	readTimeout      = 10 * time.Second
 	modelTimeout     = 5 * time.Minute // to read or write a model, which may be 1 GiB
 	lastSaveTimeout  = 5 * time.Second
+	// snapshotRest keeps a large model from spending over a tenth of its time being saved.
+	snapshotRest = 9
 	// publishGap is how stale a bandit's standing may get within a slow page.
 	publishGap = 20 * time.Millisecond
 )
@@ -28,7 +30,7 @@ type follower struct {
 	bandit     *bandit
 	healing    bool      // the newest snapshot was no use, and is still to be replaced
 	unsaved    time.Time // since when the stored snapshot has been behind, or zero
-	saveAfter  time.Time // after a failure
+	saveAfter  time.Time // the earliest time for the next
 	published  time.Time
 	complained time.Time
 }
@@ -210,7 +212,7 @@ func (f *follower) nextSnapshot() (wait time.Duration, needed bool) {
 func (f *follower) saveSnapshot(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
-	b := f.bandit
+	b, start := f.bandit, time.Now()
 	snapshot, err := b.fold.save(b.digest.digest)
 	if err == nil {
 		err = f.change(ctx, b, func(l *ledger) error { return l.tx.SaveSnapshot(l.row, snapshot) })
@@ -222,5 +224,5 @@ func (f *follower) saveSnapshot(ctx context.Context) {
 		}
 		return
 	}
-	f.healing, f.unsaved = false, time.Time{}
+	f.healing, f.unsaved, f.saveAfter = false, time.Time{}, time.Now().Add(snapshotRest*time.Since(start))
 }

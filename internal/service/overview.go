@@ -82,26 +82,36 @@ func (s *Service) Opinions(ctx context.Context, status *Status) (opinions []Opin
 		entries, err := s.store.Entries(ctx, b.id, status.Head-opinionDecisions, status.Head)
 		for scored := 0; err == nil && len(entries) > 0 && scored < opinionActions; entries = entries[:len(entries)-1] {
 			entry := entries[len(entries)-1]
-			d := &entry.Decision
-			o, unreadable := parseOffer(d.Context, d.Actions)
-			if entry.Kind != store.OutcomeEntry || unreadable != nil {
+			if entry.Kind != store.OutcomeEntry {
 				continue
 			}
-			var asked ballast.Context = o.context
-			if page := pageOf(d.Slate); page != nil {
-				if asked, unreadable = page.Context(o.context, page.Order()[0]); unreadable != nil {
-					continue
+			err = s.withRoomFor(ctx, &entry.Decision, func() error {
+				opinion, err := b.opinion(ctx, &entry.Decision)
+				if opinion != nil {
+					opinions, scored = append(opinions, *opinion), scored+len(opinion.Actions)
 				}
-			}
-			scored += len(o.actions)
-			err = b.read(ctx, 0, time.Time{}, func(f *fold) error {
-				if means, refused := f.policy.Estimate(asked, o.actions); refused == nil {
-					opinions = append(opinions, Opinion{o.context, d.Is(store.HeldOut), o.actions, d.Chosen, means})
-				}
-				return nil
+				return err
 			})
 		}
 		return err
 	})
 	return opinions, err
+}
+
+// opinion returns nil for a decision that the model cannot be asked about.
+func (b *bandit) opinion(ctx context.Context, d *store.Decision) (opinion *Opinion, err error) {
+	o, unreadable := parseOffer(d.Context, d.Actions)
+	var asked ballast.Context = o.context
+	if page := pageOf(d.Slate); page != nil && unreadable == nil {
+		asked, unreadable = page.Context(o.context, page.Order()[0])
+	}
+	if unreadable == nil {
+		err = b.read(ctx, 0, time.Time{}, func(f *fold) error {
+			if means, refused := f.policy.Estimate(asked, o.actions); refused == nil {
+				opinion = &Opinion{o.context, d.Is(store.HeldOut), o.actions, d.Chosen, means}
+			}
+			return nil
+		})
+	}
+	return opinion, err
 }
