@@ -53,16 +53,16 @@ func (s *Server) apiRoutes() []route {
 		pattern: "GET " + bandit + "/decisions/{id}", needs: readRole, handle: s.lookup,
 		doc: operation{id: "getDecision", summary: "Read one decision, pending or finished", gives: jsonOf[service.Logged]()},
 	}, {
-		pattern: "GET " + bandit + "/log", needs: readRole, timeout: endless, handle: s.export,
+		pattern: "GET " + bandit + "/log", needs: readRole, timeout: endless, calls: &budget{limit: maxExports}, handle: s.export,
 		doc: operation{id: "getLog", summary: "Export the finished decisions", query: exportQuery, gives: linesOf[service.Logged]()},
 	}, {
-		pattern: "GET " + bandit + "/model", needs: readRole, timeout: bulkTimeout, handle: s.download,
+		pattern: "GET " + bandit + "/model", needs: readRole, timeout: bulkTimeout, calls: &budget{limit: maxDownloads}, handle: s.download,
 		doc: operation{id: "getModel", summary: "Download the live model", gives: content{media: modelFile}},
 	}, {
 		pattern: "PUT " + bandit + "/model", needs: adminRole, maxBody: s.maxModel(), cost: costOfModel, timeout: bulkTimeout, handle: s.upload,
 		doc: operation{id: "putModel", summary: "Replace the model with a trained one", takes: content{media: modelFile}, gives: jsonOf[service.Status]()},
 	}, {
-		pattern: "GET /metrics", needs: readRole, vital: true, handle: s.metrics.serve,
+		pattern: "GET /metrics", needs: readRole, calls: &budget{limit: maxScrapes}, handle: s.metrics.serve,
 		doc: operation{id: "getMetrics", summary: "Prometheus metrics", gives: content{media: "text/plain"}},
 	}, {
 		pattern: "GET /healthz", needs: anyone, handle: healthy,

@@ -12,8 +12,10 @@ const (
 	maxBatch   = 64 << 20
 	maxModel   = 1 << 30
 
-	maxCalls      = 4096 // in progress at once, with their bodies read
-	maxVitalCalls = 16
+	maxCalls     = 4096 // in progress at once, with their bodies read
+	maxScrapes   = 16   // apart from those, so that an overload can be watched
+	maxExports   = 32   // each holds a page of the log
+	maxDownloads = 8    // each holds a copy of a model
 
 	// modelCopies is how many times over a model is held while it is uploaded.
 	modelCopies = 6

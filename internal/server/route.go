@@ -28,8 +28,8 @@ type route struct {
 	maxBody int64
 	// cost is the memory that handling a body takes, by default service.CostOfJSON.
 	cost func([]byte) (int64, error)
-	// vital routes have calls of their own, so that an overload can be watched.
-	vital bool
+	// calls bounds how many run at once. Most routes share one bound.
+	calls *budget
 	// timeout is callTimeout if zero. An endless handler sets its own.
 	timeout time.Duration
 	// handle answers, or returns an error having written nothing.
@@ -131,10 +131,7 @@ func (s *Server) run(rt *route, c *call) error {
 		}
 	}
 	if rt.needs != anyone {
-		calls := &s.calls
-		if rt.vital {
-			calls = &s.vitalCalls
-		}
+		calls := cmp.Or(rt.calls, &s.calls)
 		if !calls.take() {
 			return overloaded("%d calls are in progress", calls.limit)
 		}

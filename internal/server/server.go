@@ -46,7 +46,7 @@ type Server struct {
 	guard   *guard
 	metrics *metrics
 
-	calls, vitalCalls  budget
+	calls              budget
 	bodies, bulkBodies uploads
 	lastFailure        atomic.Int64 // when one was last logged, in Unix seconds
 }
@@ -57,7 +57,7 @@ func New(svc *service.Service, options Options) *Server {
 		service: svc, options: options, mux: http.NewServeMux(),
 		log:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		guard: newGuard(options), metrics: newMetrics(svc),
-		calls: budget{limit: maxCalls}, vitalCalls: budget{limit: maxVitalCalls},
+		calls:  budget{limit: maxCalls},
 		bodies: uploads{limit: maxHeldBytes}, bulkBodies: uploads{limit: maxBatch},
 	}
 	s.mux.HandleFunc(noRoute, s.refuseRoute)

@@ -59,6 +59,8 @@ func CostOfBatch(data []byte) (int64, error) {
 	return int64(len(data)+500*lines) + dearest, nil
 }
 
+var errNoRoom = Refuse(Overloaded, "the requests in progress leave no memory for this one")
+
 type room struct {
 	free *semaphore.Weighted
 	size int64
@@ -76,24 +78,55 @@ func (s *Service) Admit(ctx context.Context, cost int64) (release func(), err er
 		ctx, cancel := context.WithTimeout(ctx, roomPatience)
 		defer cancel()
 		if r.free.Acquire(ctx, cost) != nil {
-			return nil, Refuse(Overloaded, "the requests in progress leave no memory for this one")
+			return nil, errNoRoom
 		}
 	}
 	return func() { r.free.Release(cost) }, nil
 }
 
-// withRoomFor calls use, which parses a stored decision, once there is room.
+// roomFor is a way to call use, which parses a stored decision, once there is room.
+type roomFor func(ctx context.Context, d *store.Decision, use func() error) error
+
+// withRoomFor waits for as long as it takes.
 func (s *Service) withRoomFor(ctx context.Context, d *store.Decision, use func() error) error {
-	const surelySmall = 1 << 10
-	if d.Size > surelySmall {
-		context, _ := CostOfJSON(d.Context) // an earlier release had no limits
-		actions, _ := CostOfJSON(d.Actions)
-		if cost := min(context+actions, s.stored.size); cost > smallCost {
-			if err := s.stored.free.Acquire(ctx, cost); err != nil {
-				return err
-			}
-			defer s.stored.free.Release(cost)
-		}
+	cost := costOfStored(d)
+	if cost == 0 {
+		return use()
 	}
+	if err := s.stored.free.Acquire(ctx, cost); err != nil {
+		return err
+	}
+	defer s.stored.free.Release(cost)
 	return use()
+}
+
+// ifRoomFor is for a call, which may be a small one about a large decision. Few
+// may wait, since each holds its decision meanwhile, and not for long.
+func (s *Service) ifRoomFor(ctx context.Context, d *store.Decision, use func() error) error {
+	cost := costOfStored(d)
+	if cost == 0 {
+		return use()
+	}
+	defer s.storedHeld.Add(-int64(d.Size))
+	ctx, cancel := context.WithTimeout(ctx, roomPatience)
+	defer cancel()
+	if s.storedHeld.Add(int64(d.Size)) > storedRoom || s.stored.free.Acquire(ctx, cost) != nil {
+		return errNoRoom
+	}
+	defer s.stored.free.Release(cost)
+	return use()
+}
+
+// costOfStored is 0 for a decision that is small.
+func costOfStored(d *store.Decision) int64 {
+	const surelySmall = 1 << 10
+	if d.Size <= surelySmall {
+		return 0
+	}
+	context, _ := CostOfJSON(d.Context) // an earlier release had no limits
+	actions, _ := CostOfJSON(d.Actions)
+	if context+actions <= smallCost {
+		return 0
+	}
+	return min(context+actions, storedRoom)
 }

@@ -78,7 +78,7 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 				continue
 			}
 			d.Sequence = e.Sequence
-			line, err := x.service.line(ctx, x.row, d, late[d.ID])
+			line, err := lineOf(ctx, x.service.withRoomFor, x.row, d, late[d.ID])
 			if err == nil {
 				err = use(line)
 			}

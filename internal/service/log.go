@@ -34,10 +34,10 @@ type Correction struct {
 	Undone bool `json:"undone,omitempty" doc:"A rollback has taken it out of the model, and of the line's reward."`
 }
 
-// line returns a stored decision as it stands after its late rewards.
-func (s *Service) line(ctx context.Context, row *store.Bandit, d *store.Decision, rewards []*store.Reward) (line Logged, err error) {
+// lineOf returns a stored decision as it stands after its late rewards.
+func lineOf(ctx context.Context, withRoom roomFor, row *store.Bandit, d *store.Decision, rewards []*store.Reward) (line Logged, err error) {
 	d.Join = corrected(d.Join, rewards, row.Rollbacks)
-	err = s.withRoomFor(ctx, d, func() (err error) {
+	err = withRoom(ctx, d, func() (err error) {
 		line, err = logged(d)
 		return err
 	})
@@ -97,7 +97,7 @@ func (s *Service) Lookup(ctx context.Context, name, id string) (Logged, error) {
 	if err := s.store.Place(ctx, row.ID, &d.Join); err != nil {
 		return Logged{}, err
 	}
-	return s.line(ctx, row, d, rewards)
+	return lineOf(ctx, s.ifRoomFor, row, d, rewards)
 }
 
 // Sample returns the finished decisions at the given places in the log, as
@@ -121,7 +121,7 @@ func (s *Service) Sample(ctx context.Context, name string, sequences []int64) ([
 			continue
 		}
 		e.Decision.Sequence = e.Sequence
-		line, err := s.line(ctx, row, &e.Decision, nil)
+		line, err := lineOf(ctx, s.ifRoomFor, row, &e.Decision, nil)
 		if err != nil {
 			return nil, err
 		}

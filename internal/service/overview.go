@@ -85,7 +85,7 @@ func (s *Service) Opinions(ctx context.Context, status *Status) (opinions []Opin
 			if entry.Kind != store.OutcomeEntry {
 				continue
 			}
-			err = s.withRoomFor(ctx, &entry.Decision, func() error {
+			err = s.ifRoomFor(ctx, &entry.Decision, func() error {
 				opinion, err := b.opinion(ctx, &entry.Decision)
 				if opinion != nil {
 					opinions, scored = append(opinions, *opinion), scored+len(opinion.Actions)

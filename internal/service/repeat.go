@@ -12,7 +12,7 @@ import (
 
 // retry answers a request whose id is taken, if it asks what the first did.
 func (s *Service) retry(ctx context.Context, asked, earlier *store.Decision) (answer Decision, err error) {
-	err = s.withRoomFor(ctx, earlier, func() error {
+	err = s.ifRoomFor(ctx, earlier, func() error {
 		again := *asked
 		if asked.Is(store.StoredOffer) && earlier.Is(store.StoredOffer) {
 			again.Actions = earlier.Actions // the setting may have changed since
@@ -43,7 +43,7 @@ func (s *Service) stick(ctx context.Context, b *bandit, view *view, asked *store
 	case asked.Time >= held.Time+time.Duration(view.Sticky).Microseconds():
 		return &held.Join, nil, nil
 	}
-	err = s.withRoomFor(ctx, held, func() error {
+	err = s.ifRoomFor(ctx, held, func() error {
 		offered, err := storedActions(held.Actions)
 		if err == nil {
 			answer = restate(held, asked, offered, o.actions)
@@ -61,7 +61,7 @@ func (s *Service) stick(ctx context.Context, b *bandit, view *view, asked *store
 		return nil, nil, err
 	}
 	first, err := s.retry(ctx, asked, earlier)
-	if _, differs := errors.AsType[*Refusal](err); differs && earlier.Unit == asked.Unit {
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Code == Conflict && earlier.Unit == asked.Unit {
 		return &held.Join, answer, nil
 	}
 	return &held.Join, &first, err

@@ -43,6 +43,7 @@ type Service struct {
 	lanes   []chan *write
 
 	small, large, stored room
+	storedHeld           atomic.Int64 // the bytes of the decisions that calls wait to parse
 	recent               recent
 	rebuilding           chan struct{} // held during a rollback
 

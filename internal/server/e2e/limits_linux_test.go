@@ -90,20 +90,20 @@ func TestRequestsAtAndPastEachLimitFitIn512MiB(t *testing.T) {
 		server.must(http.MethodPut, shop, `{"default_reward":0,"reward_window":"1s"}`, nil)
 		for _, a := range assaults() {
 			if a.quick || *flood {
-				server.withstand(a)
+				t.Run(a.name, func(t *testing.T) { server.withstand(t, a) })
 			}
 		}
 		if *flood {
 			server.must(http.MethodPost, shop+"/decisions", `{"id":"large","actions":["a"],"context":{"x":`+ones(199_999)+`}}`, nil)
-			server.withstand(assault{"lookups", "GET /decisions/large", func() string { return "" }, 200, false})
-			server.withstand(assault{"retries", "POST /decisions", func() string { return `{"id":"large","actions":["a"]}` }, 409, false})
+			server.withstand(t, assault{"lookups", "GET /decisions/large", func() string { return "" }, 200, false})
+			server.withstand(t, assault{"retries", "POST /decisions", func() string { return `{"id":"large","actions":["a"]}` }, 409, false})
 		}
 		server.must(http.MethodPost, shop+"/decisions", `{"actions":["a"]}`, nil)
 	})
 }
 
 // withstand sends 32 copies at once. Each must be answered or turned away.
-func (p *process) withstand(a assault) {
+func (p *process) withstand(t *testing.T, a assault) {
 	method, path, _ := strings.Cut(a.line, " ")
 	body := a.body()
 	var statuses [32]int
@@ -127,14 +127,14 @@ func (p *process) withstand(a assault) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	peak := p.peakMiB()
-	p.tb.Logf("%s: statuses %v, the slowest refusal after %.1f s, peak %d MiB so far", a.name, counts, slowest.Seconds(), peak)
+	t.Logf("%s: statuses %v, the slowest refusal after %.1f s, peak %d MiB so far", a.name, counts, slowest.Seconds(), peak)
 	// A refusal that comes while the body is still being sent may break the
 	// connection, and a sender that gets no processor looks stalled.
 	if len(body) > 1<<20 {
 		counts[http.StatusTooManyRequests] += counts[0] + counts[http.StatusRequestTimeout]
 	}
 	if peak > 512 || counts[a.status] == 0 && a.status != http.StatusRequestEntityTooLarge || counts[a.status]+counts[http.StatusTooManyRequests] != len(statuses) {
-		p.tb.Errorf("%s: want %d or 429, within 512 MiB", a.name, a.status)
+		t.Errorf("%s: want %d or 429, within 512 MiB", a.name, a.status)
 	}
 }
 
