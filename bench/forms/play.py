@@ -6,6 +6,7 @@ JSON: for each setting and round, the positions of the chosen actions.
 
 import json
 import sys
+from collections.abc import Callable, Iterator
 
 import numpy
 import vowpalwabbit
@@ -13,11 +14,11 @@ import vowpalwabbit
 problem = json.load(sys.stdin)
 
 
-def line(features):
+def line(features: dict[str, str | float]) -> str:
     return " ".join(f"{name}={value}" if isinstance(value, str) else f"{name}:{value:.5g}" for name, value in features.items())
 
 
-def contexts():
+def contexts() -> list[str]:
     """Each round's features, with numbers standardised over the whole problem."""
     rows = [dict(context) for context in problem["contexts"]]
     for name, value in list(rows[0].items()):
@@ -28,7 +29,7 @@ def contexts():
     return [line(row) for row in rows]
 
 
-def cost_function(scaling):
+def cost_function(scaling: str) -> Callable[[float], float]:
     """From a reward to a cost, by the statistics of the whole problem."""
     rewards = numpy.array(problem["rewards"])
     low, high = numpy.quantile(rewards, [0.01, 0.99]) if "winsorised" in scaling else (-numpy.inf, numpy.inf)
@@ -37,11 +38,11 @@ def cost_function(scaling):
     return lambda reward: (centre - min(max(reward, low), high)) / spread
 
 
-def play_pages(flags, cost):
+def play_pages(flags: str, cost: Callable[[float], float]) -> Iterator[list[int]]:
     learner = vowpalwabbit.Workspace("--ccb_explore_adf -q UA --quiet " + flags)
     actions = [f"ccb action |A {action['id']} {line(action.get('features', {}))}" for action in problem["actions"]]
     for context, rewards, seen in zip(shared, problem["rewards"], problem["seen"]):
-        page = ["ccb shared |U constant " + context] + actions
+        page = ["ccb shared |U constant " + context, *actions]
         choices = [slot[0] for slot in learner.predict(page + [f"ccb slot |S {k}" for k in range(len(seen))])]
         earned = [rewards[action] * looked for (action, _), looked in zip(choices, seen)]
         if problem["whole"]:
@@ -50,7 +51,7 @@ def play_pages(flags, cost):
         yield [action for action, _ in choices]
 
 
-def play_amounts(flags, cost):
+def play_amounts(flags: str, cost: Callable[[float], float]) -> Iterator[list[int]]:
     learner = vowpalwabbit.Workspace("--min_value 0 --max_value 1 --quiet " + flags)
     for context, rewards in zip(shared, problem["rewards"]):
         amount, density = learner.predict("ca |U " + context)

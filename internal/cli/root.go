@@ -13,6 +13,7 @@ import (
 // Run executes a command line and returns its exit status: 0 for success, 1
 // for a failure, 2 for a wrong call, and 128 more than a signal that stopped it.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, args = tether(ctx, args, stdin)
 	root := &cobra.Command{
 		Use:           "ballast",
 		Short:         "Contextual bandits for heavy-tailed rewards",
@@ -29,6 +30,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		newTrainCommand(),
 		newPredictCommand(),
 		newServeCommand(),
+		newPipeCommand(),
 		newVersionCommand(),
 	)
 	root.SetVersionTemplate("ballast {{.Version}}\n")

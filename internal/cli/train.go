@@ -116,7 +116,7 @@ func (t *training) start(cmd *cobra.Command, events int) (catalog.Model, error) 
 		return catalog.Model{}, err
 	}
 	policy, err := choice.build(choice.config.Seed)
-	return catalog.Model{Policy: policy, Name: choice.policy}, err
+	return catalog.Model{Policy: policy, Name: choice.policy, Minimize: choice.config.Minimize}, err
 }
 
 // resume loads --model. A flag may repeat what the model is, and may change

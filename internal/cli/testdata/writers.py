@@ -13,6 +13,7 @@ import os
 import random
 import sys
 import uuid
+from typing import Any
 
 import duckdb
 import pandas
@@ -21,11 +22,11 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 
 
-def flat():
+def flat() -> None:
     """Every simple type, with gaps, in files and in folders of parts."""
     os.mkdir("flat")
     start = datetime.datetime(2026, 1, 1)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "week": 8 + i // 200,
             "city": random.choice(["Köln", "Oslo", "a/b", None]),
@@ -49,7 +50,7 @@ def flat():
             writer.writerow(row | {"seen": seen, "wait": row["wait"].total_seconds()})
 
     frame = pandas.DataFrame(rows).astype({"action": str, "city": "category", "single": "float32", "half": "float16"})
-    frame.set_index([frame.index * 2, frame.index % 7]).to_parquet("flat/pandas.parquet")
+    frame.set_axis(pandas.MultiIndex.from_arrays([frame.index * 2, frame.index % 7])).to_parquet("flat/pandas.parquet")
 
     table = pyarrow.Table.from_pandas(frame)
     ids = pyarrow.array([row["action"].bytes for row in rows], pyarrow.uuid())
@@ -58,7 +59,9 @@ def flat():
         pq.write_table(table, f"flat/{codec}.parquet", compression=codec, row_group_size=250)
     pq.write_table(table, "flat/pages-v2.parquet", data_page_version="2.0", use_dictionary=False, data_page_size=64, write_batch_size=16)
     pq.write_table(table, "flat/int96.parquet", use_deprecated_int96_timestamps=True, store_decimal_as_integer=True)
-    pyarrow.dataset.write_dataset(table, "flat/pyarrow-parts", format="parquet", partitioning=["week"], partitioning_flavor="hive", use_threads=False)
+    pyarrow.dataset.write_dataset(
+        table, "flat/pyarrow-parts", format="parquet", partitioning=["week"], partitioning_flavor="hive", use_threads=False
+    )
 
     duckdb.sql("set threads = 1")
     duckdb.sql("""
@@ -72,7 +75,7 @@ def flat():
     duckdb.sql("copy (from 'flat/reference.csv') to 'flat/duckdb-csv-parts' (format csv, partition_by week)")
 
 
-def nested():
+def nested() -> None:
     """Structs, maps, lists and JSON, against the same contexts in JSON Lines."""
     os.mkdir("nested")
     contexts = [
@@ -97,7 +100,7 @@ def nested():
     duckdb.sql("copy (from 'nested/pyarrow.parquet') to 'nested/duckdb.parquet'")
 
 
-def export():
+def export() -> None:
     """A service's export, after a trip through a data frame."""
     os.mkdir("export")
     with open("export/reference.jsonl", "w") as file:
@@ -124,7 +127,7 @@ def export():
     duckdb.sql("copy (from 'export/reference.jsonl') to 'export/duckdb.parquet'")
 
 
-def show(path):
+def show(path: str) -> None:
     table = pq.read_table(path)
     rows = [tuple(row.values()) for row in table.to_pylist()]
     assert rows == duckdb.read_parquet(path).fetchall()

@@ -1,0 +1,217 @@
+"""A live model, and the commands that make and use one."""
+
+import json
+import math
+import os
+import secrets
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from . import _frames
+from ._command import Command, Data, Path, warn
+from ._decisions import AmountDecision, Decision, Slate
+from ._errors import BallastError
+from ._pipe import Pipe
+from ._values import MAX_MAGNITUDE, Action, Context, encode, id_of, listed, number
+
+
+class Interval(NamedTuple):
+    """An estimated mean reward, with a 95% interval whose ends are infinite until they can be known."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Bandit:
+    """A policy that decides and learns, aiming at the best mean reward.
+
+    Further keywords are the policy's flags of `ballast train`, such as half_life or policy. The model lives in a child
+    process, which ends on close(), when the bandit is collected, and with Python. Threads may share a bandit.
+    """
+
+    policy: str
+    minimize: bool
+
+    def __init__(self, *, minimize: bool = False, seed: int | None = None, **flags: object) -> None:
+        self._start({"minimize": minimize, "seed": secrets.randbits(64) if seed is None else seed, **flags})
+
+    def _start(self, flags: dict[str, object]) -> None:
+        self._pipe = Pipe(flags)
+        described = self._pipe.call(b'"op":"describe"')
+        self.policy, self.minimize = described["policy"], described["minimize"]
+        self._roles = _frames.Roles()
+
+    @classmethod
+    def load(cls, path: Path) -> "Bandit":
+        """Opens a model that any part of Ballast saved. It goes on exactly as the saved one would."""
+        bandit = cls.__new__(cls)
+        bandit._start({"model": os.path.abspath(path)})
+        return bandit
+
+    def save(self, path: Path) -> None:
+        """Writes the model whole or not at all."""
+        self._pipe.call(b'"op":"save","text":' + encode(os.path.abspath(path), "path"))
+
+    def decide(self, context: Context, actions: Iterable[Action]) -> Decision:
+        """Draws an action. Each is an id, or a dict with an "id", "features" or both."""
+        offer, known = listed(actions), _context(context)
+        return _decision(self._pipe.call(b'"op":"decide",%b,"actions":%b' % (known, encode(offer, "actions"))), known, offer)
+
+    def decide_slate(self, context: Context, actions: Iterable[Action], slots: int) -> Slate:
+        """Draws a different action for each slot. Learn each slot's own reward, or the whole slate's."""
+        offer, known = listed(actions), _context(context)
+        choices = self._pipe.call(
+            b'"op":"decide_slate",%b,"actions":%b,"slots":%b' % (known, encode(offer, "actions"), encode(slots, "slots"))
+        )
+        return Slate(_decision(choice, b'%b,"slot":%d' % (known, slot), offer) for slot, choice in enumerate(choices))
+
+    def decide_amount(self, context: Context, low: float, high: float, step: float | None = None) -> AmountDecision:
+        """Draws one of low, low + step and so on up to high. Without a step there are 100."""
+        known = _context(context)
+        d = self._pipe.call(b'"op":"decide_amount",' + known + _numbers(low=low, high=high, step=0 if step is None else step))
+        return AmountDecision(float(d["amount"]), float(d["probability"]), b'%b,"action":%b' % (known, encode(d["action"], "action")))
+
+    def learn(
+        self, decision: Decision | AmountDecision | Slate, reward: float, *, weight: float | None = None, variance: float | None = None
+    ) -> None:
+        """Takes in what a decision earned, at any later time and in any order.
+
+        weight is how many events it stands for. variance is the reward's, for the policies that use one.
+        """
+        reward = number(reward, "reward")
+        outcomes = _outcomes(decision)
+        # The context and the action passed when they were decided on, so nothing is left to refuse.
+        if abs(reward) <= MAX_MAGNITUDE and weight is None and variance is None and self.policy == "default":
+            self._pipe.send([b'"op":"learn",%b,"reward":%a' % (outcome, reward) for outcome in outcomes])
+            return
+        for outcome in outcomes:
+            self._learn(outcome, reward, weight, variance)
+
+    def learn_from(
+        self, context: Context, action: Action, reward: float, *, weight: float | None = None, variance: float | None = None
+    ) -> None:
+        """Takes in what an action earned that was chosen elsewhere."""
+        self._learn(b'%b,"action":%b' % (_context(context), encode(action, "action")), reward, weight, variance)
+
+    def _learn(self, outcome: bytes, reward: float, weight: float | None, variance: float | None) -> None:
+        if weight == 0:
+            raise BallastError("weight is 0: it must be above 0, so leave the outcome out")
+        given = {name: value for name, value in (("weight", weight), ("variance", variance)) if value is not None}
+        self._pipe.call(b'"op":"learn",' + outcome + _numbers(reward=reward, **given))
+
+    def revise(self, decision: Decision | AmountDecision | Slate, learned: float, reward: float, *, weight: float = 1) -> None:
+        """Corrects the reward that was learned for a decision, as after a refund."""
+        for outcome in _outcomes(decision):
+            self._pipe.call(b'"op":"revise",' + outcome + _numbers(reward=learned, revised=reward, weight=weight))
+
+    def probabilities(self, context: Context, actions: Iterable[Action]) -> list[float]:
+        """Returns the distribution that decide would draw from now."""
+        return [float(p) for p in self._ask(b"probabilities", context, actions)]
+
+    def estimate(self, context: Context, actions: Iterable[Action]) -> list[float]:
+        """Returns each action's estimated mean reward."""
+        return [interval.mean for interval in self.intervals(context, actions)]
+
+    def intervals(self, context: Context, actions: Iterable[Action]) -> list[Interval]:
+        """Returns each action's estimated mean reward, and how sure that is."""
+        unknown = (math.nan, -math.inf, math.inf)
+        rows = self._ask(b"scores", context, actions)
+        return [Interval(*(default if value is None else float(value) for value, default in zip(row, unknown))) for row in rows]
+
+    def _ask(self, operation: bytes, context: Context, actions: Iterable[Action]) -> Any:
+        return self._pipe.call(b'"op":"%b",%b,"actions":%b' % (operation, _context(context), encode(listed(actions), "actions")))
+
+    def summary(self) -> list[dict[str, Any]]:
+        """Describes what each named action has earned: its id, count, mean, low, high and tail_share."""
+        return self._pipe.call(b'"op":"summary"') or []
+
+    def slot_weights(self) -> list[float]:
+        """Returns what an action earns in each slot, as a share of what it would in the best."""
+        return [float(weight) for weight in self._pipe.call(b'"op":"slot_weights"') or []]
+
+    def reseed(self, seed: int) -> None:
+        """Restarts the random draws. Copies of one bandit draw alike until they are reseeded."""
+        self._pipe.call(b'"op":"reseed","seed":' + encode(seed, "seed"))
+
+    def predict(self, data: Data, **flags: object) -> Any:
+        """Decides for each row of a frame, and learns nothing: see ballast.predict."""
+        return predict(self, data, **flags)
+
+    def close(self) -> None:
+        """Ends the process. What was not saved is lost."""
+        self._pipe.close()
+
+    def __enter__(self) -> "Bandit":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with Command() as command:
+            self.save(command.folder / "model")
+            kept = {name: value for name, value in vars(self).items() if name != "_pipe"}
+            return kept | {"model": (command.folder / "model").read_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with Command() as command:
+            (command.folder / "model").write_bytes(state["model"])
+            self._start({"model": command.folder / "model"})
+        vars(self).update({name: value for name, value in state.items() if name != "model"})
+
+    def __repr__(self) -> str:
+        return f"Bandit(policy={self.policy!r}, minimize={self.minimize})"
+
+
+def _context(context: Context) -> bytes:
+    return b'"context":' + encode(context, "context")
+
+
+def _numbers(**values: float) -> bytes:
+    return b"".join(b',"%b":%b' % (name.encode(), encode(number(value, name), name)) for name, value in values.items())
+
+
+def _decision(choice: dict[str, Any], context: bytes, offer: list[Action]) -> Decision:
+    index, probabilities = choice["index"], choice["probabilities"]
+    action = offer[index]
+    outcome = b'%b,"action":%b' % (context, encode(action, "action"))
+    return Decision(action if type(action) is str else id_of(action), index, float(probabilities[index]), probabilities, outcome)
+
+
+def _outcomes(decision: Decision | AmountDecision | Slate) -> list[bytes]:
+    if isinstance(decision, (Decision, AmountDecision)):
+        return [decision._outcome]
+    if isinstance(decision, Slate):
+        return [slot._outcome for slot in decision]
+    raise BallastError(f"the decision has type {type(decision).__name__}: give what a Bandit decided, or call learn_from")
+
+
+def train(data: Data, **flags: object) -> Bandit:
+    """Learns a model from a log, in its order. Keywords are the flags of `ballast train`.
+
+    model= goes on from a copy of a Bandit, or from a file.
+    """
+    with Command() as command:
+        out = flags.pop("out", None) or command.folder / "trained.model"
+        output, _ = command.run("train", data, flags, out=out, json=True)
+        bandit = Bandit.load(str(out))
+    bandit._roles = _frames.Roles.of(flags)
+    warn(json.loads(output)["warnings"])
+    return bandit
+
+
+def predict(model: Bandit | Path, data: Data, **flags: object) -> Any:
+    """Decides for each row, and returns a frame of the same kind. Keywords are the flags of `ballast predict`.
+
+    Its column "row" is the position in data, from 0, and a pandas frame has data's index.
+    """
+    library = _frames.library_of(data)
+    if library and isinstance(model, Bandit):
+        flags = model._roles.flags_for(data) | flags
+    with Command() as command:
+        out = command.folder / ("decisions" + _frames.suffix(library or _frames.any_library()))
+        _, said = command.run("predict", *_frames.numbered(data, flags), model=model, out=out, json=False)
+        decisions = _frames.read(out, library or _frames.any_library())
+    warn(line.removeprefix("Warning: ") for line in said.splitlines())
+    return _frames.align(decisions, data, _frames.names(flags.get("keep"))) if library else decisions

@@ -1,0 +1,133 @@
+import pickle
+from pathlib import Path
+from typing import Any
+
+import pandas
+import polars
+import pytest
+
+import ballast
+from ballast import _frames
+
+pytestmark = pytest.mark.filterwarnings("ignore::ballast.BallastWarning")
+ROLES = {"action": "offer", "reward": "spend"}
+
+
+@pytest.fixture(params=["pandas", "pandas without pyarrow", "polars"])
+def convert(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Any:
+    if request.param == "pandas without pyarrow":
+        monkeypatch.setattr(_frames, "suffix", lambda _: ".csv")
+    return polars.from_pandas if request.param == "polars" else pandas.DataFrame.copy
+
+
+def test_evaluate_finds_each_actions_mean(experiment: pandas.DataFrame, convert: Any) -> None:
+    result = ballast.evaluate(frame := convert(experiment), **ROLES, estimator="snips", against="always:none")
+    assert type(result.policies) is type(frame) and result.rows == len(experiment)
+    values = dict(zip(result.policies["name"], result.policies["value"]))
+    for action, mean in experiment.groupby("offer")["spend"].mean().items():
+        assert values[f"always:{action}"] == pytest.approx(mean)
+    assert result.personalisation and result.personalisation["low"] > 0
+    assert pickle.loads(pickle.dumps(result)).json == result.json and "always:ship: " in repr(result)
+
+
+def test_a_frame_and_its_file_give_one_answer(experiment: pandas.DataFrame, tmp_path: Path) -> None:
+    experiment.to_csv(tmp_path / "-log.csv", index=False)
+    from_file = ballast.evaluate(tmp_path / "-log.csv", **ROLES, report=tmp_path / "report.html")
+    for frame in (experiment, polars.from_pandas(experiment).lazy()):
+        assert ballast.evaluate(frame, **ROLES).json["policies"] == from_file.json["policies"]
+    assert (tmp_path / "report.html").read_text() == from_file.html
+
+
+def test_a_notebook_gets_tables_and_plots_with_text_as_text(experiment: pandas.DataFrame) -> None:
+    shown = ballast.evaluate(experiment.replace({"ship": "</style><script>"}), **ROLES)._repr_html_()
+    assert "<table" in shown and "<svg" in shown and "&lt;script&gt;" in shown
+    assert not any(text in shown for text in ("<script", "<body", ":root", "\nbody", "/tmp"))
+
+
+def test_explain_and_plan(experiment: pandas.DataFrame, convert: Any) -> None:
+    found = ballast.explain(convert(experiment), **ROLES)
+    assert sorted(found.rules["action"]) == ["discount", "ship"] and all("device" in when for when in found.rules["when"])
+    assert next(iter(found.features["name"])) == "device" and "device" in repr(found)
+    assert len(ballast.explain(convert(experiment), **ROLES, ignore=["device", "age"]).features["importance"]) == 0
+
+
+def test_plan(experiment: pandas.DataFrame) -> None:
+    plan = ballast.plan(experiment, **ROLES, lift=0.1, per_day=100)
+    spend = experiment["spend"]
+    assert plan.rows == pytest.approx(4 * 2.8**2 * spend.var() / (0.1 * spend.mean()) ** 2, rel=0.3)
+    assert plan.days == -(-plan.rows // 100) and "<svg" in plan._repr_html_()
+
+
+@pytest.mark.filterwarnings("error")
+def test_predict_reads_a_frame_as_train_did(experiment: pandas.DataFrame, convert: Any) -> None:
+    log = experiment.assign(device=(experiment["device"] == "phone") * 7 + 1, **{"a, b": 1.5})
+    model = ballast.train(convert(log), **ROLES, categorical=["device"], ignore=["a, b"])
+    want = ["ship" if device == 8 else "discount" for device in log["device"]]
+    for customers in (log, log[["device", "age"]]):
+        assert list(pickle.loads(pickle.dumps(model)).predict(convert(customers), greedy=True)["action"]) == want
+
+
+def test_predict_agrees_with_the_live_model(experiment: pandas.DataFrame, convert: Any) -> None:
+    log = experiment.replace({"phone": "007", "desktop": "7"})
+    model = ballast.train(convert(log), **ROLES)
+    scores = model.predict(convert(log[:5]), scores=True)
+    for i, row in enumerate(log[["device", "age"]][:5].to_dict("records")):
+        [interval] = model.intervals({str(name): value for name, value in row.items()}, ["ship"])
+        assert [list(scores[f"{name}:ship"])[i] for name in ("estimate", "low", "high")] == pytest.approx(interval, rel=1e-5)
+
+
+def test_predict_keeps_rows_together(experiment: pandas.DataFrame, convert: Any) -> None:
+    model = ballast.train(experiment, **ROLES)
+    customers = experiment[:4].assign(age=[30, 1e200, 40, 50], row=[5, 6, 7, 8], index=[0.5, 1.5, 2.5, 3.5])
+    pages = model.predict(convert(customers), slots=2, keep=["row", "index"], skip_bad=True)
+    assert list(pages["row"]) == [0, 0, 2, 2, 3, 3] and list(pages["slot"]) == [0, 1] * 3
+    assert list(pages["input:row"]) == [5, 5, 7, 7, 8, 8] and list(pages["input:index"]) == [0.5, 0.5, 2.5, 2.5, 3.5, 3.5]
+    if isinstance(pages, pandas.DataFrame):
+        assert list(pages.index) == ["c0", "c0", "c2", "c2", "c3", "c3"]
+
+
+def test_predict_keeps_the_place_of_an_empty_row(experiment: pandas.DataFrame, convert: Any) -> None:
+    customers = pandas.DataFrame({"device": ["phone", None, "two\nlines", "desktop"], "age": [30, None, 1, 40]})
+    decisions = ballast.train(experiment, **ROLES).predict(convert(customers), greedy=True)
+    assert list(decisions["row"]) == [0, 1, 2, 3] and list(decisions["action"])[::3] == ["ship", "discount"]
+
+
+def test_train_goes_on_from_a_copy(experiment: pandas.DataFrame, tmp_path: Path) -> None:
+    first = ballast.train(experiment[:500], **ROLES)
+    both = ballast.train(experiment[500:], **ROLES, model=first, out=tmp_path / "model")
+    assert both.summary() == ballast.train(experiment, **ROLES).summary() != first.summary()
+    assert ballast.predict(tmp_path / "model", experiment[:9], ignore="offer,spend").equals(both.predict(experiment[:9]))
+    assert "model" in list(ballast.evaluate(experiment[500:], **ROLES, model=first).policies["name"])
+
+
+def test_warnings_point_at_the_call(experiment: pandas.DataFrame) -> None:
+    model = ballast.train(experiment, **ROLES)
+    with pytest.warns(ballast.BallastWarning, match="never saw features") as caught:
+        model.predict(experiment.assign(colour="red"))
+    assert caught[0].filename == __file__
+    with pytest.warns(ballast.BallastWarning, match="profit"):
+        ballast.evaluate(experiment.assign(profit=experiment["spend"] / 2), **ROLES)
+
+
+def test_errors_name_the_cause(experiment: pandas.DataFrame) -> None:
+    cases: list[tuple[Any, dict[str, Any], str]] = [
+        (experiment, {"reward": "spent"}, '^frame: .*"spent"'),
+        (experiment, {"rewards": 1}, "^unknown flag: --rewards$"),
+        (experiment, {"json": False}, "takes no keyword json"),
+        (experiment.assign(spend=experiment["spend"].shift()), {}, 'row 1, column "spend"'),
+        (experiment.assign(mixed=[1, "a"] * 750), {}, "column mixed"),
+        (experiment[:0], {}, "no usable rows"),
+        (experiment["spend"], {}, "has type Series"),
+    ]
+    for data, flags, message in cases:
+        with pytest.raises(ballast.BallastError, match=message):
+            ballast.evaluate(data, **ROLES | flags)
+
+
+def test_the_manuals_examples_run(experiment: pandas.DataFrame, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    analysis, live, _ = (block.partition("```")[0] for block in manual.split("```python")[1:])
+    monkeypatch.chdir(tmp_path)
+    names: dict[str, Any] = {"frame": experiment, "customers": experiment[:5]}
+    exec(analysis + live, names)
+    assert names["scores"].index.equals(experiment.index[:5]) and len(names["bandit"].summary()) == 4
