@@ -30,6 +30,8 @@ type Explanation struct {
 	Rules    []Rule                  `json:"rules"`
 	Features []policytree.Importance `json:"features"`
 	Verdict  string                  `json:"verdict"`
+	// Answer and Evidence are the two parts of Verdict.
+	Answer, Evidence string `json:"-"`
 	// Gain compares the rules with the best single action, if there are several.
 	Gain *Personalisation `json:"gain"`
 	// MeasuredRows are those that the rules' figures come from.
@@ -189,6 +191,7 @@ func (x *explainer) conclude() *Explanation {
 	if e.Rules == nil {
 		doubted = x.oneRule(e, found)
 	}
+	e.Verdict = strings.TrimSpace(e.Answer + " " + e.Evidence)
 	e.Warnings = append([]string{}, slices.Concat(x.alarms(), x.log.Warnings(), x.assumptions(), x.doubts(doubted))...)
 	if left := len(x.fixed) + x.unscored - x.actions; left > 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("The %d least played actions were not considered for a rule of their own.", left))
@@ -217,10 +220,11 @@ func (x *explainer) severalRules(e *Explanation, found findings) (judged []*find
 	for i, feature := range e.Features {
 		names[i] = feature.Name
 	}
-	e.Verdict = fmt.Sprintf("The best action depends on %s. On %s rows that played no part in choosing them, these %d rules have a lift over %s of %s.",
-		listFew(names), report.Count(x.measured), len(e.Rules), single.name, e.Gain.inWords())
+	e.Answer = fmt.Sprintf("The best action depends on %s.", listFew(names))
+	e.Evidence = fmt.Sprintf("On %s rows that they were not grown on, these %d rules have a lift over %s of %s.",
+		report.Count(x.measured), len(e.Rules), single.name, e.Gain.inWords())
 	if gain.verdict != stats.Better {
-		e.Verdict += " They beat every single action in a one-sided test at 5%, but not by the wider margin of this interval: confirm them in a live test."
+		e.Evidence += " They beat every single action in a one-sided test at 5%, but not by the wider margin of this interval: confirm them in a live test."
 	}
 	return judged
 }
@@ -236,14 +240,14 @@ func (x *explainer) oneRule(e *Explanation, found findings) (judged []*finding) 
 		best.lift, best.verdict = best.lift.Cover(stats.Interval(strict)), x.verdictOn(strict, false)
 		x.tidy(&best)
 	}
-	e.Verdict = fmt.Sprintf("No rule was found that beats giving everyone %s.", best.action.name)
+	e.Answer = fmt.Sprintf("No rule was found that beats giving everyone %s.", best.action.name)
 	switch {
 	case x.isConfounded():
-		best.lift, e.Verdict = stats.Unbounded(best.lift.Mean), x.refusal()
+		best.lift, e.Answer = stats.Unbounded(best.lift.Mean), x.refusal()
 	case x.distrustsContext():
-		e.Verdict = fmt.Sprintf("No rules were sought, as the context cannot be trusted. The best single action is %s.", best.action.name)
+		e.Answer = fmt.Sprintf("No rules were sought, as the context cannot be trusted. The best single action is %s.", best.action.name)
 	}
-	e.Verdict = strings.TrimSpace(e.Verdict + " " + x.bestTwo(found).Sentence())
+	e.Evidence = x.bestTwo(found).Sentence()
 	e.Rules, e.MeasuredRows = []Rule{{policytree.Everyone, best.action.name, 1, stats.Number(best.value.Mean), best.difference()}}, x.survey.rows
 	return []*finding{&best}
 }

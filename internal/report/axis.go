@@ -76,7 +76,13 @@ func (a Axis) format(v float64) string {
 	if a.Percent {
 		v, suffix = 100*v, "%"
 	}
-	if size := math.Abs(v); size >= 1000 && size < 1e7 && math.Abs(v-math.Round(v)) < 1e-6 {
+	switch size := math.Abs(v); {
+	case size >= 1e9 && size < mostPlain:
+		v, suffix = v/1e9, "bn"+suffix
+	case size >= 1e6 && size < 1e9:
+		v, suffix = v/1e6, "M"+suffix
+	}
+	if size := math.Abs(v); size >= 1000 && size < 1e6 && math.Abs(v-math.Round(v)) < 1e-6 {
 		return Count(int(math.Round(v))) + suffix
 	}
 	if v == 0 {

@@ -40,6 +40,7 @@ func hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c
 // newPlot returns an empty plot in the page's style.
 func newPlot() *plot.Plot {
 	p := plot.New()
+	p.BackgroundColor = nil // the page may be dark
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Padding = 0
 		axis.Color, axis.Tick.Color = rule, rule

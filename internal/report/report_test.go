@@ -71,6 +71,7 @@ func TestTicks(t *testing.T) {
 		want      string
 	}{
 		{Axis{}, 0, 20000, "0 5,000 10,000 15,000 20,000"},
+		{Axis{}, 0, 2e9, "0 500M 1bn 1.5bn 2bn"},
 		{Axis{}, -0.11, 0.31, "-0.1 0 0.1 0.2 0.3"},
 		{Axis{Percent: true}, 0, 1, "0% 20% 40% 60% 80% 100%"},
 		{Axis{Log: true}, -2, 1.5, "0.01 0.1 1 10"},

@@ -46,7 +46,7 @@ func (v Explanation) WriteText(w io.Writer) error {
 
 // Page returns the rules as a page.
 func (v Explanation) Page() report.Page {
-	answer, lifts := []string{v.Verdict}, []report.Interval{}
+	answer, lifts := []string{v.Answer}, []report.Interval{}
 	for _, rule := range v.Rules {
 		if lifts = append(lifts, bar(rule.When+" → "+rule.Action, rule.Interval(), rule.Verdict)); len(v.Rules) > 1 {
 			answer = append(answer, fmt.Sprintf("When %s (%s of rows), give %s.", rule.When, report.Percent(float64(rule.Share)), rule.Action))
@@ -71,7 +71,7 @@ func (v Explanation) Page() report.Page {
 	}, liftTerms(v.Basis))
 	measured := report.Term{Name: "Measured on", Meaning: report.Count(v.MeasuredRows) + " rows"}
 	return report.Page{
-		Title: "Who should get what, by " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: answer,
+		Title: "Who should get what, by " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: append(answer, v.Evidence),
 		Sections: append(sections, report.Section{Title: "Terms", Terms: terms}, v.method(v.Rows, measured, estimatorTerm(v.Basis))),
 	}
 }

@@ -123,6 +123,7 @@ func TestBrowserReadsReports(t *testing.T) {
 		b.emulate(1280, "screen", "dark", name)
 		b.findsNothing(name+" on a desk", clipped, hiddenCells, smallText)
 		b.until(fmt.Sprintf(brightness, "document.body", "backgroundColor") + " < 60")
+		b.until(`![...document.querySelectorAll("figure path")].some(e => getComputedStyle(e).fill === "rgb(255, 255, 255)")`)
 		b.until(fmt.Sprintf(brightness, `$("figure text")`, "fill") + " > 150")
 	}
 	if complaints := b.noted(&b.complaints); len(complaints) > 0 {
