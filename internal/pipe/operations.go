@@ -14,15 +14,15 @@ var errUnknown = errors.New("it is not part of the protocol")
 
 // choice is a decision without what the caller has already.
 type choice struct {
-	Index         int       `json:"index"`
-	Probabilities []float64 `json:"probabilities"`
+	Index         int    `json:"index"`
+	Probabilities []byte `json:"probabilities"`
 }
 
 func (r *request) run(model catalog.Model) (any, error) {
 	switch policy := model.Policy; r.op {
 	case "decide":
 		d, err := policy.Decide(r.context, r.actions)
-		return choice{d.Index, d.Probabilities}, err
+		return choice{d.Index, pack(d.Probabilities)}, err
 	case "learn":
 		return nil, policy.Learn(r.outcome)
 	case "probabilities":
@@ -52,7 +52,7 @@ func (r *request) runOnDefault(bandit *ballast.Bandit) (any, error) {
 		slate, err := bandit.DecideSlate(r.context, r.actions, r.slots)
 		choices := make([]choice, len(slate))
 		for i, d := range slate {
-			choices[i] = choice{d.Index, d.Probabilities}
+			choices[i] = choice{d.Index, pack(d.Probabilities)}
 		}
 		return choices, err
 	case "decide_amount":

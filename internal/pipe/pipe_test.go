@@ -3,7 +3,6 @@ package pipe_test
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/pipe"
 )
 
-func newBandit(t testing.TB) *ballast.Bandit {
+func newBandit(t *testing.T) *ballast.Bandit {
 	bandit, err := ballast.NewWithOptions(ballast.Options{Seed: 1})
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +60,7 @@ func TestThePipeAndTheLibraryGiveOneModel(t *testing.T) {
 func TestFaultyRequests(t *testing.T) {
 	const (
 		decide   = "\x1e" + `{"op":"decide","actions":["a"]}` + "\n"
-		decided  = `{"result":{"index":0,"probabilities":[1]}}`
+		decided  = `{"result":{"index":0,"probabilities":"AAAAAAAA8D8="}}`
 		badLearn = `{"quiet":true,"op":"learn","action":"a","reward":NaN}` + "\n"
 	)
 	for name, test := range map[string]struct {
@@ -74,6 +73,7 @@ func TestFaultyRequests(t *testing.T) {
 			[]string{`{"result":"x"}`, "an earlier learn failed: reward is NaN", decided},
 		},
 		"an unknown operation": {`{"op":"forget"}` + "\n" + decide, []string{"not part of the protocol", decided}},
+		"too few numbers":      {`{"op":"decide","context":[["x","y"],"AAAAAAAA8D8=",{}]}` + "\n", []string{"do not match"}},
 		"a slot out of range":  {`{"op":"learn","slot":-1}` + "\n", []string{"slot: -1 is not from 0"}},
 		"a refused context is not remembered": {
 			strings.Repeat(`{"op":"decide","context":{"x":1e200},"actions":["a"]}`+"\n", 2), []string{"must be finite", "must be finite"},
@@ -89,23 +89,5 @@ func TestFaultyRequests(t *testing.T) {
 				t.Errorf("%s: reply %d is %s, want %s", name, i, replies[i], want)
 			}
 		}
-	}
-}
-
-// BenchmarkRound is a decision among 10 actions on 20 features, and its update.
-func BenchmarkRound(b *testing.B) {
-	var requests bytes.Buffer
-	for i := range b.N {
-		var features []string
-		for j := range 20 {
-			features = append(features, fmt.Sprintf(`"x%d":%v`, j, float64(i*(j+1)%1009)/1009))
-		}
-		context := strings.Join(features, ",")
-		fmt.Fprintf(&requests, `{"op":"decide","context":{%s},"actions":[0,1,2,3,4,5,6,7,8,9]}`+"\n", context)
-		fmt.Fprintf(&requests, `{"quiet":true,"op":"learn","context":{%s},"action":%d,"reward":%d}`+"\n", context, i%10, i%7)
-	}
-	b.ResetTimer()
-	if err := pipe.Serve(catalog.Model{Policy: newBandit(b)}, &requests, io.Discard); err != nil {
-		b.Fatal(err)
 	}
 }

@@ -37,6 +37,8 @@ type parser struct {
 	builder feature.Builder
 	context memo[*feature.Set]
 	actions memo[[]ballast.Action]
+	names   memo[[]string]
+	packed  []byte
 }
 
 // memo is an object or array with what it was read as.
@@ -141,7 +143,15 @@ func (p *parser) whole() int {
 }
 
 func (p *parser) features() *feature.Set {
+	if p.Peek() == '[' {
+		return p.packedFeatures()
+	}
 	p.builder.Reset()
+	p.addFeatures()
+	return p.builder.Set()
+}
+
+func (p *parser) addFeatures() {
 	p.Object(func(key []byte) {
 		name := p.builder.Join("", key)
 		if c := p.Peek(); c-'0' <= 9 || c == '-' || c == 'I' {
@@ -152,7 +162,6 @@ func (p *parser) features() *feature.Set {
 			p.Err = fmt.Errorf("feature %q: %w", name, p.Err)
 		}
 	})
-	return p.builder.Set()
 }
 
 func (p *parser) offer() (actions []ballast.Action) {

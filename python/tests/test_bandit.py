@@ -100,7 +100,8 @@ def test_values_of_numpy_and_pandas_are_plain_features() -> None:
         ({"x": [math.inf]}, ["a"], 'feature "x"'),
         ({"x": b"raw"}, ["a"], "context: a value has type bytes"),
         ({"x": "\ud800"}, ["a"], "context: .*surrogates"),
-        ([1, 2], ["a"], "context: expected an object"),
+        ([1, 2], ["a"], "the context has type list"),
+        ({"x": 10**400}, ["a"], "context: "),
     ],
 )
 def test_a_bad_request_changes_nothing(bandit: ballast.Bandit, context: Any, actions: Any, message: str) -> None:

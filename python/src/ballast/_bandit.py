@@ -11,6 +11,7 @@ from . import _frames
 from ._command import Command, Data, Path, warn
 from ._decisions import AmountDecision, Decision, Slate
 from ._errors import BallastError
+from ._packing import pack_context, unpack
 from ._pipe import Pipe
 from ._values import MAX_MAGNITUDE, Action, Context, encode, id_of, listed, number
 
@@ -55,12 +56,12 @@ class Bandit:
 
     def decide(self, context: Context, actions: Iterable[Action]) -> Decision:
         """Draws an action. Each is an id, or a dict with an "id", "features" or both."""
-        offer, known = listed(actions), _context(context)
+        offer, known = listed(actions), pack_context(context)
         return _decision(self._pipe.call(b'"op":"decide",%b,"actions":%b' % (known, encode(offer, "actions"))), known, offer)
 
     def decide_slate(self, context: Context, actions: Iterable[Action], slots: int) -> Slate:
         """Draws a different action for each slot. Learn each slot's own reward, or the whole slate's."""
-        offer, known = listed(actions), _context(context)
+        offer, known = listed(actions), pack_context(context)
         choices = self._pipe.call(
             b'"op":"decide_slate",%b,"actions":%b,"slots":%b' % (known, encode(offer, "actions"), encode(slots, "slots"))
         )
@@ -68,7 +69,7 @@ class Bandit:
 
     def decide_amount(self, context: Context, low: float, high: float, step: float | None = None) -> AmountDecision:
         """Draws one of low, low + step and so on up to high. Without a step there are 100."""
-        known = _context(context)
+        known = pack_context(context)
         d = self._pipe.call(b'"op":"decide_amount",' + known + _numbers(low=low, high=high, step=0 if step is None else step))
         return AmountDecision(float(d["amount"]), float(d["probability"]), b'%b,"action":%b' % (known, encode(d["action"], "action")))
 
@@ -79,7 +80,7 @@ class Bandit:
 
         weight is how many events it stands for. variance is the reward's, for the policies that use one.
         """
-        reward = number(reward, "reward")
+        reward = reward if type(reward) is float else number(reward, "reward")
         outcomes = _outcomes(decision)
         # The context and the action passed when they were decided on, so nothing is left to refuse.
         if abs(reward) <= MAX_MAGNITUDE and weight is None and variance is None and self.policy == "default":
@@ -92,7 +93,7 @@ class Bandit:
         self, context: Context, action: Action, reward: float, *, weight: float | None = None, variance: float | None = None
     ) -> None:
         """Takes in what an action earned that was chosen elsewhere."""
-        self._learn(b'%b,"action":%b' % (_context(context), encode(action, "action")), reward, weight, variance)
+        self._learn(b'%b,"action":%b' % (pack_context(context), encode(action, "action")), reward, weight, variance)
 
     def _learn(self, outcome: bytes, reward: float, weight: float | None, variance: float | None) -> None:
         if weight == 0:
@@ -120,7 +121,7 @@ class Bandit:
         return [Interval(*(default if value is None else float(value) for value, default in zip(row, unknown))) for row in rows]
 
     def _ask(self, operation: bytes, context: Context, actions: Iterable[Action]) -> Any:
-        return self._pipe.call(b'"op":"%b",%b,"actions":%b' % (operation, _context(context), encode(listed(actions), "actions")))
+        return self._pipe.call(b'"op":"%b",%b,"actions":%b' % (operation, pack_context(context), encode(listed(actions), "actions")))
 
     def summary(self) -> list[dict[str, Any]]:
         """Describes what each named action has earned: its id, count, mean, low, high and tail_share."""
@@ -164,19 +165,15 @@ class Bandit:
         return f"Bandit(policy={self.policy!r}, minimize={self.minimize})"
 
 
-def _context(context: Context) -> bytes:
-    return b'"context":' + encode(context, "context")
-
-
 def _numbers(**values: float) -> bytes:
     return b"".join(b',"%b":%b' % (name.encode(), encode(number(value, name), name)) for name, value in values.items())
 
 
 def _decision(choice: dict[str, Any], context: bytes, offer: list[Action]) -> Decision:
-    index, probabilities = choice["index"], choice["probabilities"]
+    index, probabilities = choice["index"], unpack(choice["probabilities"])
     action = offer[index]
     outcome = b'%b,"action":%b' % (context, encode(action, "action"))
-    return Decision(action if type(action) is str else id_of(action), index, float(probabilities[index]), probabilities, outcome)
+    return Decision(action if type(action) is str else id_of(action), index, probabilities[index], probabilities, outcome)
 
 
 def _outcomes(decision: Decision | AmountDecision | Slate) -> list[bytes]:

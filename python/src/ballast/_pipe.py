@@ -65,7 +65,7 @@ class Pipe:
     def _read(self, ending: bytes) -> bytes:
         data = b""
         while not data.endswith(ending):
-            part = self.process.output.read(1 << 16)
+            part = self.process.output.read(1 << 14)
             if not part:
                 raise self._lost()
             data += part
