@@ -26,7 +26,11 @@ func newRequest() *request {
 	return r
 }
 
-func (r *request) release() { requests.Put(r) }
+func (r *request) release() {
+	if len(r.context)+r.offered.Values <= feature.MaxPooled {
+		requests.Put(r)
+	}
+}
 
 func (r *request) setContext(context Context) (err error) {
 	if r.context, err = r.contextBuilder.Flatten(context); err != nil {
@@ -44,6 +48,9 @@ func (r *request) addAction(action Action) error {
 		}
 		if err := r.offered.AddAction(r.actionBuilder.Size()); err != nil {
 			return err
+		}
+		if start+len(items) > cap(r.actionItems) { // the earlier actions keep the old array, so copy nothing
+			start, r.actionItems = 0, make([]feature.Item, 0, cap(r.actionItems)*3/2+len(items))
 		}
 		r.actionItems = append(r.actionItems, items...)
 	}

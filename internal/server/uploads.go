@@ -15,7 +15,7 @@ import (
 const (
 	maxArriving  = 1024     // bodies at once
 	smallBody    = 16 << 10 // up to this size, the limits on calls bound the memory
-	maxHeldBytes = 48 << 20 // in larger ones at once
+	maxHeldBytes = 32 << 20 // in larger ones at once
 	// A body from which nothing has come for this long gives way to others.
 	stallTime = 2 * time.Second
 )

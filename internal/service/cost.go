@@ -21,6 +21,11 @@ const (
 	storedRoom = 32 << 20 // for reading stored decisions again
 
 	roomPatience = 2 * time.Second
+
+	// Saving a model takes about three times its size. Past these, that is too
+	// much to add to large requests.
+	bulkyModel    = 16 << 20
+	bulkyDecision = 32 << 10
 )
 
 // CostOfJSON estimates the memory that it takes to parse a request, expand its
@@ -82,6 +87,16 @@ func (s *Service) Admit(ctx context.Context, cost int64) (release func(), err er
 		}
 	}
 	return func() { r.free.Release(cost) }, nil
+}
+
+// pauseLargeRequests takes their room, unless a long one keeps it.
+func (s *Service) pauseLargeRequests(ctx context.Context) (resume func()) {
+	ctx, cancel := context.WithTimeout(ctx, 2*roomPatience)
+	defer cancel()
+	if s.large.free.Acquire(ctx, s.large.size) != nil {
+		return func() {}
+	}
+	return func() { s.large.free.Release(s.large.size) }
 }
 
 // roomFor is a way to call use, which parses a stored decision, once there is room.

@@ -29,6 +29,7 @@ type follower struct {
 	*Service
 	bandit     *bandit
 	healing    bool      // the newest snapshot was no use, and is still to be replaced
+	bulky      bool      // the model is large, or may have become so
 	unsaved    time.Time // since when the stored snapshot has been behind, or zero
 	saveAfter  time.Time // the earliest time for the next
 	published  time.Time
@@ -125,6 +126,7 @@ func (f *follower) take(e *step) error {
 	if errors.Is(e.unreadable, errNotKept) && !f.healing {
 		return errBehind // a snapshot should cover it
 	}
+	f.bulky = f.bulky || e.Decision.Size > bulkyDecision || e.policy != nil
 	if e.Sequence > b.digest.sequence {
 		b.digest.take(e)
 	}
@@ -212,8 +214,12 @@ func (f *follower) nextSnapshot() (wait time.Duration, needed bool) {
 func (f *follower) saveSnapshot(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
+	if f.bulky {
+		defer f.pauseLargeRequests(ctx)()
+	}
 	b, start := f.bandit, time.Now()
 	snapshot, err := b.fold.save(b.digest.digest)
+	f.bulky = len(snapshot.File) > bulkyModel
 	if err == nil {
 		err = f.change(ctx, b, func(l *ledger) error { return l.tx.SaveSnapshot(l.row, snapshot) })
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -34,6 +35,9 @@ func freezeContext(data []byte) (*feature.Set, error) {
 	if holdsMore(data, feature.MaxValues) {
 		return nil, fmt.Errorf("context: %w", feature.ErrTooMany)
 	}
+	if set, err := freezeFlat(data); err == nil {
+		return set, nil
+	}
 	values, err := parseContext(data)
 	if err != nil {
 		return nil, err
@@ -43,6 +47,32 @@ func freezeContext(data []byte) (*feature.Set, error) {
 		return nil, fmt.Errorf("context: %w", err)
 	}
 	return set, nil
+}
+
+var errNotFlat = errors.New("not a small object of numbers and strings")
+
+// freezeFlat reads the usual context without building a map, which would cost
+// more than scoring it. It gives up on any other, and on a repeated key.
+func freezeFlat(data []byte) (*feature.Set, error) {
+	return feature.Collect(func(b *feature.Builder) error {
+		var s jsonscan.Scanner
+		names := make([]string, 0, 64)
+		s.Reset(data)
+		s.Object(func(key []byte) {
+			name := b.Join("", key)
+			switch c := s.Peek(); {
+			case len(names) == cap(names), slices.Contains(names, name), c != '"' && c != '-' && c-'0' > 9:
+				s.Fail(errNotFlat)
+				return
+			case c == '"':
+				b.Category(name, string(s.Text()))
+			default:
+				s.Fail(b.Number(name, s.Number()))
+			}
+			names = append(names, name)
+		})
+		return s.End()
+	})
 }
 
 // holdsMore reports whether JSON has more values than a limit, without parsing it.
