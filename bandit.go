@@ -20,6 +20,9 @@ type Bandit struct {
 	seed     uint64
 	stream   draw.Stream
 
+	// learning is held through the whole of an update, and mu only while the
+	// update changes what decisions read.
+	learning  sync.Mutex
 	mu        sync.RWMutex
 	model     *learner.Model
 	positions slate.Positions
@@ -138,10 +141,17 @@ func (b *Bandit) write(outcome Outcome, use func(*learner.Event)) error {
 		Reward:  b.oriented(outcome.Reward),
 		Weight:  cmp.Or(outcome.Weight, 1),
 	}
+	b.learning.Lock()
+	defer b.learning.Unlock()
+	b.exclusively(func() { use(&event) })
+	b.model.Tend(&b.mu)
+	return nil
+}
+
+func (b *Bandit) exclusively(change func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	use(&event)
-	return nil
+	change()
 }
 
 // read flattens a request, and then calls use under the read lock.

@@ -17,9 +17,11 @@ var ErrDamagedModel = modelfile.ErrDamaged
 
 // Save writes the bandit in a versioned, checksummed format.
 func (b *Bandit) Save(w io.Writer) error {
+	b.learning.Lock()
 	b.mu.RLock()
 	data := modelfile.Encode(modelfile.Header{Policy: policyName, Minimize: b.minimize}, b.code)
 	b.mu.RUnlock()
+	b.learning.Unlock()
 	_, err := w.Write(data)
 	return err
 }

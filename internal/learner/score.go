@@ -1,143 +1,161 @@
 package learner
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/learner/drift"
+	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/learner/explore"
+	"github.com/ballast-bandits/ballast/internal/learner/forest"
+	"github.com/ballast-bandits/ballast/internal/learner/regress"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/learner/tails"
 )
 
 // Scorer holds the working space for scoring actions. Its zero value is ready.
 // It is not safe for concurrent use.
 type Scorer struct {
-	model *Model
-	fit   fit
+	input  input
+	linear regress.Scorer
+	forest forest.Scorer
 
-	context   contextTerms
-	action    actionTerms
-	pull      []float64
-	pulls     []float64         // the same for the sparse terms
-	common    float64           // the common block's estimate
-	described table[termBelief] // the actions' terms met so far in this request
-	estimates []estimate
-
-	gain, pullSpace [maxSlots]float64
-}
-
-// estimate is an action's mean reward, less the model's centre. Its variance
-// is in the rewards' units, and leaves out what is common to all actions.
-type estimate struct {
-	belief
-	identity     uint64
-	plays        float64 // how many events in this context its evidence is worth
-	tailVariance float64
-	unit         *unit // nil for an action that is unknown or anonymous
-}
-
-type termBelief struct {
-	dense, sparse belief
-	hasSparse     bool
+	// For each action. The means leave out the centre and the common offset.
+	estimates []explore.Estimate
+	shifts    []drift.Shift
+	keys      []uint64
 }
 
 // Estimate writes each action's mean reward to means.
 func (s *Scorer) Estimate(m *Model, context []feature.Item, actions []Action, means []float64) {
-	for i, e := range s.estimate(m, context, actions) {
-		means[i] = m.centre + e.mean
+	r := cmp.Or(m.provisional, m.regime)
+	s.score(r, context, actions)
+	for i, e := range s.estimates {
+		means[i] = r.centre + r.shifts.Common + e.Mean
 	}
 }
 
-func (s *Scorer) estimate(m *Model, context []feature.Item, actions []Action) []estimate {
-	s.model, s.fit = m, m.contest.trusted(m.remembered, m.noise.typical())
-	s.setContext(context)
-	local := contextNoise(&s.context)
-	scale, pooledTail := m.noise.variance(s.fit)*local.unit(s.fit), m.ledger.pool.mean()
-	s.estimates = s.estimates[:0]
+// Probabilities writes the distribution to draw from: a sharp softmax over
+// optimistic scores, with shares set aside for open questions, and a little
+// uniform play.
+func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Action, probabilities []float64) {
+	if !m.scaled {
+		clear(probabilities)
+		draw.MixUniform(probabilities, 1)
+		return
+	}
+	s.score(m.regime, context, actions)
+	explore.Scores(s.estimates, math.Sqrt(m.tails.Noise.Variance(running.Clipped)), m.tails.Accounts.Actions(), probabilities)
+	explore.Softmax(s.estimates, probabilities)
+	for i := range m.tails.Extremes.Held {
+		x := &m.tails.Extremes.Held[i]
+		if tried := slices.Index(s.keys, x.Identity); tried >= 0 && x.Identity != encode.Anonymous {
+			explore.Reserve(probabilities, tried, explore.Trial(s.estimates, tried, x.Tail-x.Credited, x.Plays, m.remembered))
+		}
+	}
+	s.probe(m, probabilities)
+	floor := max(m.MinExploration, explore.Floor(m.remembered))
+	if m.runs.Down() || m.shifts.Inquiring() {
+		floor = max(floor, drift.InquiryShare)
+	}
+	draw.MixUniform(probabilities, floor)
+}
+
+// probe sets aside plays for the actions that would be best but for a shift.
+func (s *Scorer) probe(m *Model, probabilities []float64) {
+	top, budget, highest := explore.Top(s.estimates), drift.InquiryShare, &s.shifts[0]
+	for i := range s.shifts {
+		if s.shifts[i].Offset > highest.Offset {
+			highest = &s.shifts[i]
+		}
+	}
+	for i := range s.shifts {
+		own, cause := &s.shifts[i], highest
+		if own.Offset < 0 {
+			cause = own
+		}
+		if mean := s.estimates[i].Mean; own.Offset <= 0 && mean < top && mean+math.Abs(cause.Offset) > top && budget > 0 && (cause == own || cause.Offset > 0) {
+			share := min(m.shifts.Probe(own, cause), budget)
+			explore.Reserve(probabilities, i, share)
+			budget -= share
+		}
+	}
+}
+
+func (s *Scorer) score(r *regime, context []feature.Item, actions []Action) {
+	in, fit := &s.input, r.trusted()
+	in.context.Encode(&r.context, context)
+	s.linear.Start(r.linear, fit, &in.context)
+	shaped, recent := r.shapeWeights().Total() > 0, r.recent.Total() > 0 && !r.sorted
+	if shaped || recent {
+		in.describe()
+	}
+	if shaped {
+		s.forest.Start(&r.forest, r.shapeWeights().Weights, in.values)
+	}
+	local := r.tails.LocalTo(&in.context)
+	scale := r.tails.Noise.Variance(fit) * local.Unit(fit)
+	s.estimates, s.shifts, s.keys = s.estimates[:0], s.shifts[:0], s.keys[:0]
 	for i := range actions {
-		a := &s.action
-		a.encode(&m.actions, &actions[i])
-		e := s.own()
-		for _, t := range a.terms {
-			e.add(s.term(t), t.value)
+		in.action.Encode(&r.actions, &actions[i])
+		e := s.scoreLinear(r, fit, local, scale)
+		if shaped {
+			s.addShape(r, &e)
 		}
-		if len(a.traits) > 0 {
-			e.add(m.traits.belief(s.fit, a.traits, s.gain[:]), 1)
-			e.mean += m.traits.weights[s.fit][0]
+		if recent {
+			s.addRecent(r, &e, r.tails.Noise.Variance(running.Clipped)*local.Unit(running.Clipped)*local.InRegression())
 		}
-		if e.plays = 1 / e.variance; e.unit != nil {
-			e.plays *= local.forAction(e.unit.record).action
-		}
-		e.variance *= scale
-		switch {
-		case s.fit == whole:
-		case e.unit == nil:
-			e.mean += pooledTail
-		default:
-			tail := m.ledger.tail(e.unit.record)
-			e.mean, e.tailVariance = e.mean+tail.mean, tail.variance
-			if tail.mean < pooledTail {
-				e.tailVariance /= 4 // doubt about losses is less cause for hope than doubt about gains
-			}
-		}
-		s.estimates = append(s.estimates, e)
-	}
-	s.model = nil
-	return s.estimates
-}
-
-func (s *Scorer) setContext(context []feature.Item) {
-	m, c := s.model, &s.context
-	c.encode(&m.context, context)
-	s.described.reset()
-	s.common, s.pull = kernel.Dot(c.dense, m.common.weights[s.fit]), m.pull(s.fit, s.pullSpace[:])
-	s.pulls = s.pulls[:0]
-	for i, p := range m.locateCells(commonKey, c) {
-		x := &c.sparse[i]
-		s.pulls = append(s.pulls, m.priors[groupOf(ownKind, x.variable)]*m.beliefAt(s.fit, p, commonKind, x).mean)
+		shift := r.shifts.Of(in.action.Identity)
+		e.Mean += shift.Offset
+		s.estimates, s.shifts, s.keys = append(s.estimates, e), append(s.shifts, shift), append(s.keys, in.action.Identity)
 	}
 }
 
-// own is the estimate of the current action's own unit, with the common
-// regression behind it.
-func (s *Scorer) own() estimate {
-	m, c, key := s.model, &s.context, s.action.identity
-	e := estimate{identity: key, unit: m.units.find(key)}
-	if e.unit != nil && e.unit.block != nil {
-		e.belief = e.unit.block.belief(s.fit, c.dense, s.gain[:])
-		e.mean += kernel.Dot(s.pull, s.gain[:])
-	} else {
-		e.belief = m.cellBelief(s.fit, key, ownKind, c.placed)
-		e.mean += s.common
+// scoreLinear is the linear model's estimate of the input's action. scale turns
+// its variances into the rewards' units.
+func (s *Scorer) scoreLinear(r *regime, fit running.Fit, local tails.Local, scale float64) explore.Estimate {
+	b := s.linear.Estimate(&s.input.action)
+	e := explore.Estimate{Mean: b.Mean, Variance: scale * b.Variance, Plays: b.Plays}
+	var account *tails.Account
+	if identity := s.input.action.Identity; identity != encode.Anonymous {
+		account = r.tails.Accounts.Find(identity)
+		own := local.For(account)
+		e.Evidence, e.Variance = own.Action/b.Variance, e.Variance*own.Overconfidence(account)
 	}
-	for i, p := range m.locateCells(key, c) {
-		b := m.beliefAt(s.fit, p, ownKind, &c.sparse[i])
-		b.mean += b.variance * s.pulls[i]
-		e.add(b, c.sparse[i].value)
+	if account != nil {
+		e.Age = max(min(r.remembered, float64(r.events-account.Since)), 0)
 	}
-	if key == anonymous {
-		e.variance = 0
-	}
-	if key == anonymous || e.unit != nil && e.unit.record == nil {
-		e.unit = nil
+	if fit == running.Clipped {
+		tail := r.tails.Accounts.Tail(account)
+		if e.Mean, e.OtherVariance = e.Mean+tail.Mean, tail.Variance; tail.Mean < r.tails.Accounts.Tail(nil).Mean {
+			e.OtherVariance /= 4 // doubt about losses is less cause to explore than doubt about gains
+		}
 	}
 	return e
 }
 
-// term is the belief of the unit of one of the current action's terms.
-func (s *Scorer) term(t term) belief {
-	m, c := s.model, &s.context
-	known, added := s.described.ensure(t.key)
-	if added {
-		vector, terms := c.denseFor(t)
-		if u := m.units.find(t.key); u != nil && u.block != nil {
-			known.dense = u.block.belief(s.fit, vector, s.gain[:])
-		} else {
-			known.dense = m.cellBelief(s.fit, t.key, t.kind(), terms)
+// addShape blends in the forests, both their means and their deviations.
+func (s *Scorer) addShape(r *regime, e *explore.Estimate) {
+	tail := r.tails.Accounts.Tail(r.tails.Accounts.Find(s.input.action.Identity)).Mean
+	linear, left, weights := e.Mean, 1.0, &r.shapeWeights().Weights
+	for k, tree := range s.forest.Estimate(&s.input.action) {
+		if tree.Known {
+			e.Mean += weights[k] * (withTail(forest.Kind(k).Fit(), tree.Mean, tail) - linear)
+			e.Deviation, left = e.Deviation+weights[k]*tree.Deviation, left-weights[k]
 		}
 	}
-	b := known.dense
-	if s.action.crossesSparse(c) {
-		if !known.hasSparse {
-			known.sparse, known.hasSparse = m.cellBelief(s.fit, t.key, t.kind(), c.sparse), true
+	e.Variance, e.OtherVariance = left*left*e.Variance, left*left*e.OtherVariance
+}
+
+// addRecent adds the recent levels, given the variance of the noise.
+func (s *Scorer) addRecent(r *regime, e *explore.Estimate, noise float64) {
+	for kind := range drift.Levels {
+		if weight := r.recent.Weights[kind]; weight > 0 {
+			b := r.levels.Estimate(kind, s.input.action.Identity, s.input.categories)
+			e.Mean, e.OtherVariance = e.Mean+weight*b.Mean, e.OtherVariance+levelDoubt*weight*weight*noise*b.Variance
 		}
-		b.add(known.sparse, 1)
 	}
-	return b
 }

@@ -4,7 +4,59 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/learner/table"
+	"github.com/ballast-bandits/ballast/internal/learner/tails"
 )
+
+const z95 = 1.96
+
+// Interval is a mean reward with a 95% interval.
+type Interval struct{ Mean, Low, High float64 }
+
+// Intervals returns each action's interval. It spans the blend's estimate and
+// the whole fit's, which assumes nothing of the tails, each with the error that
+// rewards as scattered as the action's would leave in it.
+func (s *Scorer) Intervals(m *Model, context []feature.Item, actions []Action) []Interval {
+	intervals, means := make([]Interval, len(actions)), make([]float64, len(actions))
+	s.Estimate(m, context, actions, means)
+	if !m.scaled {
+		for i, mean := range means {
+			intervals[i] = Interval{mean, math.Inf(-1), math.Inf(1)}
+		}
+		return intervals
+	}
+	in, local := &s.input, m.tails.LocalTo(&s.input.context)
+	s.linear.Start(m.linear, running.Whole, &in.context)
+	for i, mean := range means {
+		in.action.Encode(&m.actions, &actions[i])
+		b, e, account := s.linear.Estimate(&in.action), &s.estimates[i], m.tails.Accounts.Find(in.action.Identity)
+		whole := m.centre + m.shifts.Common + s.shifts[i].Offset + b.Mean
+
+		// Body and tail have the same sign, so their deviations add.
+		own := local.For(account)
+		body := math.Sqrt(m.tails.Noise.Variance(running.Clipped) * own.Unit(running.Clipped))
+		tail := math.Sqrt(m.tails.Accounts.Spread(account) / own.InRegression())
+		variance := (b.Variance + s.linear.SharedVariance(&in.action)) * (body + tail) * (body + tail)
+		margin := z95 * math.Sqrt(max(variance, e.OtherVariance+e.Deviation*e.Deviation)+s.shifts[i].Variance())
+		intervals[i] = Interval{mean, min(mean, whole) - margin, max(mean, whole) + margin}
+		if account != nil {
+			m.allowForHeld(in.action.Identity, account, &intervals[i].Low, &intervals[i].High)
+		}
+	}
+	return intervals
+}
+
+// allowForHeld widens an action's interval for what is held back of its
+// largest rewards, which may be real.
+func (m *Model) allowForHeld(identity uint64, a *tails.Account, low, high *float64) {
+	for _, x := range m.tails.Extremes.Held {
+		if x.Identity == identity {
+			rest := (x.Tail - x.Credited) * x.Event.Weight / max(a.Rewards.Weight, x.Event.Weight)
+			*low, *high = *low+min(rest, 0), *high+max(rest, 0)
+		}
+	}
+}
 
 // Summary describes the rewards of one named action.
 type Summary struct {
@@ -16,62 +68,43 @@ type Summary struct {
 
 // Summaries describes every named action that the model remembers.
 func (m *Model) Summaries() []Summary {
-	var records table[record]
-	for i, u := range m.units.values {
-		if u.record != nil && u.record.id != "" {
-			r, _ := records.ensure(m.units.keys[i])
-			*r = *u.record
+	var named table.Table[tails.Account]
+	for i, a := range m.tails.Accounts.Values {
+		if a.ID != "" {
+			copied, _ := named.Ensure(m.tails.Accounts.Keys[i])
+			*copied = a
 		}
 	}
-	for _, e := range m.waiting {
+	count := func(e *Event, rewards running.Moments) {
 		if e.Action.ID != "" {
-			r, _ := records.ensure(feature.Hash(e.Action.ID))
-			r.id, r.count = e.Action.ID, r.count+1
-			r.rewards = r.rewards.plus(momentsOf(e.Reward-m.centre, e.Weight))
+			a, _ := named.Ensure(e.Action.Identity())
+			a.ID, a.Count, a.Rewards = e.Action.ID, a.Count+1, a.Rewards.Plus(rewards)
 		}
 	}
-	summaries := make([]Summary, len(records.values))
-	for i := range records.values {
-		summaries[i] = m.summarise(&records.values[i])
+	for i, e := range m.waiting {
+		count(&m.waiting[i], running.MomentsOf(e.Reward-m.centre, e.Weight))
+	}
+	for i := range m.suspended {
+		count(&m.suspended[i].Event, running.Moments{})
+	}
+	summaries := make([]Summary, len(named.Values))
+	for i := range named.Values {
+		summaries[i] = m.summarise(named.Keys[i], &named.Values[i])
 	}
 	return summaries
 }
 
-func (m *Model) summarise(r *record) Summary {
-	const z95 = 1.96
-	weight := max(r.rewards.weight, smallestWeight)
-	variance := r.rewards.variance()
+func (m *Model) summarise(identity uint64, a *tails.Account) Summary {
+	weight := max(a.Rewards.Weight, running.SmallestWeight)
+	variance := a.Rewards.Variance()
 	if m.scaled { // a few rewards say little of their own spread
-		variance += m.noise.variance(clipped) / max(weight, 1)
+		variance += m.tails.Noise.Variance(running.Clipped) / max(weight, 1)
 	}
-	mean, margin := m.centre+r.rewards.mean(), z95*math.Sqrt(variance/weight)
-	s := Summary{ID: r.id, Count: r.count, Mean: mean, Low: mean - margin, High: mean + margin}
-	for _, x := range m.extremes.held { // what is held back may be real
-		if x.event.Action.ID == r.id {
-			rest := (x.tail - x.credited) * x.event.Weight / weight
-			s.Low, s.High = s.Low+min(rest, 0), s.High+max(rest, 0)
-		}
-	}
-	if tail := math.Abs(r.tails.mean()); tail > 0 {
-		s.TailShare = tail / (tail + math.Abs(mean-r.tails.mean()))
+	mean, margin := m.centre+a.Rewards.Mean(), z95*math.Sqrt(variance/weight)
+	s := Summary{ID: a.ID, Count: a.Count, Mean: mean, Low: mean - margin, High: mean + margin}
+	m.allowForHeld(identity, a, &s.Low, &s.High)
+	if tail := math.Abs(a.Tails.Mean()); tail > 0 {
+		s.TailShare = tail / (tail + math.Abs(mean-a.Tails.Mean()))
 	}
 	return s
-}
-
-// Unseen counts the features that the model has no record of.
-func (m *Model) Unseen(context []feature.Item, actions []Action) int {
-	count := m.context.unseen(context)
-	for _, action := range actions {
-		count += m.actions.unseen(action.Features)
-	}
-	return count
-}
-
-func (v *vocabulary) unseen(items []feature.Item) (count int) {
-	for i := range items {
-		if v.words.find(items[i].Key) == nil {
-			count++
-		}
-	}
-	return count
 }

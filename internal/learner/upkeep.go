@@ -1,87 +1,81 @@
 package learner
 
-import "math"
+import (
+	"math"
 
-const (
-	maxCells = 1 << 21
-	maxUnits = 1 << 16
-
-	longestInterval = 4096   // events between passes, unless the model is large
-	upkeepPerEvent  = 10_000 // multiplications, or their like
-	entryCost       = 1600   // of visiting an entry of a table
+	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/learner/regress"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
 )
 
-// upkeep is the periodic pass over the whole model: it forgets, evicts, moves
-// frequent coefficients into blocks, and fits the priors. Its cost sets how
-// often it runs, so the cost for each event stays bounded.
-func (m *Model) upkeep() {
-	if m.HalfLife > 0 {
-		m.decay(max(math.Exp2(-float64(m.events-m.lastUpkeep)/m.HalfLife), 1e-3))
+// keepUp runs the upkeep if it is due. Its cost sets how often it may be, so
+// the cost for each event stays bounded.
+func (r *regime) keepUp(halfLife float64) {
+	due := r.events >= r.nextUpkeep || r.context.OverBudget() || r.actions.OverBudget() || r.linear.OverBudget() || r.tails.Accounts.OverBudget()
+	wanted := r.toKeep < 1 || r.context.Strayed() || r.actions.Strayed()
+	if due || wanted && r.events >= r.lastUpkeep+r.shortestInterval {
+		r.upkeep(halfLife)
 	}
-	m.prune()
-	if m.arrange() {
-		m.solve()
-	}
-	m.priors.fit(m.evidence(), &m.widths)
-	m.solve()
-	m.ledger.review(m.units.values)
-	m.noise.grow(m.remembered)
-
-	interval := min(m.events/8, longestInterval)
-	if m.HalfLife > 0 {
-		interval = int(min(float64(interval), m.HalfLife/16))
-	}
-	affordable := min(m.upkeepCost()/upkeepPerEvent, m.events)
-	m.lastUpkeep, m.nextUpkeep = m.events, m.events+max(interval, affordable, 1)
 }
 
-func (m *Model) upkeepCost() int {
-	cost := entryCost * (len(m.cells.keys) + len(m.units.keys) + len(m.context.words.keys) + len(m.actions.words.keys))
-	for _, u := range m.units.values {
-		if u.block != nil {
-			cost += len(u.block.gram) * u.block.side()
-		}
+// upkeep is the periodic pass over the linear model and the tails: it forgets,
+// evicts, moves frequent coefficients into blocks, and fits the priors.
+func (r *regime) upkeep(halfLife float64) {
+	r.forget(halfLife)
+	r.linear.Prune()
+	r.arrange()
+	noise := 0.0
+	if r.scaled {
+		noise = r.tails.Noise.Variance(running.Clipped)
 	}
-	return cost
-}
+	r.linear.Refit(noise)
+	r.tails.Accounts.Review()
+	r.tails.Noise.Grow(r.remembered)
 
-func (m *Model) overBudget() bool {
-	return len(m.cells.keys) > maxCells || len(m.units.keys) > maxUnits ||
-		max(len(m.context.words.keys), len(m.actions.words.keys)) > maxWords
-}
-
-func (m *Model) prune() {
-	m.context.prune()
-	m.actions.prune()
-	m.units.prune(maxUnits, func(u *unit) float64 { return u.count })
-	m.cells.prune(maxCells, func(c *cell) float64 {
-		c.parentAt = 0 // the cells are about to move
-		return c.gram
-	})
-}
-
-func (m *Model) decay(keep float64) {
-	m.remembered *= keep
-	m.context.decay(keep)
-	m.actions.decay(keep)
-	m.widths.decay(keep)
-	m.noise.decay(keep)
-	m.ledger.pool.decay(keep)
-	m.extremes.decay(keep)
-	m.contest.decay(keep)
-	m.common.decay(keep)
-	m.traits.decay(keep)
-	for i := range m.cells.values {
-		c := &m.cells.values[i]
-		fade(keep, &c.gram, &c.moment[clipped], &c.moment[whole])
+	interval := min(r.events/8, longestInterval)
+	if halfLife > 0 {
+		interval = int(min(float64(interval), halfLife/16))
 	}
-	for i := range m.units.values {
-		u := &m.units.values[i]
-		if fade(keep, &u.count); u.block != nil {
-			u.block.decay(keep)
-		}
-		if u.record != nil {
-			u.record.decay(keep)
-		}
+	if r.staleness.Rate > 0 {
+		interval = int(min(float64(interval), 0.1/r.staleness.Rate))
+	}
+	cost := r.linear.Cost() + regress.EntryCost*(r.context.Size()+r.actions.Size())
+	r.shortestInterval = min(cost/upkeepPerEvent, r.events)
+	r.lastUpkeep, r.nextUpkeep = r.events, r.events+max(interval, r.shortestInterval, 1)
+}
+
+func (r *regime) arrange() {
+	r.linear.Rescale(r.context.Review(encode.Contexts), r.actions.Review(encode.Actions))
+	r.linear.Arrange(r.context.Slots(), r.actions.Slots())
+}
+
+// forget applies what staleness has called for, and the half-life.
+func (r *regime) forget(halfLife float64) {
+	if r.sorted {
+		r.staleness.Rate = 0
+	}
+	events := float64(r.events - r.lastUpkeep)
+	if keep := max(r.toKeep*math.Exp(-r.staleness.Rate*events), 1e-3); keep < 1 {
+		r.forgetLinear(keep, ampleShare*r.remembered)
+	}
+	if r.toKeep = 1; halfLife > 0 {
+		keep := max(math.Exp2(-events/halfLife), 1e-3)
+		r.forgetLinear(keep, 0)
+		r.forgetShape(keep)
+		r.context.Decay(keep)
+		r.actions.Decay(keep)
+	}
+}
+
+func (r *regime) forgetLinear(keep, ample float64) {
+	r.remembered *= keep
+	r.linear.Decay(keep, ample)
+	r.tails.Decay(keep)
+}
+
+func (r *regime) forgetShape(keep float64) {
+	r.forest.Forget(keep)
+	for fit := range r.shape {
+		r.shape[fit].Decay(keep)
 	}
 }

@@ -31,6 +31,9 @@ func (c *Codec) Require(ok bool, what string) bool {
 	return c.err == nil
 }
 
+// Sound reports whether nothing has failed so far.
+func (c *Codec) Sound() bool { return c.err == nil }
+
 func (c *Codec) take(n int) []byte {
 	if !c.Require(n <= len(c.data), "length") {
 		return make([]byte, n)

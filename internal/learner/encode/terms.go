@@ -1,0 +1,174 @@
+package encode
+
+import (
+	"math"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/learner/table"
+)
+
+// Value is a feature as it came, for a model that needs no scaling.
+type Value struct {
+	Key      uint64  // of a number, or of a category's variable
+	Number   float64 // for a category, a code that stands for its value
+	Category bool
+}
+
+// Category is one that a context has.
+type Category struct {
+	Key      uint64
+	Interval float64 // the mean number of events from one that has it to the next
+}
+
+// Context is a context as the models see it.
+type Context struct {
+	Sparse []Term    // the terms without a dense place
+	Placed []Term    // the constant, then the terms with one
+	Dense  []float64 // the placed terms, each in its place
+	Slopes []float64 // the same without the constant
+	Flags  []*Word   // some of the known features whose value never varies
+	Search table.Search
+
+	vocabulary *Vocabulary
+	items      []feature.Item
+	words      []*Word
+}
+
+// Encode sets c to the context with the given features.
+func (c *Context) Encode(v *Vocabulary, items []feature.Item) {
+	c.EncodeAt(v, items, v.locate(items, &c.Search))
+}
+
+// EncodeAt is Encode for features whose words have been located.
+func (c *Context) EncodeAt(v *Vocabulary, items []feature.Item, words []table.Position) {
+	c.vocabulary, c.items, c.words = v, items, c.words[:0]
+	c.Sparse, c.Flags = c.Sparse[:0], c.Flags[:0]
+	c.Placed = append(c.Placed[:0], Term{Value: 1, Variable: LevelVariable})
+	c.Dense = running.Zeros(c.Dense, kernel.Pad(len(v.slots)))
+	for i, p := range words {
+		w := v.words.At(p)
+		c.words = append(c.words, w)
+		switch item := &items[i]; {
+		case w != nil && w.isPresence(item.Value): // the most common cases, without a call
+			c.add(item.Key, 1, w.variable, w.slot)
+		case w != nil && w.constant:
+			c.add(measureKey(item.Key), w.scaler.standard(item.Value), w.variable, w.measureSlot)
+		default:
+			var space [2]Term
+			for _, t := range appendTerms(space[:0], item, w) {
+				c.add(t.Key, t.Value, t.Variable, t.Slot)
+			}
+		}
+		if len(c.Flags) < maxCategories && w != nil && w.scaler.spread == 0 {
+			c.Flags = append(c.Flags, w)
+		}
+	}
+	c.Slopes = append(c.Slopes[:0], c.Dense...)
+	c.Dense[0] = 1
+}
+
+// add takes a term's fields apart: copying one that was just built would stall.
+func (c *Context) add(key uint64, value float64, v Variable, slot uint8) {
+	list := &c.Sparse
+	if slot != 0 {
+		list, c.Dense[slot] = &c.Placed, value
+	}
+	*list = append(*list, Term{})
+	t := &(*list)[len(*list)-1]
+	t.Key, t.Value, t.Variable = key, value, v
+}
+
+// DenseFor is the dense part of the context for the unit of an action's term.
+// A term that is among the traits has its main effect there, and takes no constant.
+func (c *Context) DenseFor(t Term) ([]float64, []Term) {
+	if t.Slot != 0 {
+		return c.Slopes, c.Placed[1:]
+	}
+	return c.Dense, c.Placed
+}
+
+// IsNovel reports whether the context has a feature that has only just taken
+// over. A surprising reward may then be due to it.
+func (c *Context) IsNovel() bool {
+	for _, w := range c.words {
+		if w != nil && IsNewcomer(w.count, w.since, c.vocabulary.events) {
+			return true
+		}
+	}
+	return false
+}
+
+// AppendValues appends the context's frequent features as they came.
+func (c *Context) AppendValues(values []Value) []Value {
+	for i, w := range c.words {
+		values = c.vocabulary.appendValue(values, &c.items[i], w)
+	}
+	return values
+}
+
+func (v *Vocabulary) appendValue(values []Value, item *feature.Item, w *Word) []Value {
+	switch {
+	case w == nil:
+	case w.category:
+		return append(values, Value{uint64(w.variable), float64(item.Key >> 12), true})
+	case w.measured || w.slot != 0 || v.events < frequentCount:
+		return append(values, Value{item.Key, item.Value, false})
+	}
+	return values
+}
+
+// AppendCategories appends the context's categories that have come before.
+func (c *Context) AppendCategories(categories []Category) []Category {
+	for i, w := range c.words {
+		if w != nil && w.category && w.count > 1 {
+			categories = append(categories, Category{c.items[i].Key, (c.vocabulary.events - w.since) / w.count})
+		}
+	}
+	return categories
+}
+
+// Action is an action as the models see it.
+type Action struct {
+	Identity uint64
+	Terms    []Term
+	Traits   []float64 // the dense terms, each in its place; empty if it has none
+	Values   []Value
+}
+
+// Encode sets a to the given action.
+func (a *Action) Encode(v *Vocabulary, action *Choice) {
+	var categories int
+	a.Identity, categories = action.identity()
+	a.Terms, a.Traits, a.Values = a.Terms[:0], a.Traits[:0], a.Values[:0]
+	for i := range action.Features {
+		item := &action.Features[i]
+		w := v.words.Find(item.Key)
+		if categories == 1 && item.Value == 1 && (w == nil || w.scaler.spread == 0) {
+			continue // the identity says it all
+		}
+		a.Terms, a.Values = appendTerms(a.Terms, item, w), v.appendValue(a.Values, item, w)
+		if w != nil && w.squareSlot != 0 {
+			z := w.scaler.standard(item.Value)
+			a.Terms = append(a.Terms, Term{squareKey(item.Key), compress((z*z-1)/math.Sqrt2) * squareScale, w.variable, w.squareSlot, true})
+		}
+	}
+	for i := range a.Terms {
+		t := &a.Terms[i]
+		t.Key = UnitKey(t.Key)
+		if t.Slot != 0 {
+			if len(a.Traits) == 0 {
+				a.Traits = running.Zeros(a.Traits, kernel.Pad(len(v.slots)))
+			}
+			a.Traits[t.Slot] = t.Value
+		}
+	}
+}
+
+// UnitKey keeps the key of an action's term apart from the keys of ids.
+func UnitKey(key uint64) uint64 { return feature.Mix(key) }
+
+// CrossesSparse reports whether the action's terms meet the context's sparse
+// ones. Past a limit they meet only the dense ones.
+func (a *Action) CrossesSparse(c *Context) bool { return len(a.Terms)*len(c.Sparse) <= maxCrosses }

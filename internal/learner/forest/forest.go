@@ -1,0 +1,165 @@
+package forest
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/modelfile"
+)
+
+// ensemble is the trees of one kind, oldest first.
+type ensemble struct {
+	trees []tree
+	due   float64 // trees that should have been grown by now
+}
+
+// Forest is the sample and its trees. Its zero value is ready.
+type Forest struct {
+	sample    sample
+	ensembles [Kinds]ensemble
+	events    int
+	span      float64 // the latest events that it should remember
+	totals    Rewards
+
+	// The event of the last Predict.
+	point point
+	arm   int32
+	paths [Kinds][]*node
+}
+
+// Estimates holds each kind's estimate of one action.
+type Estimates [Kinds]Estimate
+
+// Estimate is that of one kind of tree.
+type Estimate struct {
+	Mean, Deviation float64
+	Known           bool
+}
+
+// Predict sets the event that Add will learn, and returns each kind's mean for
+// it. novelty is 1/(n+1), where n is how often its action has been played in
+// contexts like it; it is 1 where that is not known.
+func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Estimates, novelty float64) {
+	s := &f.sample
+	s.admit(a.Values, true, maxColumns)
+	s.admit(context, false, maxColumns-actionColumns)
+	s.place(&f.point, context, false)
+	s.place(&f.point, a.Values, true)
+	if len(s.arms.Keys) < maxArms {
+		s.arms.Ensure(a.Identity)
+	}
+	if f.arm = s.armOf(a.Identity); f.arm != noArm {
+		s.arms.Values[f.arm] = f.events
+	}
+	for k := range Kinds {
+		trees, arm, path := f.ensembles[k].trees, f.armFor(k), f.paths[k][:0]
+		if arm == noArm {
+			trees = nil
+		}
+		for _, t := range trees {
+			var mean float64
+			mean, path = t.estimate(&f.point, arm, f.totals[k.Fit()].Mean(), path)
+			estimates[k] = Estimate{Mean: estimates[k].Mean + mean/float64(len(trees)), Known: true}
+			if k == FineByArm {
+				novelty += 1 / (path[len(path)-1].plays(arm) + 1) / float64(len(trees))
+			}
+		}
+		f.paths[k] = path
+	}
+	return estimates, cmp.Or(novelty, 1)
+}
+
+// armFor is the arm under which trees of a kind keep the present event.
+func (f *Forest) armFor(k Kind) int32 {
+	if k.byArm() {
+		return f.arm
+	}
+	return 0
+}
+
+// Add learns a reward for the event of the last Predict or, with no weight, a
+// change to its reward.
+func (f *Forest) Add(rewards Rewards) {
+	f.events++
+	f.span++
+	for fit, reward := range rewards {
+		f.totals[fit] = f.totals[fit].Plus(reward)
+	}
+	if len(f.sample.rows) >= maxRows {
+		f.sample.thin()
+	}
+	f.sample.add(&f.point, row{f.arm, f.events, rewards})
+	for k, path := range f.paths {
+		arm, reward := f.armFor(Kind(k)), &rewards[Kind(k).Fit()]
+		for _, n := range path {
+			n.add(arm, reward)
+		}
+	}
+}
+
+// Forget lets go of the oldest events, so that the given share of them remains.
+func (f *Forest) Forget(keep float64) {
+	f.span *= keep
+	for fit := range f.totals {
+		f.totals[fit].Decay(keep)
+	}
+	for k := range f.ensembles {
+		e := &f.ensembles[k]
+		e.due += (1 - keep) * float64(len(e.trees))
+	}
+}
+
+// Tend replaces at most one tree, so that all are new each time the events have
+// grown by a share. A kind with no weight keeps only a few. Tend holds lock
+// only while it changes what a Scorer reads.
+func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
+	if f.events >= 256 && f.events&(f.events-1) == 0 || f.events%maxRows == 0 {
+		lock.Lock()
+		if f.sample.tidy(f.events - min(f.events/2, maxRows/2)) {
+			f.ensembles = [Kinds]ensemble{}
+		}
+		lock.Unlock()
+	}
+	rate, grown := 1/min(max(turnover*f.span, firstRows), longestTurnover), false
+	for k := range Kinds {
+		e, size := &f.ensembles[k], k.shape().trees
+		if weights[k] == 0 && f.span > trialEvents {
+			size = idleTrees
+		}
+		if e.due += rate * float64(size); len(e.trees) < size {
+			e.due += 1.0 / firstRows
+		}
+		if e.due = min(e.due, float64(size)); e.due < 1 || grown {
+			continue
+		}
+		if e.due--; !f.sample.suits(k) {
+			continue
+		}
+		f.sample.dropUntil(f.events - int(f.span))
+		t := grow(k, &f.sample, uint64(f.events))
+		lock.Lock()
+		e.trees, grown = append(slices.Delete(e.trees, 0, max(len(e.trees)+1-size, 0)), t), true
+		lock.Unlock()
+	}
+}
+
+// Code writes the forest, or reads it into an empty one.
+func (f *Forest) Code(c *modelfile.Codec) {
+	c.Section("forest", 1, func(c *modelfile.Codec) {
+		c.Int(&f.events)
+		c.Float(&f.span)
+		f.totals.code(c)
+		f.sample.code(c)
+		kinds := c.Len(int(Kinds), 8)
+		if !c.Require(kinds <= int(Kinds), "count of kinds of tree") {
+			return
+		}
+		for k := range kinds {
+			e := &f.ensembles[k]
+			c.Float(&e.due)
+			modelfile.Slice(c, &e.trees, func(t *tree) { t.code(c, len(f.sample.columns.Keys)) })
+		}
+	})
+}
