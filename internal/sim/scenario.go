@@ -60,6 +60,17 @@ func Scenarios() []Scenario {
 		{"raw-features", "5 plans; categories, tags, missing values and heavy-tailed numbers, all unscaled", 10_000, false, rawFeatures},
 		{"many-actions", "200 named actions", 10_000, false, manyActions},
 		{"many-products", "250 actions described by features", 2_000, false, manyProducts},
+		{"thresholds", "4 actions, each with a gain where two numbers are on the same side of a threshold", 20_000, false, thresholds},
+		{"dayparts", "6 campaigns, each best at one time of day; orders are rare and log-normal", 20_000, false, dayparts},
+		{"ladder", "16 prices without ids; the best is in the middle, and follows the basket", 10_000, false, ladder},
+		{"corner", "the best of 3 actions rarely costs a fortune, in one corner of the contexts", 20_000, false, corner},
+		{"relaunch", "5 actions whose effects are all new halfway", 20_000, false, relaunch},
+		{"redesign", "thresholds, with all of them new halfway", 20_000, false, redesign},
+		{"streaks", "5 servers whose delay to each of 40 clients wanders", 20_000, true, streaks},
+		{"silent-start", "the first 1,000 rewards are reported as 0", 20_000, false, silentStart},
+		{"silent-spell", "1,000 rewards in the middle are reported as 0", 20_000, false, silentSpell},
+		{"cents", "rewards go from dollars to cents", 20_000, false, cents},
+		{"test-traffic", "the features of the first 400 rounds are unlike all later ones", 20_000, false, testTraffic},
 	}
 }
 
