@@ -36,7 +36,9 @@ func Grow(scheme *binning.Scheme, rows []Row) *Tree {
 	g := &grower{scheme, light.firmlyClipped(), light, max(minLeafRows, int(minLeafShare*float64(len(rows))))}
 	all := light.all()
 	root := g.grow(all, g.firstSplit(all), maxDepth)
-	return &Tree{scheme, g.simplify(root, all)}
+	tree := &Tree{scheme: scheme}
+	tree.setRoot(g.simplify(root, all))
+	return tree
 }
 
 // chance is about the most evidence that a search finds where there is nothing.
@@ -155,11 +157,11 @@ func (g *grower) moveThreshold(n *node, rows []int) *node {
 // rules must earn more than every single action would.
 func (t *Tree) Confirm(rows []Row) {
 	if len(rows) == 0 {
-		t.root = t.root.asLeaf()
+		t.setRoot(t.root.asLeaf())
 		return
 	}
 	plain := newTable(rows)
-	t.root = confirm(t.root, plain, plain.lightlyClipped(), plain.all(), confirmMargin)
+	t.setRoot(confirm(t.root, plain, plain.lightlyClipped(), plain.all(), confirmMargin))
 }
 
 func confirm(n *node, plain, clipped *table, rows []int, margin float64) *node {

@@ -41,8 +41,9 @@ type Importance struct {
 
 // Tree is a policy of at most eight rules.
 type Tree struct {
-	scheme *binning.Scheme
-	root   *node
+	scheme  *binning.Scheme
+	root    *node
+	regions []region // one for each rule
 }
 
 // node is a rule if it has no children.
@@ -79,13 +80,6 @@ func (n *node) leafOf(bins []uint8) *node {
 	return n
 }
 
-func (n *node) leaves() int {
-	if n.isLeaf() {
-		return 1
-	}
-	return n.yes.leaves() + n.no.leaves()
-}
-
 // Describe sums up a model's preferences: scores[i] holds its estimate for each
 // action in contexts[i]. There must be at least one context.
 func Describe(contexts []*feature.Set, scores [][]float64) []Rule {
@@ -97,45 +91,8 @@ func Describe(contexts []*feature.Set, scores [][]float64) []Rule {
 	return Grow(scheme, rows).Rules()
 }
 
-// RuleOf returns the position, among the Rules, of the one that a row meets.
-func (t *Tree) RuleOf(bins []uint8) (position int) {
-	for n := t.root; !n.isLeaf(); {
-		if n.holds(bins) {
-			n = n.yes
-		} else {
-			n, position = n.no, position+n.yes.leaves()
-		}
-	}
-	return position
-}
-
 // BestAction is the one that earned most on all the rows that the tree was grown on.
 func (t *Tree) BestAction() int { return t.root.action }
-
-// Rules lists the rules.
-func (t *Tree) Rules() []Rule { return t.rules(t.root, nil) }
-
-func (t *Tree) rules(n *node, path []split) []Rule {
-	if !n.isLeaf() {
-		opposite := split{column: n.column, bins: n.bins.Not()}
-		return append(t.rules(n.yes, narrow(path, n.split)), t.rules(n.no, narrow(path, opposite))...)
-	}
-	conditions := make([]string, len(path))
-	for i, s := range path {
-		conditions[i] = t.scheme.Columns[s.column].Describe(s.bins)
-	}
-	return []Rule{{cmp.Or(strings.Join(conditions, " and "), Everyone), n.action, n.share}}
-}
-
-// narrow adds a condition to a path that has at most one for each column.
-func narrow(path []split, s split) []split {
-	path = slices.Clone(path)
-	if i := slices.IndexFunc(path, func(other split) bool { return other.column == s.column }); i >= 0 {
-		path[i].bins = path[i].bins.And(s.bins)
-		return path
-	}
-	return append(path, s)
-}
 
 // Importances lists the features that the rules use, the most important first.
 func (t *Tree) Importances() []Importance {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ballast-bandits/ballast/internal/binning"
 	"github.com/ballast-bandits/ballast/internal/feature"
 )
@@ -71,9 +73,48 @@ func TestDescribe(t *testing.T) {
 	}
 }
 
+func TestRulesThatDifferInNothingButTheirSideAreJoined(t *testing.T) {
+	first := binning.Set{}.With(1)
+	fork := func(column int, yes, no *node) *node {
+		return &node{split: split{column: column, bins: first}, yes: yes, no: no}
+	}
+	leaf := func(action int) *node { return &node{action: action, share: 0.25} }
+	tree := new(Tree)
+	tree.setRoot(fork(0, fork(1, leaf(0), leaf(1)), fork(1, leaf(0), leaf(2))))
+	if len(tree.regions) != 3 || tree.regions[0].share != 0.5 || tree.RuleOf([]uint8{2, 1}) != 0 || tree.regions[tree.RuleOf([]uint8{2, 2})].action != 2 {
+		t.Errorf("%+v", tree.regions)
+	}
+}
+
+// greedyTree is the usual policy tree: each split is the one that most raises
+// the plain total of the scores, with nothing clipped or pruned.
+func (g *grower) greedyTree(rows []int, depth int) *node {
+	n, most := &node{action: g.firm.bestAction(rows)}, math.Inf(-1)
+	for column := 0; column < len(g.scheme.Columns) && depth > 0; column++ {
+		h := g.histogram(column, rows)
+		try := func(bins binning.Set, side *tally) {
+			rest := floats.SubTo(make([]float64, g.firm.actions), h.total.contrasts, side.contrasts)
+			if total := floats.Max(side.contrasts) + floats.Max(rest); total > most && min(side.rows, len(rows)-side.rows) >= g.minLeaf {
+				n.split, most = split{column: column, bins: bins}, total
+			}
+		}
+		if h.thresholds(try); !g.scheme.Columns[column].Ordered() {
+			for bin := range h.bins {
+				try(binning.Set{}.With(bin), h.sum(binning.Set{}.With(bin)))
+			}
+		}
+	}
+	if !math.IsInf(most, 0) {
+		yes, no := g.firm.partition(rows, n.split)
+		n.yes, n.no = g.greedyTree(yes, depth-1), g.greedyTree(no, depth-1)
+	}
+	return n
+}
+
 // noisyTree grows and confirms a tree on an experiment's inverse propensity
 // scores, and returns it with what it truly earns over the best single action.
-func noisyTree(seed uint64, means func(visitor) []float64, noise func(*rand.Rand) float64) (tree *Tree, gain float64) {
+// It also returns that gain for a greedy tree of depth 2, grown on all the rows.
+func noisyTree(seed uint64, means func(visitor) []float64, noise func(*rand.Rand) float64) (tree *Tree, gain, greedyGain float64) {
 	const n = 30000
 	random := rand.New(rand.NewPCG(seed, 7))
 	contexts, rows, truths := make([]*feature.Set, n), make([]Row, n), make([]Row, n)
@@ -93,10 +134,12 @@ func noisyTree(seed uint64, means func(visitor) []float64, noise func(*rand.Rand
 	tree.Confirm(rows[n/2:])
 	rules, truth := tree.Rules(), newTable(truths)
 	best := truth.bestAction(truth.all())
+	greedy := (&grower{scheme: scheme, firm: newTable(rows), minLeaf: n / 100}).greedyTree(truth.all(), 2)
 	for i, row := range rows {
+		greedyGain += (truths[i].Scores[greedy.leafOf(row.Bins).action] - truths[i].Scores[best]) / n
 		gain += (truths[i].Scores[rules[tree.RuleOf(row.Bins)].Action] - truths[i].Scores[best]) / n
 	}
-	return tree, gain
+	return tree, gain, greedyGain
 }
 
 func TestNoisyScores(t *testing.T) {
@@ -113,15 +156,15 @@ func TestNoisyScores(t *testing.T) {
 		{"a segment, log-normal", func(v visitor) []float64 { return prefer(v.age > 50) }, logNormal, "age"},
 		{"a segment, Pareto", func(v visitor) []float64 { return prefer(v.device == "phone") }, pareto, "device"},
 	} {
-		right, gains := 0, 0.0
+		right, gains, greedyGains := 0, 0.0, 0.0
 		for seed := range *studyLogs {
-			tree, gain := noisyTree(uint64(seed), c.means, c.noise)
+			tree, gain, greedyGain := noisyTree(uint64(seed), c.means, c.noise)
 			if features := append(tree.Importances(), Importance{}); features[0].Name == c.feature {
 				right++
 			}
-			gains += gain
+			gains, greedyGains = gains+gain, greedyGains+greedyGain
 		}
-		t.Logf("%s: right in %d of %d, with a mean gain of %.3f", c.name, right, *studyLogs, gains/float64(*studyLogs))
+		t.Logf("%s: right in %d of %d, with a mean gain of %.3f (greedy %.3f)", c.name, right, *studyLogs, gains/float64(*studyLogs), greedyGains/float64(*studyLogs))
 		if 10*right < 9**studyLogs {
 			t.Errorf("%s: too seldom right", c.name)
 		}
