@@ -71,7 +71,9 @@ func (s weightSums) excess(total weightSums, blind bool) float64 {
 		return (s.played - max(ratio, 1)*s.offered) / math.Sqrt(s.variance())
 	}
 	share, rest := s.offered/total.offered, total.plus(-1, s)
-	return (s.played - ratio*s.offered) / math.Sqrt((1-share)*(1-share)*s.variance()+share*share*rest.variance())
+	// A small side that lacks plays also seems to vary less, so the pooled variance is a floor.
+	variance := max((1-share)*(1-share)*s.variance()+share*share*rest.variance(), share*(1-share)*total.variance())
+	return (s.played - ratio*s.offered) / math.Sqrt(variance)
 }
 
 func (d *dataset) testBalance(ctx context.Context) (*balance, error) {

@@ -261,7 +261,8 @@ func (f *finding) moreRows() float64 {
 func (f *finding) moreRowsFor(lift float64) float64 {
 	growth := max(f.shortfall, toFindOften*toFindOften)
 	if f.lift.Bounded() {
-		growth = max(growth, math.Pow(toFindOften*(f.lift.High-f.lift.Low)/2/lift, 2))
+		reach := toFindOften * (f.lift.High - f.lift.Low) / 2 / lift
+		growth = max(growth, reach*reach)
 	}
 	return roughly(float64(f.result.Rows) * (growth - 1))
 }

@@ -60,7 +60,7 @@ func (c *FixedCheck) Warnings(ctx context.Context) []string {
 	case p.Withheld || p.Verdict == stats.Better || c.dataset.isUniform():
 		return nil
 	case p.Verdict == stats.Same:
-		return []string{fmt.Sprintf("One fixed action is as good as this model, which plays as %s does.", p.BestFixed)}
+		return []string{fmt.Sprintf("One fixed action is as good as this model, which gives everyone the same. The best on this log is %s.", p.BestFixed)}
 	}
 	return []string{fmt.Sprintf("One fixed action is as good as this model, so far as the log shows: on rows that it has not seen, the model's lift over %s is %s. Where it chooses otherwise, it may be following noise.",
 		p.BestFixed, p.inWords())}

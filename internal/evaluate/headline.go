@@ -104,14 +104,14 @@ func (p *Personalisation) Sentence() string {
 	if p == nil || p.Withheld {
 		return ""
 	}
-	lift := fmt.Sprintf("a model that chooses for each context has a lift over %s of %s.", p.BestFixed, p.inWords())
+	lift := fmt.Sprintf("a model that chooses for each context has a lift over the best single action of %s.", p.inWords())
 	switch p.Verdict {
 	case stats.Better:
 		return "Personalising pays: " + lift
 	case stats.Worse:
 		return "Personalising does harm: " + lift
 	case stats.Same:
-		return "Personalising adds nothing: a model trained on this log plays as " + p.BestFixed + " does."
+		return "Personalising adds nothing: a model trained on this log gives everyone the same action."
 	}
 	return "Personalising is not shown to pay: " + lift
 }

@@ -155,7 +155,7 @@ func (c *crossFit) observe(s *scene) (err error) {
 	}
 	var means []float64
 	var best int
-	if s.position.row < foldRows {
+	if s.row < foldRows {
 		best = c.best[s.unit%folds]
 		if means, err = c.models[s.unit%folds].Estimate(s.Context, s.actions); err != nil {
 			return err
@@ -173,5 +173,9 @@ func (c *crossFit) conclude(best *finding) *Personalisation {
 	if c.best == nil || c.distrustsContext() {
 		return &Personalisation{best.name, settled(c.distrustsContext())}
 	}
-	return &Personalisation{best.name, c.judge(&entry{evaluation: c.evaluation}, best, 1).difference()}
+	f := c.judge(&entry{evaluation: c.evaluation}, best, 1)
+	if f.verdict == stats.Better && c.oriented(f.value.Mean-best.value.Mean) < 0 { // the folds chose a poor action to beat
+		f.verdict, f.lift = stats.Unknown, f.lift.Cover(stats.Around(f.value.Mean-best.value.Mean, 0))
+	}
+	return &Personalisation{best.name, f.difference()}
 }

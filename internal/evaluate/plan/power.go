@@ -101,5 +101,6 @@ func (t *test) size(limit float64) float64 {
 // normalSize is the textbook's size of an arm, for a power of 80%.
 func (t *test) normalSize(deviation, mean float64) float64 {
 	const z80 = 0.841621
-	return (1 + t.spread*t.spread) * math.Pow((normalLimit+z80)*deviation/(t.change*mean), 2)
+	root := (normalLimit + z80) * deviation / (t.change * mean)
+	return (1 + t.spread*t.spread) * root * root
 }
