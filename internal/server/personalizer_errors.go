@@ -19,8 +19,8 @@ var personalizerCodes = map[int]string{
 
 // personalizerFailure writes problems in Personalizer's form, with invalid as
 // the code of a bad request. Ballast's own code is the inner one.
-func personalizerFailure(invalid string) func(http.ResponseWriter, *problem) {
-	return func(w http.ResponseWriter, p *problem) {
+func personalizerFailure(invalid string) func(*call, *problem) {
+	return func(c *call, p *problem) {
 		var body struct {
 			Error struct {
 				Code    string `json:"code"`
@@ -34,8 +34,8 @@ func personalizerFailure(invalid string) func(http.ResponseWriter, *problem) {
 		if p.Status == http.StatusUnauthorized {
 			body.Error.Message = strings.Replace(p.Detail, "Authorization: Bearer", subscriptionHeader+":", 1)
 		}
-		w.Header().Set("X-Ms-Error-Code", body.Error.Code)
-		_ = writeJSON(w, p.Status, "application/json", body) // strings always encode
+		c.Header().Set("X-Ms-Error-Code", body.Error.Code)
+		_ = c.json(p.Status, body) // strings always encode
 	}
 }
 

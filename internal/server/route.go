@@ -35,8 +35,8 @@ type route struct {
 	// handle answers, or returns an error having written nothing.
 	handle func(*call) error
 
-	key  func(*http.Request) string          // by default the bearer token
-	fail func(http.ResponseWriter, *problem) // by default writeProblem
+	key  func(*http.Request) string // by default the bearer token
+	fail func(*call, *problem)      // by default writeProblem
 	doc  operation
 }
 
@@ -83,7 +83,7 @@ func (s *Server) add(routes ...route) {
 			rt.key = bearerToken
 		}
 		if rt.fail == nil {
-			rt.fail = writeProblem
+			rt.fail = func(c *call, p *problem) { writeProblem(c, p) }
 		}
 		if rt.cost == nil {
 			rt.cost = service.CostOfJSON
@@ -97,7 +97,7 @@ func (s *Server) add(routes ...route) {
 				p.setHeaders(w.Header())
 				rt.fail(c, p)
 			}
-			if c.status == http.StatusServiceUnavailable && r.Context().Err() != nil {
+			if c.status >= http.StatusInternalServerError && r.Context().Err() != nil {
 				c.status = callerLeft
 			}
 			took := time.Since(start)

@@ -66,6 +66,7 @@ func New(svc *service.Service, options Options) *Server {
 	s.add(openAPIRoute(api))
 	s.add(s.dashboardRoutes()...)
 	s.add(s.personalizerRoutes()...)
+	s.add(s.ofrepRoutes()...)
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"encoding/json"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/ballast-bandits/ballast"
@@ -30,6 +31,8 @@ type Request struct {
 	// Deferred keeps the decision from being learned, unless Activate is
 	// called within its window.
 	Deferred bool `json:"-"`
+	// ByID is for a caller that can list no actions, and is told only an id.
+	ByID bool `json:"-"`
 }
 
 // Decision answers a Request. Its action's features must not be changed.
@@ -86,8 +89,8 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 		d.Flags |= store.Deferred
 	}
 	if o.actions == nil {
-		if view.offer == nil {
-			return Decision{}, s.refuseNoActions(ctx, b, view)
+		if refusal := request.checkStored(view.offer); refusal != nil {
+			return Decision{}, s.refuseUnlessStale(ctx, b, view, refusal)
 		}
 		o.actions, d.Actions = view.offer, view.Actions
 		d.Flags |= store.StoredOffer
@@ -114,8 +117,19 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 	return answer, err
 }
 
-// refuseNoActions first makes sure that no other replica has stored some.
-func (s *Service) refuseNoActions(ctx context.Context, b *bandit, view *view) error {
+// checkStored says why a bandit's stored actions cannot answer the request, if so.
+func (r *Request) checkStored(actions []ballast.Action) error {
+	switch {
+	case r.ByID && (actions == nil || slices.ContainsFunc(actions, func(a ballast.Action) bool { return a.ID == "" })):
+		return Refuse(Conflict, `this call needs the bandit's "actions" setting, with an id for each action`)
+	case actions == nil:
+		return Refuse(Invalid, "%v: send them, or store them as the bandit's setting", errNoActions)
+	}
+	return nil
+}
+
+// refuseUnlessStale first makes sure that no other replica has changed the settings.
+func (s *Service) refuseUnlessStale(ctx context.Context, b *bandit, view *view, refusal error) error {
 	_, row, err := s.refresh(ctx, b.name)
 	if err != nil {
 		return err
@@ -123,7 +137,7 @@ func (s *Service) refuseNoActions(ctx context.Context, b *bandit, view *view) er
 	if row.ID != b.id || row.Revision != view.revision {
 		return errStale
 	}
-	return Refuse(Invalid, "%v: send them, or store them as the bandit's setting", errNoActions)
+	return refusal
 }
 
 // answer makes d a new decision, unless an earlier one stands for it.

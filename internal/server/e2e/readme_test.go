@@ -78,5 +78,6 @@ func TestTheREADMEGoesFromServeToAReward(t *testing.T) {
 
 func TestTheExamplesOfTheServicePageRun(t *testing.T) {
 	blocks := append(curlBlocks(t, "docs/service.md"), curlBlocks(t, "docs/customers.md")...)
+	blocks = append(blocks, curlBlocks(t, "docs/openfeature.md")...)
 	serve(t).runLines(t, strings.Join(blocks, "\n"))
 }
