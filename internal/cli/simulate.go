@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +33,7 @@ type simulation struct {
 	categorical []string
 	choices     string
 	export      string
+	log         string
 	noise       string
 	slots       int
 	form        sim.Form
@@ -76,6 +78,7 @@ Scenarios:
 	flags.StringSliceVar(&s.categorical, "categorical", nil, "`columns` whose numbers are codes")
 	flags.StringVar(&s.choices, "choices", "", "play one policy once, and write each chosen position, from 0, to this `file`")
 	flags.StringVar(&s.export, "export", "", "write the scenario to this `file` as a JSON Lines table, and play nothing")
+	flags.StringVar(&s.log, "log", "", "write a randomised experiment on the scenario to this `file`, as JSON Lines or .csv, and play nothing")
 	flags.StringVar(&s.noise, "noise", "", "an MDP's reward `noise`: gaussian, student-t:DEGREES or pareto:SHAPE")
 	return cmd
 }
@@ -175,8 +178,13 @@ func (s *simulation) runScenario(cmd *cobra.Command, scenario sim.Scenario) erro
 	if s.slots > 0 && s.form.Range != (ballast.Range{}) {
 		return usagef("--slots does not apply to %s, which chooses an amount", scenario.Name)
 	}
-	if s.export != "" {
-		return s.exportScenario(cmd, scenario)
+	switch {
+	case s.export != "":
+		return s.writeScenario(cmd, "export", s.export, scenario.Export)
+	case strings.HasSuffix(strings.TrimSuffix(strings.ToLower(s.log), ".gz"), ".csv"):
+		return s.writeScenario(cmd, "log", s.log, scenario.WriteCSVLog)
+	case s.log != "":
+		return s.writeScenario(cmd, "log", s.log, scenario.WriteLog)
 	}
 	s.policies.config.Minimize = s.policies.config.Minimize || scenario.Minimize
 	return s.play(cmd, scenario.Name, scenario.Summary, scenario.Rounds, func(contest sim.Contest) (*sim.Result, error) {
@@ -184,18 +192,19 @@ func (s *simulation) runScenario(cmd *cobra.Command, scenario sim.Scenario) erro
 	})
 }
 
-func (s *simulation) exportScenario(cmd *cobra.Command, scenario sim.Scenario) error {
+// writeScenario serves a flag that writes a scenario to path, in place of playing it.
+func (s *simulation) writeScenario(cmd *cobra.Command, flag, path string, write func(context.Context, io.Writer, uint64) error) error {
 	given := cmd.Flags().NFlag()
-	for _, name := range []string{"export", "seed", "rounds"} {
+	for _, name := range []string{flag, "seed", "rounds"} {
 		if cmd.Flags().Changed(name) {
 			given--
 		}
 	}
 	if given > 0 {
-		return usagef("--export plays nothing, and goes only with --seed and --rounds")
+		return usagef("--%s plays nothing, and goes only with --seed and --rounds", flag)
 	}
-	return writeOutput(cmd, s.export, func(w io.Writer) error {
-		return scenario.Export(cmd.Context(), w, s.policies.config.Seed)
+	return writeOutput(cmd, path, func(w io.Writer) error {
+		return write(cmd.Context(), w, s.policies.config.Seed)
 	})
 }
 

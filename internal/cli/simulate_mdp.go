@@ -45,7 +45,7 @@ func (s *simulation) namesMDP(target string) bool {
 }
 
 func (s *simulation) runMDP(cmd *cobra.Command, target string) error {
-	for _, flag := range []string{"minimize", "half-life", "min-exploration", "horizon", "class", "delay", "categorical", "choices", "export", "slots"} {
+	for _, flag := range []string{"minimize", "half-life", "min-exploration", "horizon", "class", "delay", "categorical", "choices", "export", "log", "slots"} {
 		if cmd.Flags().Changed(flag) {
 			return usagef("--%s does not apply to an MDP", flag)
 		}

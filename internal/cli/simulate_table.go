@@ -22,8 +22,8 @@ func (s *simulation) runTable(cmd *cobra.Command, path string) error {
 	if errors.Is(err, fs.ErrNotExist) && filepath.Ext(path) == "" && path == filepath.Base(path) && path != "-" {
 		return usagef("%q is neither a file nor a scenario: %s", path, scenarioNames())
 	}
-	if s.export != "" {
-		return usagef("--export applies to a scenario: %s", scenarioNames())
+	if s.export != "" || s.log != "" {
+		return usagef("each of --export and --log applies to a scenario: %s", scenarioNames())
 	}
 	open := func() (*logs.Table, error) {
 		return logs.OpenTable(path, logs.Options{Stdin: cmd.InOrStdin(), Categorical: s.categorical})
