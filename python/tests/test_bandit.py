@@ -100,6 +100,7 @@ def test_values_of_numpy_and_pandas_are_plain_features() -> None:
         ({"x": [math.inf]}, ["a"], 'feature "x"'),
         ({"x": b"raw"}, ["a"], "context: a value has type bytes"),
         ({"x": "\ud800"}, ["a"], "context: .*surrogates"),
+        (pandas.DataFrame({"x": [1]}), ["a"], "one of its rows"),
         ([1, 2], ["a"], "the context has type list"),
         ({"x": 10**400}, ["a"], "context: "),
     ],

@@ -122,6 +122,8 @@ def test_errors_name_the_cause(experiment: pandas.DataFrame) -> None:
     for data, flags, message in cases:
         with pytest.raises(ballast.BallastError, match=message):
             ballast.evaluate(data, **ROLES | flags)
+    with pytest.raises(ballast.BallastError, match=r"^frame: row 1: it lists no actions"):
+        ballast.Bandit().predict(experiment)
 
 
 def test_the_manuals_examples_run(experiment: pandas.DataFrame, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

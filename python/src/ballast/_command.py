@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import re
 import sys
 import tempfile
 import warnings
@@ -43,7 +44,9 @@ class Command:
         return output, self._shorten(said)
 
     def _shorten(self, message: str) -> str:
-        return message.replace(f"{self.folder}{os.sep}", "")
+        """Leaves out the temporary files, which the caller never named."""
+        folder = f"{self.folder}{os.sep}"
+        return re.sub(rf"^writing {re.escape(folder)}\S+: ", "", message).replace(folder, "")
 
 
 def _paths(data: Data) -> list[str]:

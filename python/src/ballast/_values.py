@@ -40,6 +40,8 @@ def plain(value: Any) -> object:
         return dict(value)
     if isinstance(value, Set):
         return list(value)
+    if hasattr(value, "columns"):
+        raise TypeError("a frame is not a value: give one of its rows, or call predict")
     if hasattr(value, "to_dict"):
         return value.to_dict()
     if hasattr(value, "tolist"):  # NumPy's arrays and scalars
