@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/learner/blend"
+	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/forest"
 	"github.com/ballast-bandits/ballast/internal/learner/regress"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
@@ -20,13 +21,14 @@ type forecast struct {
 	bound     float64 // on the distance of a body from the clipped fit's prediction
 	tail      float64 // the action's mean tail
 	forests   forest.Estimates
+	newcomer  bool // whether it has a feature or an action that has only just taken over
 	novelty   float64
 }
 
 // forecast readies the models for e, whose context must be encoded in the input.
 func (r *regime) forecast(e *Event) (f forecast) {
 	in := &r.input
-	in.describe()
+	in.context.Describe()
 	in.action.Encode(&r.actions, &e.Action)
 	f.Prediction = r.linear.Predict(&r.row, &in.context, &in.action)
 	account, added := r.tails.Accounts.Ensure(in.action.Identity)
@@ -35,9 +37,10 @@ func (r *regime) forecast(e *Event) (f forecast) {
 	}
 	f.account, f.local = account, r.tails.LocalTo(&in.context).For(account)
 	f.deviation = math.Sqrt((f.local.InRegression() + f.Variance) * f.local.Unit(running.Clipped))
+	f.newcomer = encode.IsNewcomer(float64(account.Count), float64(account.Since), float64(r.events)) || in.context.HasNewcomer
 	f.bound = r.tails.Noise.Bound(f.deviation)
 	f.tail = r.tails.Accounts.Tail(account).Mean
-	f.forests, f.novelty = r.forest.Predict(in.values, &in.action)
+	f.forests, f.novelty = r.forest.Predict(in.context.Values, &in.action)
 	return f
 }
 

@@ -32,7 +32,7 @@ func (r *regime) judge(f *forecast, reward parts, weight float64, revision bool)
 		o.Body -= r.blended(f)
 	}
 	r.judgeLevels(f, o)
-	if !r.isNovel(f) {
+	if !f.newcomer {
 		deviation := math.Sqrt(variance) * f.deviation
 		r.judgeStaleness(f, innovation/deviation, (o.Body+o.Tail)/deviation, deviation, revision)
 	}
@@ -60,7 +60,7 @@ func (r *regime) judgeLevels(f *forecast, o blend.Observation) {
 		residual += (1 - r.shapeWeights().Total()) * f.tail
 	}
 	in := &r.input
-	for k, mean := range r.levels.Observe(in.action.Identity, in.categories, residual, levelReach*f.bound, o.Revision) {
+	for k, mean := range r.levels.Observe(in.action.Identity, in.context.Categories, residual, levelReach*f.bound, o.Revision) {
 		o.Differences[k] = mean
 	}
 	r.recent.Observe(&recentBlend, &o)

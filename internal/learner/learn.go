@@ -47,11 +47,11 @@ func (r *regime) learn(e *Event, f *forecast) {
 	r.hold(e, f, body, tail, credited)
 }
 
-// admitNovelty widens the clipping where two novel events in a row surprise
+// admitNovelty widens the clipping where two events of a newcomer in a row surprise
 // alike, and reports whether it did. The clipped fit would otherwise take ages to
 // reach a level that is far from all others.
 func (r *regime) admitNovelty(surprise float64, f *forecast) (widened bool) {
-	if !r.isNovel(f) {
+	if !f.newcomer {
 		surprise = 0
 	}
 	agreed := min(math.Abs(surprise), math.Abs(r.novelSurprise))

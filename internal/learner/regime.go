@@ -31,7 +31,7 @@ type regime struct {
 	revisions     []Event // likewise, of events that were learned at the centre
 	provisional   *regime // what the first few events show; nil after them
 	suspended     []suspended
-	novelSurprise float64 // of the last event, if that was novel
+	novelSurprise float64 // of the last event, if that was a newcomer's
 	sorted        bool    // whether the rewards come sorted, so that their order means nothing
 
 	events                 int
@@ -61,18 +61,8 @@ func newRegime() *regime {
 
 // input is a context and an action as the models see them.
 type input struct {
-	context    encode.Context
-	values     []encode.Value
-	categories []encode.Category
-	action     encode.Action
-}
-
-// describe lists what the forest and the recent levels use of the context.
-func (in *input) describe() {
-	in.values, in.categories = in.context.AppendValues(in.values[:0]), in.context.AppendCategories(in.categories[:0])
-	if len(in.categories) > drift.MaxCategories {
-		in.categories = in.categories[:0]
-	}
+	context encode.Context
+	action  encode.Action
 }
 
 // observe takes in a new event, unless it shows that the rewards' unit has changed.
@@ -106,9 +96,10 @@ func (r *regime) observe(e *Event, sorted bool) (rescaled bool) {
 }
 
 // watch looks for a sudden change. A reward surprises only as far as it
-// surprises both fits, and the blend too.
+// surprises both fits, and the blend too. A newcomer's never does: in a log that
+// is sorted by a category or by action, each is one in turn.
 func (r *regime) watch(e *Event, f *forecast) drift.Finding {
-	if r.sorted || r.events < watchedAfter || r.isNovel(f) {
+	if r.sorted || r.events < watchedAfter || f.newcomer {
 		return drift.Usual
 	}
 	base := r.centre + r.shifts.Common
@@ -124,13 +115,6 @@ func (r *regime) watch(e *Event, f *forecast) drift.Finding {
 		x.Size = math.Log(math.Abs(e.Reward)) - math.Log(math.Abs(base+nearest)+f.deviation*r.tails.Noise.Typical())
 	}
 	return r.shifts.Observe(&x)
-}
-
-// isNovel reports whether the event of a forecast has a feature or an action
-// that has only just taken over, as each does in a log that is sorted by it. A
-// surprise is then no sign of change.
-func (r *regime) isNovel(f *forecast) bool {
-	return encode.IsNewcomer(float64(f.account.Count), float64(f.account.Since), float64(r.events)) || r.input.context.IsNovel()
 }
 
 func (r *regime) dropSuspended(reward float64) {

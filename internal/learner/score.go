@@ -91,10 +91,10 @@ func (s *Scorer) score(r *regime, context []feature.Item, actions []Action) {
 	s.linear.Start(r.linear, fit, &in.context)
 	shaped, recent := r.shapeWeights().Total() > 0, r.recent.Total() > 0 && !r.sorted
 	if shaped || recent {
-		in.describe()
+		in.context.Describe()
 	}
 	if shaped {
-		s.forest.Start(&r.forest, r.shapeWeights().Weights, in.values)
+		s.forest.Start(&r.forest, r.shapeWeights().Weights, in.context.Values)
 	}
 	local := r.tails.LocalTo(&in.context)
 	scale := r.tails.Noise.Variance(fit) * local.Unit(fit)
@@ -154,7 +154,7 @@ func (s *Scorer) addShape(r *regime, e *explore.Estimate) {
 func (s *Scorer) addRecent(r *regime, e *explore.Estimate, noise float64) {
 	for kind := range drift.Levels {
 		if weight := r.recent.Weights[kind]; weight > 0 {
-			b := r.levels.Estimate(kind, s.input.action.Identity, s.input.categories)
+			b := r.levels.Estimate(kind, s.input.action.Identity, s.input.context.Categories)
 			e.Mean, e.OtherVariance = e.Mean+weight*b.Mean, e.OtherVariance+levelDoubt*weight*weight*noise*b.Variance
 		}
 	}

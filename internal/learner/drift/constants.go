@@ -33,12 +33,12 @@ const (
 
 // Runs of equal rewards.
 const (
-	unlikelyRun   = 9      // nats
-	impossibleRun = 20     // nats
-	longestStreak = 1000   // of gains, that is presumed to be a batch
-	shortestOpening = 50 // events, of a first run that may be found false
-	leastHistory  = 200    // events
-	longestOutage = 20_000 // events
+	unlikelyRun     = 9      // nats
+	impossibleRun   = 20     // nats
+	longestStreak   = 1000   // of gains, that is presumed to be a batch
+	shortestOpening = 50     // events, of a first run that may be found false
+	leastHistory    = 200    // events
+	longestOutage   = 20_000 // events
 )
 
 // Recent levels.
@@ -47,9 +47,6 @@ const (
 	usualAfter  = 1.5  // residuals, that give a level its long-run mean before it moves
 	usualMemory = 5000 // residuals
 	leastVisits = 16   // of a category, for which its level lasts
-
-	// MaxCategories is the most that a context may have for levels by category.
-	MaxCategories = 16
 )
 
 // The events for which each kind of level lasts, and its variance over the noise's.

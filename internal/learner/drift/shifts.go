@@ -15,7 +15,7 @@ type Shift struct {
 	plays  float64 // since it began, or 0 once settled
 	spread float64 // the mean size of a residual about the offset
 	since  int
-	usual  int // rewards in a row that were as before it
+	usual  int  // rewards in a row that were as before it
 	rising bool // whether the action's latest rewards have been high
 }
 

@@ -31,9 +31,14 @@ type Context struct {
 	Flags  []*Word   // some of the known features whose value never varies
 	Search table.Search
 
+	// Describe sets these.
+	Values      []Value    // the frequent features, as they came
+	Categories  []Category // those that have come before; none if there are many
+	HasNewcomer bool
+
 	vocabulary *Vocabulary
 	items      []feature.Item
-	words      []*Word
+	words      []table.Position
 }
 
 // Encode sets c to the context with the given features.
@@ -43,13 +48,12 @@ func (c *Context) Encode(v *Vocabulary, items []feature.Item) {
 
 // EncodeAt is Encode for features whose words have been located.
 func (c *Context) EncodeAt(v *Vocabulary, items []feature.Item, words []table.Position) {
-	c.vocabulary, c.items, c.words = v, items, c.words[:0]
+	c.vocabulary, c.items, c.words = v, items, append(c.words[:0], words...)
 	c.Sparse, c.Flags = c.Sparse[:0], c.Flags[:0]
 	c.Placed = append(c.Placed[:0], Term{Value: 1, Variable: LevelVariable})
 	c.Dense = running.Zeros(c.Dense, kernel.Pad(len(v.slots)))
 	for i, p := range words {
 		w := v.words.At(p)
-		c.words = append(c.words, w)
 		switch item := &items[i]; {
 		case w != nil && w.isPresence(item.Value): // the most common cases, without a call
 			c.add(item.Key, 1, w.variable, w.slot)
@@ -89,23 +93,23 @@ func (c *Context) DenseFor(t Term) ([]float64, []Term) {
 	return c.Dense, c.Placed
 }
 
-// IsNovel reports whether the context has a feature that has only just taken
-// over. A surprising reward may then be due to it.
-func (c *Context) IsNovel() bool {
-	for _, w := range c.words {
-		if w != nil && IsNewcomer(w.count, w.since, c.vocabulary.events) {
-			return true
+// Describe sets what only the forest and the watch for changes need.
+func (c *Context) Describe() {
+	v := c.vocabulary
+	c.Values, c.Categories, c.HasNewcomer = c.Values[:0], c.Categories[:0], false
+	for i, p := range c.words {
+		w := v.words.At(p)
+		if w == nil {
+			continue
+		}
+		c.HasNewcomer = c.HasNewcomer || IsNewcomer(w.count, w.since, v.events)
+		if c.Values = v.appendValue(c.Values, &c.items[i], w); w.category && w.count > 1 {
+			c.Categories = append(c.Categories, Category{c.items[i].Key, (v.events - w.since) / w.count})
 		}
 	}
-	return false
-}
-
-// AppendValues appends the context's frequent features as they came.
-func (c *Context) AppendValues(values []Value) []Value {
-	for i, w := range c.words {
-		values = c.vocabulary.appendValue(values, &c.items[i], w)
+	if len(c.Categories) > maxCategories {
+		c.Categories = c.Categories[:0]
 	}
-	return values
 }
 
 func (v *Vocabulary) appendValue(values []Value, item *feature.Item, w *Word) []Value {
@@ -117,16 +121,6 @@ func (v *Vocabulary) appendValue(values []Value, item *feature.Item, w *Word) []
 		return append(values, Value{item.Key, item.Value, false})
 	}
 	return values
-}
-
-// AppendCategories appends the context's categories that have come before.
-func (c *Context) AppendCategories(categories []Category) []Category {
-	for i, w := range c.words {
-		if w != nil && w.category && w.count > 1 {
-			categories = append(categories, Category{c.items[i].Key, (c.vocabulary.events - w.since) / w.count})
-		}
-	}
-	return categories
 }
 
 // Action is an action as the models see it.

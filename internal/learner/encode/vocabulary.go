@@ -21,6 +21,7 @@ const (
 // Word is what is known of one feature. What every event reads comes first.
 type Word struct {
 	count    float64 // events that had it
+	since    float64 // all events, when it first came
 	variable Variable
 	// The places of its presence, its standardised value and the square of that
 	// in the dense vector, or 0 for none.
@@ -30,7 +31,6 @@ type Word struct {
 	category                      bool // one value of its variable
 	scaler                        scaler
 
-	since  float64 // all events, when it first came
 	marked float64 // its count when the present window of recent events began
 
 	// Noise is the noise variance of its events over that of all, for package tails.
@@ -137,7 +137,7 @@ func (w *Word) isPresence(value float64) bool {
 // IsNewcomer reports whether something that first came after since of so many
 // events is recent, and has come in nearly every one of them from then on.
 func IsNewcomer(count, since, events float64) bool {
-	return count < newcomerEvents && count > 1 && since > count && count >= 0.9*(events-since)
+	return count >= 0.9*(events-since) && count < newcomerEvents && count > 1 && since > count
 }
 
 // appendTerms appends the terms of a feature whose word is w, or nil if unknown.

@@ -35,8 +35,10 @@ const (
 	turnover        = 0.4 // the growth of the events in which every tree is replaced
 	longestTurnover = 2 * maxRows
 
-	// A kind that has earned no weight after so many events keeps only so many trees.
+	// A kind that has no weight after so many events keeps only so many trees.
 	trialEvents, idleTrees = 500, 2
+	// After so many it keeps one, which meets only one event in so many.
+	restingEvents, restingStride = 12_000, 4
 )
 
 // Estimating.

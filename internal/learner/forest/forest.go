@@ -11,8 +11,9 @@ import (
 
 // ensemble is the trees of one kind, oldest first.
 type ensemble struct {
-	trees []tree
-	due   float64 // trees that should have been grown by now
+	trees   []tree
+	due     float64 // trees that should have been grown by now
+	resting bool    // it has long had no weight, and is tried on only some events
 }
 
 // Forest is the sample and its trees. Its zero value is ready.
@@ -55,7 +56,7 @@ func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Es
 	}
 	for k := range Kinds {
 		trees, arm, path := f.ensembles[k].trees, f.armFor(k), f.paths[k][:0]
-		if arm == noArm {
+		if arm == noArm || f.ensembles[k].resting && f.events%restingStride != 0 {
 			trees = nil
 		}
 		for _, t := range trees {
@@ -122,12 +123,11 @@ func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
 		}
 		lock.Unlock()
 	}
-	rate, grown := 1/min(max(turnover*f.span, firstRows), longestTurnover), false
+	grown := false
 	for k := range Kinds {
-		e, size := &f.ensembles[k], k.shape().trees
-		if weights[k] == 0 && f.span > trialEvents {
-			size = idleTrees
-		}
+		e := &f.ensembles[k]
+		e.resting = weights[k] == 0 && f.span > restingEvents
+		size, rate := f.plan(k, weights[k])
 		if e.due += rate * float64(size); len(e.trees) < size {
 			e.due += 1.0 / firstRows
 		}
@@ -145,6 +145,18 @@ func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
 	}
 }
 
+// plan returns how many trees a kind should have, and how often each should be replaced.
+func (f *Forest) plan(k Kind, weight float64) (trees int, rate float64) {
+	rate = 1 / min(max(turnover*f.span, firstRows), longestTurnover)
+	switch {
+	case weight > 0 || f.span <= trialEvents:
+		return k.shape().trees, rate
+	case f.span <= restingEvents:
+		return idleTrees, rate
+	}
+	return 1, rate / 2
+}
+
 // Code writes the forest, or reads it into an empty one.
 func (f *Forest) Code(c *modelfile.Codec) {
 	c.Section("forest", 1, func(c *modelfile.Codec) {
@@ -159,6 +171,7 @@ func (f *Forest) Code(c *modelfile.Codec) {
 		for k := range kinds {
 			e := &f.ensembles[k]
 			c.Float(&e.due)
+			c.Bool(&e.resting)
 			modelfile.Slice(c, &e.trees, func(t *tree) { t.code(c, len(f.sample.columns.Keys)) })
 		}
 	})
