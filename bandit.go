@@ -2,7 +2,6 @@ package ballast
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/census"
@@ -32,9 +31,10 @@ type Bandit struct {
 var _ Policy = (*Bandit)(nil)
 
 // New returns a bandit that maximises its rewards, with a random seed.
-func New() *Bandit { return newBandit(Options{Seed: rand.Uint64()}) }
+func New() *Bandit { return newBandit(Options{Seed: RandomSeed()}) }
 
-// NewWithOptions returns a bandit with the given settings.
+// NewWithOptions returns a bandit with the given settings. Unlike New, it does
+// not choose a seed: see [Options.Seed].
 func NewWithOptions(options Options) (*Bandit, error) {
 	if err := options.validate(); err != nil {
 		return nil, err

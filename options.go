@@ -4,22 +4,27 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
 )
 
 const defaultMinExploration = 0.001
 
 // Options are a Bandit's settings. The zero value of each is its default.
 type Options struct {
-	// Seed fixes the random draws: one seed and one input give one history.
+	// Seed fixes the random draws: one seed and one input give one history. Zero is
+	// a seed like any other, so give each of several processes a [RandomSeed].
 	Seed uint64
 	// Minimize makes lower rewards better, for costs and latencies.
 	Minimize bool
-	// HalfLife is the number of events after which an event counts half, for a
-	// world that drifts. By default nothing is forgotten.
+	// HalfLife is the number of events after which an event counts half. By
+	// default the bandit forgets only when, and as fast as, it finds change.
 	HalfLife float64
 	// MinExploration is the least share of uniform play, by default 0.001.
 	MinExploration float64
 }
+
+// RandomSeed returns a seed that differs from call to call.
+func RandomSeed() uint64 { return rand.Uint64() }
 
 func (o Options) validate() error {
 	if !(o.HalfLife >= 0) || math.IsInf(o.HalfLife, 1) {

@@ -33,7 +33,9 @@ func Actions(ids ...string) []Action {
 }
 
 // Decision is a chosen action with the distribution that it was drawn from.
-// It shares no data with the arguments of Decide, and survives JSON.
+// It shares no data with the arguments of Decide, and survives JSON. Give it
+// a field of its own in your structs: embedded, its MarshalJSON would hide their
+// other fields from JSON. The same holds for an Outcome.
 type Decision struct {
 	Context       Context
 	Index         int // the position of Action among those offered

@@ -22,7 +22,6 @@ type forecast struct {
 	tail      float64 // the action's mean tail
 	forests   forest.Estimates
 	newcomer  bool // whether it has a feature or an action that has only just taken over
-	novelty   float64
 }
 
 // forecast readies the models for e, whose context must be encoded in the input.
@@ -40,7 +39,7 @@ func (r *regime) forecast(e *Event) (f forecast) {
 	f.newcomer = encode.IsNewcomer(float64(account.Count), float64(account.Since), float64(r.events)) || in.context.HasNewcomer
 	f.bound = r.tails.Noise.Bound(f.deviation)
 	f.tail = r.tails.Accounts.Tail(account).Mean
-	f.forests, f.novelty = r.forest.Predict(in.context.Values, &in.action)
+	f.forests = r.forest.Predict(in.context.Values, &in.action)
 	return f
 }
 

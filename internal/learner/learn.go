@@ -25,7 +25,7 @@ func (r *regime) learn(e *Event, f *forecast) {
 	credited := t.Extremes.Allowed(tail)
 	residuals := running.ByFit{body - f.Means[running.Clipped], body + credited - f.Means[running.Whole]}
 	if r.scaled {
-		r.judge(f, parts{body, credited}, e.Weight, false)
+		r.judge(f, parts{body, credited}, e.Weight)
 	}
 	noise := f.local.InRegression()
 	r.linear.Update(&r.row, residuals, noise/e.Weight)

@@ -35,20 +35,18 @@ func New() *Model { return &Model{regime: newRegime()} }
 
 // Learn takes in one event, and keeps none of its slices.
 func (m *Model) Learn(e *Event) {
-	order := m.runs.Observe(e.Reward, e.Action.Identity())
-	switch order {
-	case drift.Outage:
+	wasBatched := m.runs.Batched()
+	order := m.order(e)
+	if order == drift.Outage {
 		m.dropSuspended(e.Reward)
 		return
-	case drift.Unsound:
-		m.regime, m.former = cmp.Or(m.former, newRegime()), nil
-	case drift.Lasting:
-		m.regime, m.former = newRegime(), m.regime
-	case drift.Natural, drift.Sorted:
 	}
-	if rescaled := m.regime.observe(e, order == drift.Sorted); rescaled {
-		m.suspended = nil
-		if m.former == nil {
+	if m.runs.Batched() && !wasBatched { // the first batches looked like change
+		m.shifts.Clear()
+		m.staleness.Rate = 0
+	}
+	if rescaled := m.observe(e, order == drift.Sorted); rescaled {
+		if m.suspended = nil; m.former == nil {
 			m.regime, m.former = newRegime(), m.regime
 		} else {
 			m.regime, m.former = m.former, nil
@@ -61,9 +59,31 @@ func (m *Model) Learn(e *Event) {
 	m.keepUp(m.HalfLife)
 }
 
+// order tells what e's place among the rewards shows, and starts afresh if
+// that discredits what was learned.
+func (m *Model) order(e *Event) drift.Order {
+	identity := e.Action.Identity()
+	seen, opening := m.runs.Age()
+	order := m.runs.Observe(e.Reward, identity)
+	// Rewards also pick up when the one good action is found. That is no false start.
+	account := m.tails.Accounts.Find(identity)
+	falseStart := order == drift.FalseStart && account != nil && account.Since <= opening/2
+	switch {
+	case order == drift.Lasting:
+		m.regime, m.former = newRegime(), m.regime
+	case (falseStart || order == drift.Unsound) && m.events <= seen:
+		m.regime, m.former = cmp.Or(m.former, newRegime()), nil
+	}
+	return order
+}
+
 // Tend does the slow work that is due after Learn or Revise. It holds lock only
 // while it changes what a Scorer reads.
-func (m *Model) Tend(lock sync.Locker) { m.forest.Tend(m.shapeWeights().Weights, lock) }
+func (m *Model) Tend(lock sync.Locker) {
+	if !m.runs.Down() {
+		m.forest.Tend(m.shapeWeights().Weights, lock)
+	}
+}
 
 // Unseen counts the features that the model has no record of.
 func (m *Model) Unseen(context []feature.Item, actions []Action) int {

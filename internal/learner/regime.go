@@ -67,9 +67,6 @@ type input struct {
 
 // observe takes in a new event, unless it shows that the rewards' unit has changed.
 func (r *regime) observe(e *Event, sorted bool) (rescaled bool) {
-	if sorted && !r.sorted {
-		r.shifts.Clear()
-	}
 	r.sorted = sorted
 	r.events++
 	r.actions.Observe(e.Action.Features)
@@ -103,7 +100,8 @@ func (r *regime) watch(e *Event, f *forecast) drift.Finding {
 		return drift.Usual
 	}
 	base := r.centre + r.shifts.Common
-	expected := [...]float64{f.Means[running.Clipped], f.Means[running.Whole], r.blended(f)}
+	unrevised := f.Means[running.Whole] - f.account.MeanRevision() // as a reward is when it comes
+	expected := [...]float64{unrevised, f.Means[running.Clipped], f.Means[running.Whole], r.blended(f)}
 	nearest := min(max(e.Reward-base, slices.Min(expected[:])), slices.Max(expected[:]))
 	x := drift.Surprise{
 		Identity:  r.input.action.Identity,

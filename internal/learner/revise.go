@@ -8,10 +8,11 @@ import (
 
 // Revise changes the reward of an event that was learned, and keeps none of its slices.
 func (m *Model) Revise(e *Event, reward float64) {
-	if reward == e.Reward || m.reviseUnlearned(e, reward) {
+	if reward == e.Reward || m.reviseUnlearned(e, reward) || m.runs.WasSkipped(e.Reward) {
 		return
 	}
-	m.regime.revise(e, reward)
+	m.revise(e, reward)
+	m.keepUp(m.HalfLife)
 }
 
 // reviseUnlearned changes an event that is still held back, if e is one.
@@ -61,9 +62,9 @@ func (r *regime) revise(e *Event, reward float64) {
 	body, tail := r.split(reward-base, &f)
 	now = parts{body, t.Extremes.Allowed(tail)}
 
-	r.judge(&f, parts{now.body - old.body, now.tail - old.tail}, e.Weight, true)
-	t.Contest.Revise(f.Means[running.Whole]-f.Means[running.Clipped]-f.tail, now.body+now.tail-old.body-old.tail, t.Noise.Typical(), e.Weight)
+	r.judgeRevision(&f, parts{now.body - old.body, now.tail - old.tail}, e.Weight)
 	t.Noise.ReviseBody(old.body-f.Means[running.Clipped], now.body-f.Means[running.Clipped], math.Abs(reward-e.Reward)/f.deviation)
+	f.account.Revised += e.Weight * (now.body + now.tail - old.body - old.tail)
 	r.amend(&f, old, now, e.Weight)
 	revised := *e
 	revised.Reward = reward

@@ -58,7 +58,7 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 	}
 	s.probe(m, probabilities)
 	floor := max(m.MinExploration, explore.Floor(m.remembered))
-	if m.runs.Down() || m.shifts.Inquiring() {
+	if m.runs.Down() || m.shifts.Inquiring() && !m.sorted {
 		floor = max(floor, drift.InquiryShare)
 	}
 	draw.MixUniform(probabilities, floor)

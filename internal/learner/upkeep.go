@@ -51,9 +51,6 @@ func (r *regime) arrange() {
 
 // forget applies what staleness has called for, and the half-life.
 func (r *regime) forget(halfLife float64) {
-	if r.sorted {
-		r.staleness.Rate = 0
-	}
 	events := float64(r.events - r.lastUpkeep)
 	if keep := max(r.toKeep*math.Exp(-r.staleness.Rate*events), 1e-3); keep < 1 {
 		r.forgetLinear(keep, ampleShare*r.remembered)

@@ -34,6 +34,8 @@ const (
 // Runs of equal rewards.
 const (
 	unlikelyRun     = 9      // nats
+	batchStreak     = 14     // nats, of a streak that shows a sorted batch
+	batchCycles     = 8      // for which more are then expected
 	impossibleRun   = 20     // nats
 	longestStreak   = 1000   // of gains, that is presumed to be a batch
 	shortestOpening = 50     // events, of a first run that may be found false

@@ -64,8 +64,8 @@ func (r *Recent) Estimate(kind int, identity uint64, categories []encode.Categor
 }
 
 // Observe takes in a residual, which moves a level by at most bound, and returns each kind's estimate of it from
-// before. With revision, the residual is a change to an earlier one.
-func (r *Recent) Observe(identity uint64, categories []encode.Category, residual, bound float64, revision bool) (before [Levels]float64) {
+// before.
+func (r *Recent) Observe(identity uint64, categories []encode.Category, residual, bound float64) (before [Levels]float64) {
 	r.levels.Prune(maxLevels, func(l *level) float64 { return float64(l.at) })
 	for kind := range Levels {
 		b := r.Estimate(kind, identity, categories)
@@ -73,25 +73,18 @@ func (r *Recent) Observe(identity uint64, categories []encode.Category, residual
 		r.each(kind, identity, categories, func(key uint64, memory, variance float64) {
 			l := r.now(key, memory)
 			gain := variance * (1 - l.known) / (1 + b.Variance)
-			if revision {
-				change := running.Clip(residual, bound)
-				l.mean, l.usual.Sum = l.mean+gain*change, l.usual.Sum+change
-			} else {
-				usual, seen := l.usual.Mean(), l.usual.Weight
-				if seen >= usualAfter {
-					innovation := running.Clip(residual-usual-b.Mean, bound)
-					l.mean, l.known = l.mean+gain*innovation, l.known+gain*(1-l.known)
-				}
-				// The first few residuals may lie further off.
-				l.usual.AddWithin(usual+running.Clip(residual-usual, bound*(1+20/(1+seen*seen))), usualMemory)
+			usual, seen := l.usual.Mean(), l.usual.Weight
+			if seen >= usualAfter {
+				innovation := running.Clip(residual-usual-b.Mean, bound)
+				l.mean, l.known = l.mean+gain*innovation, l.known+gain*(1-l.known)
 			}
+			// The first few residuals may lie further off.
+			l.usual.AddWithin(usual+running.Clip(residual-usual, bound*(1+20/(1+seen*seen))), usualMemory)
 			stored, _ := r.levels.Ensure(key)
 			*stored = l
 		})
 	}
-	if !revision {
-		r.events++
-	}
+	r.events++
 	return before
 }
 

@@ -29,13 +29,16 @@ type Runs struct {
 
 	// The present cycle: a streak of unusual rewards, and then a run of usual ones.
 	streak, gains, rest int
-	unlikely            bool // whether the streak is
-	refuted             bool // whether the last such streak had too short a run after it
-	batches             int  // cycles for which rewards are taken to come in batches
+	streakNats          float64 // how unlikely the streak is
+	refuted             bool    // whether the last such streak had too short a run after it
+	batches             int     // cycles for which rewards are taken to come in batches
 
 	opening, later int // the length of the run that came first, and the other rewards since
 	opener         float64
-	skipped        int
+	// The rewards that outages have kept from being learned, their value, and
+	// how many of them should have had another.
+	skippedValue, unreported float64
+	skipped, lastSkipped     int // in this cycle, and in the last
 }
 
 // Order is what the order of the rewards shows.
@@ -43,17 +46,26 @@ type Order int
 
 // The orders.
 const (
-	Natural Order = iota
-	Outage        // the reward is one of an impossible run, and says nothing of its action
-	Lasting       // that run has gone on for so long that it must be believed
-	Sorted        // the reward is sound, but its place in the order says nothing of time
-	Unsound       // much of what was learned so far has proved false
+	Natural    Order = iota
+	Outage           // the reward is one of an impossible run, and says nothing of its action
+	Lasting          // that run has gone on for so long that it must be believed
+	Sorted           // the reward is sound, but its place in the order says nothing of time
+	FalseStart       // the rewards began with an outage
+	Unsound          // what was skipped as an outage was part of a sorted batch
 )
 
 // Down reports whether the rewards' feed seems to be down.
 func (r *Runs) Down() bool {
-	return r.mixed && r.surprise() > impossibleRun && r.events-r.length >= leastHistory && !r.unlikely && r.batches == 0
+	return r.mixed && r.surprise() > impossibleRun && r.events-r.length >= leastHistory && !r.unlikely() && r.batches == 0
 }
+
+// Batched reports whether the rewards have proved to come in sorted batches.
+func (r *Runs) Batched() bool { return r.batches > 0 }
+
+// Age returns the number of rewards seen, and the length of their first run.
+func (r *Runs) Age() (events, opening int) { return r.events, r.opening }
+
+func (r *Runs) unlikely() bool { return r.streakNats > unlikelyRun }
 
 func (r *Runs) surprise() float64 { return float64(r.length-1) * r.nats }
 
@@ -65,22 +77,33 @@ func (r *Runs) Observe(reward float64, identity uint64) Order {
 	switch {
 	case r.openingWasFalse(reward):
 		*r = Runs{}
-		return Unsound
-	case r.unlikely && 10*r.skipped > r.events-r.skipped:
-		r.skipped, r.batches = 0, 8
+		return FalseStart
+	case r.streakNats > impossibleRun && 10*r.lastSkipped > r.events-r.lastSkipped:
+		r.lastSkipped, r.batches = 0, batchCycles
 		return Unsound // the runs that were skipped were the zeros of sorted batches
 	case r.Down():
+		r.skippedValue, r.unreported = reward, r.unreported+1-math.Exp(-r.nats)
 		if r.skipped++; r.length > max(longestOutage, r.events/2) {
 			*r = Runs{}
 			return Lasting
 		}
 		return Outage
-	case r.batches > 0 || r.unlikely && !r.refuted && 2*r.gains > r.streak && (r.rest > 0 || r.streak <= longestStreak):
+	case r.batches > 0 || r.unlikely() && !r.refuted && 2*r.gains > r.streak && (r.rest > 0 || r.streak <= longestStreak):
 		return Sorted
 	case r.surprise() > unlikelyRun && r.events-r.length < leastHistory && r.mixed:
 		return Sorted
 	}
 	return Natural
+}
+
+// WasSkipped reports whether a reward that is now revised is taken to be one of
+// an outage. As those were not learned, neither should their revisions be.
+func (r *Runs) WasSkipped(reward float64) bool {
+	if reward != r.skippedValue || r.unreported < 1 {
+		return false
+	}
+	r.unreported--
+	return true
 }
 
 // extend adds a reward to the run of equal ones, or starts another.
@@ -120,22 +143,24 @@ func (r *Runs) cycle(reward float64) {
 	}
 	r.share.AddWithin(0, 20_000)
 	if r.lead--; r.lead < 0 {
-		r.usual, r.lead, r.rest, r.streak, r.gains, r.unlikely = reward, 0, 1, 0, 0, false
+		r.usual, r.lead, r.rest, r.streak, r.gains, r.streakNats = reward, 0, 1, 0, 0, 0
 		return
 	}
 	if r.rest > 0 {
-		if r.batches = max(r.batches-1, 0); r.unlikely {
+		if r.batches = max(r.batches-1, 0); r.unlikely() {
 			r.refuted = 20*float64(r.rest)*(1-share) < float64(r.streak)*share
-			if !r.refuted && 2*r.gains > r.streak {
-				r.batches = 8
+			if !r.refuted && 2*r.gains > r.streak && r.streakNats > batchStreak {
+				r.batches = batchCycles
 			}
 		}
-		r.streak, r.gains, r.rest = 0, 0, 0
+		r.streak, r.gains, r.rest, r.lastSkipped, r.skipped = 0, 0, 0, r.skipped, 0
 	}
 	if r.streak++; reward > r.usual {
 		r.gains++
 	}
-	r.unlikely = share > 0.4 && r.streak >= 3 && -float64(r.streak)*math.Log(1-share) > unlikelyRun
+	if r.streakNats = 0; share > 0.4 && r.streak >= 3 {
+		r.streakNats = -float64(r.streak) * math.Log(1-share)
+	}
 }
 
 // openingWasFalse reports whether other rewards now come so often that the run
@@ -157,16 +182,16 @@ func (r *Runs) openingWasFalse(reward float64) bool {
 // Code writes the state, or reads it into an empty one.
 func (r *Runs) Code(c *modelfile.Codec) {
 	c.Section("runs", 1, func(c *modelfile.Codec) {
-		for _, count := range []*int{&r.events, &r.length, &r.lead, &r.streak, &r.gains, &r.rest, &r.batches, &r.opening, &r.later, &r.skipped} {
+		for _, count := range []*int{&r.events, &r.length, &r.lead, &r.streak, &r.gains, &r.rest, &r.batches, &r.opening, &r.later, &r.skipped, &r.lastSkipped} {
 			c.Int(count)
 		}
-		for _, flag := range []*bool{&r.mixed, &r.unlikely, &r.refuted} {
+		for _, flag := range []*bool{&r.mixed, &r.refuted} {
 			c.Bool(flag)
 		}
 		for _, a := range []*running.Average{&r.repeats[0], &r.repeats[1], &r.share} {
 			a.Code(c)
 		}
-		c.Float(&r.value, &r.nats, &r.usual, &r.opener)
+		c.Float(&r.value, &r.nats, &r.usual, &r.streakNats, &r.opener, &r.skippedValue, &r.unreported)
 		c.Uint64(&r.identity)
 	})
 }

@@ -30,7 +30,6 @@ type Innovation struct {
 	Linear, Blended float64 // the residuals of the clipped fit, and of the blend
 	Momentum        float64 // how far the clipped fit's estimate has lately moved
 	Leverage        float64 // that estimate's variance over the noise's
-	Revision        bool    // the residuals are changes to earlier ones
 }
 
 // Memory is the number of events over which the momentum should be taken.
@@ -41,13 +40,11 @@ func Memory(remembered float64) float64 {
 // Observe returns the share of its evidence that the linear model should keep,
 // and whether the blend is as stale as it.
 func (s *Staleness) Observe(x *Innovation) (keep float64, all bool) {
-	if !x.Revision {
-		s.quiet++
-		s.momentum.AddWithin(x.Momentum*x.Momentum, 100)
-		s.residual.AddWithin(x.Linear*x.Linear, 500)
-		s.leverage.AddWithin(min(x.Leverage, 1), 100)
-		s.Rate /= 1 + s.Rate/4
-	}
+	s.quiet++
+	s.momentum.AddWithin(x.Momentum*x.Momentum, 100)
+	s.residual.AddWithin(x.Linear*x.Linear, 500)
+	s.leverage.AddWithin(min(x.Leverage, 1), 100)
+	s.Rate /= 1 + s.Rate/4
 	scale := math.Sqrt(max(s.residual.Mean(), 1))
 	direction := running.Clip(x.Momentum/(math.Sqrt(s.momentum.Mean())+1e-100), pageStep)
 	linear, blended := direction*x.Linear/scale, direction*running.Clip(x.Blended/scale, 6)

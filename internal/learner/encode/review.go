@@ -2,6 +2,7 @@ package encode
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -51,7 +52,7 @@ func (v *Vocabulary) rescale(side Side) (rescalings []Rescaling) {
 		})
 		if w.squareSlot != 0 {
 			gain := old.spread / w.scaler.spread
-			rescalings = append(rescalings, Rescaling{Term: Term{Key: squareKey(v.words.Keys[i]), Slot: w.squareSlot}, Gain: gain * gain})
+			rescalings = append(rescalings, Rescaling{Term: Term{Key: squareKey(v.words.Keys[i]), Slot: w.squareSlot}, Gain: gain * gain, Offset: (gain*gain - 1) * squareScale / math.Sqrt2})
 		}
 	}
 	v.strayed = false

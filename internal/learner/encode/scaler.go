@@ -124,7 +124,7 @@ func (s *scaler) remeasure() bool {
 	if low == high || narrowing*spread > s.spread || math.Abs(latest-centre) > knee*spread {
 		return false
 	}
-	s.centre, s.spread = centre, spread
+	s.centre, s.spread = centre, max(spread, 1e-100*s.spread, 1e-100*math.Abs(centre-s.centre)) // the change must stay finite
 	return true
 }
 

@@ -24,7 +24,7 @@ type shape struct {
 
 var (
 	fine   = shape{trees: 10, tries: 2, leafRows: 3, leaves: 4096, scanRows: 512, deviation: 1.5}
-	coarse = shape{trees: 6, tries: 4, leafRows: 20, leaves: 64, scanRows: maxRows + 1, deviation: 0.8}
+	coarse = shape{trees: 6, tries: 4, leafRows: 20, leaves: 64, scanRows: 4096, deviation: 0.8}
 )
 
 // Growing.
@@ -32,8 +32,10 @@ const (
 	firstRows = 16
 	maxDepth  = 32
 
-	turnover        = 0.4 // the growth of the events in which every tree is replaced
+	turnover        = 0.5 // the growth of the events in which every tree is replaced
 	longestTurnover = 2 * maxRows
+
+	fullWeight = 0.5 // at which a kind has all its trees
 
 	// A kind that has no weight after so many events keeps only so many trees.
 	trialEvents, idleTrees = 500, 2

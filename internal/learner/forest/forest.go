@@ -1,7 +1,6 @@
 package forest
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -39,10 +38,8 @@ type Estimate struct {
 	Known           bool
 }
 
-// Predict sets the event that Add will learn, and returns each kind's mean for
-// it. novelty is 1/(n+1), where n is how often its action has been played in
-// contexts like it; it is 1 where that is not known.
-func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Estimates, novelty float64) {
+// Predict sets the event that Add will learn, and returns each kind's mean for it.
+func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Estimates) {
 	s := &f.sample
 	s.admit(a.Values, true, maxColumns)
 	s.admit(context, false, maxColumns-actionColumns)
@@ -63,13 +60,10 @@ func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Es
 			var mean float64
 			mean, path = t.estimate(&f.point, arm, f.totals[k.Fit()].Mean(), path)
 			estimates[k] = Estimate{Mean: estimates[k].Mean + mean/float64(len(trees)), Known: true}
-			if k == FineByArm {
-				novelty += 1 / (path[len(path)-1].plays(arm) + 1) / float64(len(trees))
-			}
 		}
 		f.paths[k] = path
 	}
-	return estimates, cmp.Or(novelty, 1)
+	return estimates
 }
 
 // armFor is the arm under which trees of a kind keep the present event.
@@ -149,8 +143,10 @@ func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
 func (f *Forest) plan(k Kind, weight float64) (trees int, rate float64) {
 	rate = 1 / min(max(turnover*f.span, firstRows), longestTurnover)
 	switch {
-	case weight > 0 || f.span <= trialEvents:
+	case f.span <= trialEvents:
 		return k.shape().trees, rate
+	case weight > 0:
+		return max(int(float64(k.shape().trees)*min(weight/fullWeight, 1)), idleTrees), rate
 	case f.span <= restingEvents:
 		return idleTrees, rate
 	}

@@ -66,9 +66,9 @@ func (v *vocabulary) write(c *codec) {
 	}
 	write(c, number(len(v.words)))
 	for i, w := range v.words {
-		// Any other word has no variable, or one that is named after it.
+		// Any other word has no variable, or one that is named after it or its value.
 		variable := slices.Index(v.ofName, w.places[0])
-		isCategory := variable >= 0 && v.names[variable] != v.key[i]
+		isCategory := variable >= 0 && v.names[variable] != v.key[i] && v.names[variable] != v.key[i]+1
 		write(c, w.counts, w.counts[:1], w.scaler)
 		writeList(c, w.sample)
 		write(c, zero, w.flags, flag(isCategory), w.places, zero, w.noise)
@@ -122,7 +122,7 @@ func (m *model) writeTails(c *codec) {
 	for _, u := range m.units {
 		if u.record != nil {
 			c.String(&u.id)
-			write(c, u.record, zero, zero)
+			write(c, u.record, zero, zero, zero)
 		}
 	}
 }

@@ -24,11 +24,15 @@ type Account struct {
 	Since   int             // the model's count of events when it first came
 	Rewards running.Moments // less the model's centre
 	Tails   running.Moments // the parts of its rewards that clipping cut off
+	Revised float64         // the weighted sum of the changes to its rewards
 
 	status  status
 	noise   running.Average // its noise variance, relative to all
 	weights running.Average // the mean weight of its events, weighted by itself
 }
+
+// MeanRevision is how much one of its rewards has changed after it came.
+func (a *Account) MeanRevision() float64 { return a.Revised / max(a.Tails.Weight, 1) }
 
 // Accounts keeps what clipping cuts off. Actions share one mean tail, that of
 // the pool, until the evidence sets one apart.
@@ -155,6 +159,7 @@ func (l *Accounts) Decay(keep float64) {
 		a := &l.Values[i]
 		a.Rewards.Decay(keep)
 		a.Tails.Decay(keep)
+		running.Fade(keep, &a.Revised)
 		a.noise.Decay(keep)
 		a.weights.Decay(keep)
 	}

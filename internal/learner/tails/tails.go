@@ -49,6 +49,7 @@ func (t *Tails) Code(c *modelfile.Codec) {
 			modelfile.Index(c, &a.status, int(statuses))
 			a.noise.Code(c)
 			a.weights.Code(c)
+			c.Float(&a.Revised)
 		})
 	})
 }
