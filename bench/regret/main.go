@@ -1,5 +1,5 @@
-// Command regret compares the default policy with LinUCB and Vowpal Wabbit on
-// the built-in scenarios. Each peer plays as it comes, and also with the scaling
+// Command regret compares the default policy with LinUCB, Vowpal Wabbit and
+// LightGBM on the built-in scenarios. A tuned peer has the scaling
 // and the settings that suit each scenario best in hindsight. With micromamba
 // on PATH:
 //
@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ballast-bandits/ballast/bench/internal/conda"
 	"github.com/ballast-bandits/ballast/bench/internal/vowpal"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/sim"
@@ -40,14 +42,42 @@ func main() {
 	flag.IntVar(&b.seeds, "seeds", 8, "the number of seeds")
 	flag.StringVar(&b.only, "only", "", "play only these `scenarios`, with commas between")
 	flag.StringVar(&b.plot, "plot", "", "also draw the result in this SVG `file`")
+	boosting := flag.String("lightgbm", filepath.Join(cache, "ballast-bench", "lightgbm"), "LightGBM's conda `environment`, which micromamba makes if it is missing")
+	peers := flag.String("peers", "linucb,vw,lightgbm", "the `peers` to play, with commas between")
 	flag.Parse()
-	python, err := vowpal.Install(*environment)
+	all, err := contenders(*peers, *environment, *boosting)
 	if err == nil {
-		err = b.run(contenders(python))
+		err = b.run(all)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// contenders returns Ballast and the named peers, and installs those that need it.
+func contenders(peers, vwEnvironment, lightGBMEnvironment string) ([]contender, error) {
+	all := []contender{ballastContender}
+	for peer := range strings.SplitSeq(peers, ",") {
+		var python string
+		var err error
+		switch peer {
+		case "":
+		case "linucb":
+			all = append(all, linUCB()...)
+		case "vw":
+			python, err = vowpal.Install(vwEnvironment)
+			all = append(all, vowpalWabbit(python)...)
+		case "lightgbm":
+			python, err = conda.Install(lightGBMEnvironment, "lightgbm", "numpy")
+			all = append(all, lightGBM(python))
+		default:
+			err = fmt.Errorf("there is no peer %q: choose among linucb, vw and lightgbm", peer)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 type bench struct {

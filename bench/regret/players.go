@@ -26,32 +26,50 @@ type contender struct {
 	players []player
 }
 
-func contenders(python string) []contender {
-	tunedLinUCB, tunedVW := contender{name: "tuned LinUCB"}, contender{name: "tuned VW"}
+var ballastContender = contender{"Ballast", []player{policy(raw, catalog.Default, 0, 0)}}
+
+func linUCB() []contender {
+	tuned := contender{name: "tuned LinUCB"}
 	for _, how := range []scaling{raw, standardised, winsorised} {
 		for _, alpha := range []float64{0.5, 1, 2} {
-			tunedLinUCB.players = append(tunedLinUCB.players, policy(how, "linucb", map[string]float64{"alpha": alpha}))
+			tuned.players = append(tuned.players, policy(how, "linucb", alpha, 0))
 		}
 	}
+	for _, halfLife := range []float64{300, 1500} {
+		tuned.players = append(tuned.players, policy(winsorised, "linucb", 0.5, halfLife))
+	}
+	return []contender{{"LinUCB", []player{policy(raw, "linucb", 0, 0)}}, tuned}
+}
+
+func vowpalWabbit(python string) []contender {
+	tuned := contender{name: "tuned VW"}
 	for _, how := range []scaling{standardised, winsorised} {
 		for _, gamma := range []int{10, 40, 160} {
 			for _, rate := range []float64{0.2, 0.5, 2} {
-				tunedVW.players = append(tunedVW.players, vowpalWabbit(python, how, fmt.Sprint("--squarecb --gamma_scale ", gamma, " -l ", rate)))
+				tuned.players = append(tuned.players, scripted(python, playScript, how, fmt.Sprint("--squarecb --gamma_scale ", gamma, " -l ", rate)))
 			}
 		}
 	}
-	return []contender{
-		{"Ballast", []player{policy(raw, catalog.Default, nil)}},
-		{"LinUCB", []player{policy(raw, "linucb", nil)}},
-		tunedLinUCB,
-		{"VW", []player{vowpalWabbit(python, raw, "")}},
-		tunedVW,
-	}
+	return []contender{{"VW", []player{scripted(python, playScript, raw, "")}}, tuned}
 }
 
-func policy(how scaling, name string, params map[string]float64) player {
-	return player{how, fmt.Sprint("alpha ", params["alpha"]), func(p problem, seed uint64) ([]int, error) {
-		policy, err := catalog.New(name, catalog.Config{Seed: seed, Params: params})
+func lightGBM(python string) contender {
+	return contender{"tuned LightGBM", []player{
+		scripted(python, boostScript, standardised, "6", "0"),
+		scripted(python, boostScript, winsorised, "6", "0"),
+		scripted(python, boostScript, winsorised, "31", "0"),
+		scripted(python, boostScript, winsorised, "31", "2000"),
+	}}
+}
+
+// policy is one of the catalog. An alpha or a half-life of 0 is its default.
+func policy(how scaling, name string, alpha, halfLife float64) player {
+	params := map[string]float64{}
+	if alpha > 0 {
+		params["alpha"] = alpha
+	}
+	return player{how, fmt.Sprint("alpha ", alpha, " half-life ", halfLife), func(p problem, seed uint64) ([]int, error) {
+		policy, err := catalog.New(name, catalog.Config{Seed: seed, HalfLife: halfLife, Params: params})
 		if err != nil {
 			return nil, err
 		}
@@ -70,19 +88,23 @@ func policy(how scaling, name string, params map[string]float64) player {
 }
 
 //go:embed play.py
-var script string
+var playScript string
 
-func vowpalWabbit(python string, how scaling, flags string) player {
-	return player{how, flags, func(p problem, _ uint64) (choices []int, err error) {
+//go:embed boost.py
+var boostScript string
+
+// scripted is a peer that a Python script plays.
+func scripted(python, script string, how scaling, arguments ...string) player {
+	return player{how, strings.Join(arguments, " "), func(p problem, _ uint64) (choices []int, err error) {
 		var rounds, complaints bytes.Buffer
 		if err := p.writeRounds(&rounds); err != nil {
 			return nil, err
 		}
-		cmd := exec.Command(python, "-c", script, flags)
+		cmd := exec.Command(python, append([]string{"-c", script}, arguments...)...) //nolint:gosec // the scripts are this program's own
 		cmd.Stdin, cmd.Stderr = &rounds, &complaints
 		output, err := cmd.Output()
 		if err != nil {
-			return nil, fmt.Errorf("playing Vowpal Wabbit: %w\n%s", err, &complaints)
+			return nil, fmt.Errorf("playing with %s: %w\n%s", python, err, &complaints)
 		}
 		for field := range strings.FieldsSeq(string(output)) {
 			choice, err := strconv.Atoi(field)
@@ -95,7 +117,7 @@ func vowpalWabbit(python string, how scaling, flags string) player {
 	}}
 }
 
-// writeRounds writes what play.py reads. The constant in the context gives
+// writeRounds writes what the scripts read. The constant in the context gives
 // each action a level of its own under -q UA.
 func (p problem) writeRounds(w *bytes.Buffer) error {
 	var builder feature.Builder

@@ -2,14 +2,10 @@
 package vowpal
 
 import (
-	"errors"
 	"flag"
-	"fmt"
-	"io/fs"
-	"log"
-	"os"
-	"os/exec"
 	"path/filepath"
+
+	"github.com/ballast-bandits/ballast/bench/internal/conda"
 )
 
 // Version is the release that is installed.
@@ -22,15 +18,6 @@ func Flag(cache string) *string {
 
 // Install makes the environment if it is missing, and returns its Python.
 func Install(environment string) (python string, err error) {
-	python = filepath.Join(environment, "bin", "python")
-	if _, err := os.Stat(python); !errors.Is(err, fs.ErrNotExist) {
-		return python, err
-	}
-	log.Print("installing Vowpal Wabbit in ", environment)
 	// The package imports pkg_resources, which later setuptools lack.
-	cmd := exec.Command("micromamba", "create", "-y", "-p", environment, "--override-channels", "-c", "conda-forge", "vowpalwabbit="+Version, "setuptools<80")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", cmd, err, output)
-	}
-	return python, nil
+	return conda.Install(environment, "vowpalwabbit="+Version, "setuptools<80")
 }
