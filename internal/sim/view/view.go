@@ -104,11 +104,11 @@ func (v Contest) fixedVerdict() string {
 	if margin.Mean >= -1e-9*math.Abs(v.Policies[0].Reward.Value)*float64(v.Rounds) {
 		return ""
 	}
+	text := fmt.Sprintf("One fixed action, %s, beats every policy here: always playing it has %s less regret than %s.", action, report.Number(-margin.Mean), v.Winner)
 	if margin.Bounded() && margin.High >= 0 {
-		action += ", on average though not beyond the seeds' luck"
+		return text + " That is within the luck of the seeds."
 	}
-	return fmt.Sprintf("One fixed action, %s, beats every policy here: always playing it has %s less regret than %s. A policy must pay to find that action, and gains only if the context changes which is best.",
-		action, report.Number(-margin.Mean), v.Winner)
+	return text + " A policy must pay to find that action, and gains only if the context changes which is best."
 }
 
 func isEmpty(s string) bool { return s == "" }
