@@ -98,7 +98,7 @@ func point(class Class, context ballast.Context, action ballast.Action) ([]float
 func checkClass(class Class) error {
 	switch c := class.(type) {
 	case nil:
-		return errors.New("there is no function class: use Finite, Predictions or Linear")
+		return errors.New("there is no function class: use one such as Finite, Predictions or Linear")
 	case functionList:
 		return c.check()
 	case *linearClass:

@@ -110,7 +110,7 @@ func TestSurfacesAgreeWithTheirModels(t *testing.T) {
 
 func TestSmoothClassesResume(t *testing.T) {
 	family := Differentiable(peak{}, []float64{1, 0}, 2)
-	for class, code := range map[Class]Class{Logistic(): nil, Kernel(KernelOptions{Bandwidth: 0.3, Frequencies: 5, Ball: 3}): nil, family: family} {
+	for class, code := range map[Class]Class{LogLinear(): nil, Kernel(KernelOptions{Bandwidth: 0.3, Frequencies: 5, Ball: 3}): nil, family: family} {
 		unbroken := must(New(VACBCandidates, class, Options{Horizon: 60}))
 		peakWorld.play(unbroken, 1, 40)
 		resumed := must(LoadWithClass(bytes.NewReader(saved(unbroken)), code))

@@ -19,8 +19,8 @@ import (
 // search, and the confidence set is that of the latest refit alone.
 func Linear(ball float64) Class { return &linearClass{kind: linearKind, ball: ball} }
 
-// Logistic returns the generalised linear class 1/(1 + exp(−⟨θ, φ⟩)), for mean
-// rewards between 0 and 1. φ is that of [Linear].
+// Logistic returns the generalised linear class 1/(1 + exp(−⟨θ, φ⟩)), for
+// rewards from 0 to 1; it refuses others. φ is that of [Linear].
 func Logistic() Class { return &linearClass{kind: logisticKind} }
 
 // LogLinear returns the generalised linear class u·exp⟨θ, φ⟩, for mean rewards

@@ -181,6 +181,9 @@ func (p *Policy) Learn(outcome ballast.Outcome) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if kindOf(p.classes[0]) == logisticKind && (outcome.Reward < 0 || outcome.Reward > 1) {
+		return fmt.Errorf("reward is %v: the logistic class needs rewards from 0 to 1", outcome.Reward)
+	}
 	s := sample{reward: outcome.Reward, count: cmp.Or(outcome.Weight, 1)}
 	switch bound, stated := p.options.Params[Variance]; {
 	case p.hasGuide():

@@ -261,6 +261,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"ball is -1":                   build(OFUL, Linear(-1), nil),
 		"frequencies is 128":           build(OFUL, Kernel(KernelOptions{Frequencies: 128}), nil),
 		"bandwidth is -1":              build(OFUL, Kernel(KernelOptions{Bandwidth: -1}), nil),
+		"rewards from 0 to 1":          must(New(OFUL, Logistic(), Options{Horizon: 1})).Learn(ballast.Outcome{Action: ballast.Action{ID: "a"}, Reward: 2}),
 		"family is nil":                build(OFUL, Differentiable(nil, []float64{0}, 1), nil),
 		"has 0 parameters":             build(OFUL, Differentiable(peak{}, nil, 1), nil),
 		`no parameter "beta"`:          build(VACB, Linear(1), map[Param]float64{Radius: 1}),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/catoni"
 	"github.com/ballast-bandits/ballast/internal/evaluate"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
@@ -39,6 +40,8 @@ type trainingResult struct {
 	Policy   string   `json:"policy"`
 	Model    string   `json:"model"`
 	Warnings []string `json:"warnings"`
+	// Survivors are the models of --class finite that the rewards have not ruled out.
+	Survivors []string `json:"survivors,omitempty"`
 }
 
 func newTrainCommand() *cobra.Command {
@@ -97,11 +100,17 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	if err := modelfile.WriteAtomic(t.out, model.Policy.Save); err != nil {
 		return err
 	}
-	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...)}
+	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...), nil}
+	if policy, ok := model.Policy.(*catoni.Policy); ok {
+		result.Survivors = policy.Survivors()
+	}
 	result.Warnings = append(result.Warnings, t.review.Warnings(model, t.weighted)...)
 	result.Warnings = append(result.Warnings, t.fixed.Warnings(cmd.Context())...)
 	return t.output.print(cmd, result, func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "Wrote %s (policy: %s, rows learned: %s)\n", t.out, model.Name, report.Count(result.Rows))
+		if err == nil && result.Survivors != nil {
+			_, err = fmt.Fprintf(w, "Models that the rewards have not ruled out: %q\n", result.Survivors)
+		}
 		return cmp.Or(err, report.WriteWarnings(w, result.Warnings))
 	})
 }
