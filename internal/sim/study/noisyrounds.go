@@ -75,10 +75,14 @@ func (c noisyCase) play(ctx context.Context, settings Settings, name, told strin
 }
 
 func (c noisyCase) section(ctx context.Context, settings Settings) (Section, outcomes, error) {
+	noise := fmt.Sprint(c.loud)
+	if c.every > 1 {
+		noise += fmt.Sprintf(" in one round of %d, and otherwise %v", c.every, c.quiet)
+	}
 	section := Section{
 		Title: c.title,
-		Text: fmt.Sprintf("The problem of the variance study, with σ = %v in one round of %d, and otherwise %v. The bound is the\n"+
-			"greatest σ². Catoni-OFUL, told nothing, measures one variance for all rounds.", c.loud, c.every, c.quiet),
+		Text: "The problem of the variance study, with σ = " + noise + ".\n" +
+			"The bound is the greatest σ². Catoni-OFUL, told nothing, measures one variance for all rounds.",
 		Table: Table{Labels: []string{"policy", "told"}, Columns: []string{"regret", "std. error", "median", "late share"}, Shares: []string{"late share"}},
 	}
 	regrets := outcomes{}

@@ -12,7 +12,7 @@ import (
 var varaStudy = Study{
 	Name:     "vara",
 	Question: "Does VARA beat its baselines, and does its regret follow the variance?",
-	Seeds:    12, Rounds: 2000,
+	Seeds:    20, Rounds: 2000,
 	run: runVARA,
 }
 
