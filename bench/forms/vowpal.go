@@ -27,7 +27,7 @@ func settingsFor(form sim.Form) (settings []setting) {
 		}
 	}
 	if form.Attention != nil {
-		for _, explorer := range []string{"--epsilon 0.05", "--epsilon 0.2", "--squarecb --gamma_scale 1", "--squarecb --gamma_scale 10", "--squarecb --gamma_scale 100"} {
+		for _, explorer := range []string{"--epsilon 0.05", "--epsilon 0.2", "--squarecb --gamma_scale 1", "--squarecb --gamma_scale 10", "--squarecb --gamma_scale 100", "--squarecb --gamma_scale 1000"} {
 			add([]string{"centred", "winsorised and centred"}, explorer)
 		}
 		return settings
