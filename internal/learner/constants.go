@@ -21,7 +21,7 @@ const (
 // The blends.
 const (
 	shapeMemory, recentMemory = 10_000, 3000 // events
-	shapeProof, recentProof   = 5, 11        // z²
+	shapeProof, recentProof   = 5, 18        // z²
 
 	// A forest is judged on the actions that were played, and helps most with
 	// those that were not, so it gets more weight than the regression gives it.

@@ -48,13 +48,13 @@ const (
 	maxLevels   = 1 << 16
 	usualAfter  = 1.5  // residuals, that give a level its long-run mean before it moves
 	usualMemory = 5000 // residuals
-	leastVisits = 16   // of a category, for which its level lasts
+	leastVisits = 12   // of a category, for which its level lasts
 )
 
 // The events for which each kind of level lasts, and its variance over the noise's.
 var (
-	levelMemory   = [Levels]float64{150, 1500, 1500}
-	levelVariance = [Levels]float64{0.4, 1, 0.1}
+	levelMemory   = [Levels]float64{150, 1200, 1500}
+	levelVariance = [Levels]float64{0.4, 1.7, 0.1}
 )
 
 // Forgetting.
@@ -66,7 +66,7 @@ const (
 
 	// How much of the linear model's staleness the blend must share for that to
 	// forget, and for the forest to.
-	someStale, allStale = 0.4, 0.9
+	someStale, allStale = 0.4, 0.85
 
 	leastKept, mostKept = 0.02, 0.6 // at an alarm
 	rateGain            = 0.7       // the share of that loss, over the time between alarms, that then goes on

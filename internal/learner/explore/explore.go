@@ -8,7 +8,7 @@ const (
 	owedPlays    = 5    // among all actions, times the root of their age
 	temperature  = 0.04 // deviations of the gap
 	firstFloor   = 0.06 // of uniform play; it falls as the root of the evidence
-	lagWidth     = 2    // further variances for each factor of e by which an action lags
+	lagWidth     = 1.5    // further variances for each factor of e by which an action lags
 	largestBonus = 6    // for plays that are owed, in units of the spread of the means
 
 	trialShare    = 0.25 // of the probability

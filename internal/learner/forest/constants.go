@@ -49,6 +49,6 @@ const (
 	// the noise of all arms.
 	meanShrinkage, armShrinkage, noiseShrinkage = 2, 5, 10
 
-	ownNoiseShare = 0.2  // of an arm's own noise, beside that of all, in its variance
+	ownNoiseShare = 0.1  // of an arm's own noise, beside that of all, in its variance
 	upsideTilt    = 0.95 // how much more gains count than losses in the noise, from 0 to 1
 )

@@ -128,13 +128,14 @@ func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
 		if e.due = min(e.due, float64(size)); e.due < 1 || grown {
 			continue
 		}
-		if e.due--; !f.sample.suits(k) {
-			continue
+		e.due--
+		var trees []tree
+		if grown = f.sample.suits(k); grown {
+			f.sample.dropUntil(f.events - int(f.span))
+			trees = append(slices.Clone(e.trees[max(len(e.trees)+1-size, 0):]), grow(k, &f.sample, uint64(f.events)))
 		}
-		f.sample.dropUntil(f.events - int(f.span))
-		t := grow(k, &f.sample, uint64(f.events))
 		lock.Lock()
-		e.trees, grown = append(slices.Delete(e.trees, 0, max(len(e.trees)+1-size, 0)), t), true
+		e.trees = trees
 		lock.Unlock()
 	}
 }

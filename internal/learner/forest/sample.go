@@ -126,9 +126,14 @@ func (s *sample) dropUntil(time int) {
 }
 
 // suits reports whether trees of a kind could learn what a linear model cannot.
+// Where numbers describe the actions, small leaves serve better if they share
+// what they learn among like actions.
 func (s *sample) suits(k Kind) bool {
 	var columns, ofAction, numbers int
 	for _, c := range s.columns.Values {
+		if c.ofAction && !c.category && k == FineByArm {
+			return false
+		}
 		if c.ofAction && k.byArm() {
 			continue
 		}

@@ -7,7 +7,7 @@ const (
 	firstReach  = 1.8 // scales from the prediction at which a reward is clipped
 	reachGrowth = 0.1 // the power of the evidence with which that widens
 	scaleCap    = 20  // scales that one residual counts for, at most, in the scale
-	upsideTilt  = 0.97
+	upsideTilt  = 0.99
 
 	smallestScale = 1e-140 // its square is still a normal number
 )
