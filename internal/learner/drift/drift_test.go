@@ -38,7 +38,7 @@ func TestRunsTellOutagesFromBatches(t *testing.T) {
 	}{
 		"no runs":          {zeros(0, 0), Natural, events, events, Natural},
 		"a feed goes down": {zeros(2000, 3000), Outage, 980, 1000, Natural},
-		"it starts down":   {zeros(0, 1000), Unsound, 1, 1, Natural},
+		"it starts down":   {zeros(0, 1000), FalseStart, 1, 1, Natural},
 		"sorted days":      {purchasesFirst, Sorted, events - 1100, events, Sorted},
 	} {
 		random, counts := seeded(), map[Order]int{}
@@ -131,7 +131,7 @@ func TestRecentLevelsFollowAChangeAndFade(t *testing.T) {
 	places := [][]encode.Category{{{Key: 1, Interval: 2}}, {{Key: 2, Interval: 2}}}
 	observe := func(action, events int, first float64) {
 		for i := range events {
-			r.Observe(identity(action), places[i%2], 3+first*float64(1-i%2), bound, false)
+			r.Observe(identity(action), places[i%2], 3+first*float64(1-i%2), bound)
 		}
 	}
 	check := func(when string, kind, place int, want, tolerance float64) {

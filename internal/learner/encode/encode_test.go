@@ -95,7 +95,8 @@ func TestCategoriesShareAColumn(t *testing.T) {
 		items := []feature.Item{{Key: feature.Hash("country=" + country), Value: 1, Name: "country", Category: country}}
 		var c Context
 		c.EncodeAt(&v, items, v.Observe(items))
-		values = c.AppendValues(values)
+		c.Describe()
+		values = append(values, c.Values...)
 	}
 	if len(values) != 2 || values[0].Key != values[1].Key || values[0].Number == values[1].Number ||
 		slices.ContainsFunc(values, func(v Value) bool { return !v.Category }) {

@@ -55,7 +55,7 @@ func TestTreesByArmLearnACorner(t *testing.T) {
 	for i := range 8 {
 		x, y, a := 0.2+0.6*float64(i%2), 0.2+0.6*float64(i/2%2), &encode.Action{Identity: uint64(i / 4)}
 		scored := estimate(&f, numbers(x, y), a)
-		predicted, _ := f.Predict(numbers(x, y), a)
+		predicted := f.Predict(numbers(x, y), a)
 		for k, e := range scored {
 			if e.Known != Kind(k).byArm() || math.Abs(e.Mean-predicted[k].Mean) > 1e-12 || e.Known && math.Abs(e.Mean-corner(x, y, a.Identity)) > 0.15 {
 				t.Errorf("kind %d, arm %d at %.1f, %.1f: scored %+v, predicted %+v", k, a.Identity, x, y, e, predicted[k])

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
@@ -49,6 +51,27 @@ func TestStateThatIsCutShortIsDamage(t *testing.T) {
 	for end := len(data) - 1; end > 0; end -= 101 {
 		if _, err := load(data[:end]); !errors.Is(err, ballast.ErrDamagedModel) {
 			t.Fatalf("cut at byte %d: %v", end, err)
+		}
+	}
+}
+
+// Format 1 does not say which features are categories, and a forest cannot
+// split a number that was taken for one.
+func TestConvertedModelLearnsACurveInANumberThatItKnew(t *testing.T) {
+	bandit, err := load(released(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	random, actions := rand.New(rand.NewPCG(1, 1)), ballast.Actions("a", "b")
+	for i := range 1500 {
+		x := random.NormFloat64()
+		if err := bandit.Learn(ballast.Outcome{Context: ballast.Features{"x": x}, Action: actions[i%2], Reward: 10 + math.Cos(3*x) + 0.3*random.NormFloat64()}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, x := range []float64{-1, 0, 1} {
+		if got, err := bandit.Estimate(ballast.Features{"x": x}, actions); err != nil || math.Abs(got[0]-10-math.Cos(3*x)) > 0.4 {
+			t.Errorf("at %v: got %.2f, %v; want %.2f", x, got, err, 10+math.Cos(3*x))
 		}
 	}
 }
