@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -22,10 +23,13 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
+// release is set by the linker in a packaged build.
+var release string
+
 func version() string {
-	release := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		release = build.Main.Version
+	var module string
+	if build, ok := debug.ReadBuildInfo(); ok {
+		module = build.Main.Version
 	}
-	return fmt.Sprintf("%s, model format %d, %s %s/%s", release, modelfile.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s, model format %d, %s %s/%s", cmp.Or(release, module, "(devel)"), modelfile.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
