@@ -68,7 +68,7 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/internal/logs
             - pkg: github.com/ballast-bandits/ballast/internal/store
         catalog:
-          files: ["!$test", "!**/{catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,evaluate,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/examples/**", "!**/{catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,evaluate,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/catalog
             - pkg: github.com/ballast-bandits/ballast/ope
@@ -81,7 +81,7 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/mdp
             - pkg: github.com/ballast-bandits/ballast/internal/baseline
         root:
-          files: ["!$test", "!**/scenario/**", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,evaluate,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/examples/**", "!**/scenario/**", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,evaluate,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast$
         robust:

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
@@ -13,8 +14,8 @@ import (
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
-// curlBlocks returns a page's shell blocks that start with curl.
-func curlBlocks(t *testing.T, page string) (blocks []string) {
+// shellBlocks returns a page's shell blocks that start so.
+func shellBlocks(t *testing.T, page, start string) (blocks []string) {
 	t.Helper()
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("curl is not installed")
@@ -24,12 +25,12 @@ func curlBlocks(t *testing.T, page string) (blocks []string) {
 		t.Fatal(err)
 	}
 	for _, match := range shellBlock.FindAllStringSubmatch(string(text), -1) {
-		if strings.HasPrefix(match[1], "curl ") {
+		if strings.HasPrefix(match[1], start) {
 			blocks = append(blocks, match[1])
 		}
 	}
 	if len(blocks) == 0 {
-		t.Fatalf("%s has no curl lines", page)
+		t.Fatalf("%s has no block that starts with %q", page, start)
 	}
 	return blocks
 }
@@ -57,7 +58,7 @@ func (p *process) runLines(t *testing.T, script string) string {
 }
 
 func TestTheREADMEGoesFromServeToAReward(t *testing.T) {
-	lines := curlBlocks(t, "README.md")[0]
+	lines := shellBlocks(t, "README.md", "curl ")[0]
 	server := serve(t) // with no set-up
 	output := server.runLines(t, lines)
 	if !strings.Contains(output, `"probability":`) || !strings.Contains(output, `{"status":"accepted"}`) {
@@ -77,7 +78,30 @@ func TestTheREADMEGoesFromServeToAReward(t *testing.T) {
 }
 
 func TestTheExamplesOfTheServicePageRun(t *testing.T) {
-	blocks := append(curlBlocks(t, "docs/service.md"), curlBlocks(t, "docs/customers.md")...)
-	blocks = append(blocks, curlBlocks(t, "docs/openfeature.md")...)
+	blocks := append(shellBlocks(t, "docs/service.md", "curl "), shellBlocks(t, "docs/customers.md", "curl ")...)
+	blocks = append(blocks, shellBlocks(t, "docs/openfeature.md", "curl ")...)
+	blocks = append(blocks, shellBlocks(t, "docs/amounts.md", "price=")...)
+	blocks = append(blocks, shellBlocks(t, "docs/pages.md", "home=")...)
 	serve(t).runLines(t, strings.Join(blocks, "\n"))
+}
+
+func TestTheREADMEsFirstAnswerHolds(t *testing.T) {
+	lines := shellBlocks(t, "README.md", "go run ./cmd/ballast simulate")[0]
+	output := serve(t).runLines(t, strings.ReplaceAll(lines, "go run ./cmd/ballast", "ballast"))
+	expectAll(t, output, `(?m)^device = desktop .*upgrade .* better$`, `(?m)^device != desktop .* ten-off .* better$`)
+}
+
+func TestTheREADMELinksEveryPage(t *testing.T) {
+	root := os.DirFS(filepath.Join("..", "..", ".."))
+	readme, err := fs.ReadFile(root, "README.md")
+	_, table, _ := strings.Cut(string(readme), "## Documentation")
+	pages, _ := fs.Glob(root, "docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("found %d pages: %v", len(pages), err)
+	}
+	for _, page := range pages {
+		if !strings.Contains(table, "("+page+")") {
+			t.Errorf("the README's table lacks %s", page)
+		}
+	}
 }
