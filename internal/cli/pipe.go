@@ -23,6 +23,7 @@ func newPipeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer tuneCollector()()
 			return pipe.Serve(model, cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
