@@ -85,6 +85,15 @@ func TestCurvesAndChangeAreFollowed(t *testing.T) {
 	}
 }
 
+// The cheapest price has the least noise, and a model of it alone is sure of all.
+func TestNoRunStaysAtTheEndOfALadder(t *testing.T) {
+	for seed := range uint64(12) {
+		if regret := play(t, newBandit(t, ballast.Options{Seed: seed}), namelessPrices, 1500).regret(1000, 1500); regret > 0.5 {
+			t.Errorf("seed %d: late regret is %.2f of uniform play's", seed, regret)
+		}
+	}
+}
+
 func TestDensePlacesAreGivenBack(t *testing.T) {
 	w := func(random *rand.Rand, t int) round {
 		if t < 300 {

@@ -14,7 +14,7 @@ func (m *Model) Code(c *modelfile.Codec) {
 	}
 	c.Section("default policy", 1, func(c *modelfile.Codec) {
 		c.Float(&m.HalfLife, &m.MinExploration)
-		m.regime.code(c)
+		m.code(c)
 		modelfile.Optional(c, &m.former, func(r *regime) {
 			if c.Reading() {
 				*r = *newRegime()

@@ -14,11 +14,11 @@ import (
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 )
 
-// The input of a model.
-type (
-	Event  = encode.Event
-	Action = encode.Choice
-)
+// Event is a finished decision.
+type Event = encode.Event
+
+// Action is one whose features have been flattened.
+type Action = encode.Choice
 
 // Model is everything that has been learned.
 type Model struct {

@@ -27,6 +27,8 @@ type Scorer struct {
 	estimates []explore.Estimate
 	shifts    []drift.Shift
 	keys      []uint64
+
+	hasPoints bool // whether any action is a point on a curve
 }
 
 // Estimate writes each action's mean reward to means.
@@ -58,6 +60,9 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 	}
 	s.probe(m, probabilities)
 	floor := max(m.MinExploration, explore.Floor(m.remembered))
+	if s.hasPoints {
+		floor = max(floor, explore.CurveFloor(m.remembered))
+	}
 	if m.runs.Down() || m.shifts.Inquiring() && !m.sorted {
 		floor = max(floor, drift.InquiryShare)
 	}
@@ -99,8 +104,10 @@ func (s *Scorer) score(r *regime, context []feature.Item, actions []Action) {
 	local := r.tails.LocalTo(&in.context)
 	scale := r.tails.Noise.Variance(fit) * local.Unit(fit)
 	s.estimates, s.shifts, s.keys = s.estimates[:0], s.shifts[:0], s.keys[:0]
+	s.hasPoints = false
 	for i := range actions {
 		in.action.Encode(&r.actions, &actions[i])
+		s.hasPoints = s.hasPoints || in.action.IsPoint()
 		e := s.scoreLinear(r, fit, local, scale)
 		if shaped {
 			s.addShape(r, &e)
@@ -124,6 +131,8 @@ func (s *Scorer) scoreLinear(r *regime, fit running.Fit, local tails.Local, scal
 		account = r.tails.Accounts.Find(identity)
 		own := local.For(account)
 		e.Evidence, e.Variance = own.Action/b.Variance, e.Variance*own.Overconfidence(account)
+	} else if s.input.action.IsPoint() {
+		e.Age = r.remembered
 	}
 	if account != nil {
 		e.Age = max(min(r.remembered, float64(r.events-account.Since)), 0)

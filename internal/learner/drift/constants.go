@@ -33,14 +33,15 @@ const (
 
 // Runs of equal rewards.
 const (
-	unlikelyRun     = 9      // nats
-	batchStreak     = 14     // nats, of a streak that shows a sorted batch
-	batchCycles     = 8      // for which more are then expected
-	impossibleRun   = 20     // nats
-	longestStreak   = 1000   // of gains, that is presumed to be a batch
-	shortestOpening = 50     // events, of a first run that may be found false
-	leastHistory    = 200    // events
-	longestOutage   = 20_000 // events
+	unlikelyRun     = 9       // nats
+	batchStreak     = 14      // nats, of a streak that shows a sorted batch
+	backfillEvents  = 100_000 // within about which the rewards of an outage may still come
+	batchCycles     = 8       // for which more are then expected
+	impossibleRun   = 20      // nats
+	longestStreak   = 1000    // of gains, that is presumed to be a batch
+	shortestOpening = 50      // events, of a first run that may be found false
+	leastHistory    = 200     // events
+	longestOutage   = 20_000  // events
 )
 
 // Recent levels.

@@ -71,7 +71,7 @@ func TestARunIsAnOutageOnlyAcrossActionsAndNotForEver(t *testing.T) {
 }
 
 func TestChanceRunsAreNoOutage(t *testing.T) {
-	for _, rate := range []float64{0.02, 0.3} {
+	for _, rate := range []float64{0.0005, 0.002, 0.02, 0.3} {
 		random := seeded()
 		var r Runs
 		for i := range 50_000 {

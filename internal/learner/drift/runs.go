@@ -20,7 +20,9 @@ type Runs struct {
 	length   int
 	identity uint64             // of its first action
 	mixed    bool               // whether it has had another
-	nats     float64            // how unlikely each repeat is
+	nats     float64            // how unlikely it is
+	class    int                // of its value, for repeats
+	possible int                // its repeats, until it became impossible
 	repeats  [2]running.Average // how often a reward repeats the last: if that was not the usual one, and if it was
 
 	usual float64 // the reward that most events have, if there is one
@@ -56,7 +58,7 @@ const (
 
 // Down reports whether the rewards' feed seems to be down.
 func (r *Runs) Down() bool {
-	return r.mixed && r.surprise() > impossibleRun && r.events-r.length >= leastHistory && !r.unlikely() && r.batches == 0
+	return r.mixed && r.nats > impossibleRun && r.events-r.length >= leastHistory && !r.unlikely() && r.batches == 0
 }
 
 // Batched reports whether the rewards have proved to come in sorted batches.
@@ -67,11 +69,10 @@ func (r *Runs) Age() (events, opening int) { return r.events, r.opening }
 
 func (r *Runs) unlikely() bool { return r.streakNats > unlikelyRun }
 
-func (r *Runs) surprise() float64 { return float64(r.length-1) * r.nats }
-
 // Observe takes in one reward.
 func (r *Runs) Observe(reward float64, identity uint64) Order {
 	r.events++
+	running.Fade(1-1.0/backfillEvents, &r.unreported)
 	r.extend(reward, identity)
 	r.cycle(reward)
 	switch {
@@ -82,7 +83,7 @@ func (r *Runs) Observe(reward float64, identity uint64) Order {
 		r.lastSkipped, r.batches = 0, batchCycles
 		return Unsound // the runs that were skipped were the zeros of sorted batches
 	case r.Down():
-		r.skippedValue, r.unreported = reward, r.unreported+1-math.Exp(-r.nats)
+		r.skippedValue, r.unreported = reward, r.unreported+1-r.repeats[r.class].Toward(0.5, 1)
 		if r.skipped++; r.length > max(longestOutage, r.events/2) {
 			*r = Runs{}
 			return Lasting
@@ -90,7 +91,7 @@ func (r *Runs) Observe(reward float64, identity uint64) Order {
 		return Outage
 	case r.batches > 0 || r.unlikely() && !r.refuted && 2*r.gains > r.streak && (r.rest > 0 || r.streak <= longestStreak):
 		return Sorted
-	case r.surprise() > unlikelyRun && r.events-r.length < leastHistory && r.mixed:
+	case r.nats > unlikelyRun && r.events-r.length < leastHistory && r.mixed:
 		return Sorted
 	}
 	return Natural
@@ -109,6 +110,11 @@ func (r *Runs) WasSkipped(reward float64) bool {
 // extend adds a reward to the run of equal ones, or starts another.
 func (r *Runs) extend(reward float64, identity uint64) {
 	if r.length > 0 && reward == r.value {
+		// The chance of one more repeat, under a Beta belief about that chance.
+		past, repeats := &r.repeats[r.class], float64(r.length-1)
+		if r.nats -= math.Log((past.Sum + repeats + 0.5) / (past.Weight + repeats + 1)); r.nats <= impossibleRun {
+			r.possible++
+		}
 		r.length++
 		r.mixed = r.mixed || identity != r.identity || identity == encode.Anonymous
 		return
@@ -118,19 +124,15 @@ func (r *Runs) extend(reward float64, identity uint64) {
 	}
 	// A run counts once it has ended, so that it cannot vouch for itself, and
 	// only as far as it was possible.
-	ended := r.repeatsOf(r.value)
-	repeats := min(float64(max(r.length-1, 0)), impossibleRun/max(r.nats, running.SmallestWeight))
+	ended := &r.repeats[r.class]
+	repeats := float64(r.possible)
 	ended.Decay(1 - 1.0/64)
 	ended.Sum, ended.Weight = ended.Sum+repeats, ended.Weight+repeats+1
 	r.value, r.length, r.identity, r.mixed = reward, 1, identity, false
-	r.nats = -math.Log(r.repeatsOf(reward).Toward(0.5, 1))
-}
-
-func (r *Runs) repeatsOf(reward float64) *running.Average {
+	r.nats, r.possible, r.class = 0, 0, 0
 	if reward == r.usual && r.share.Mean() > 0.3 {
-		return &r.repeats[1]
+		r.class = 1
 	}
-	return &r.repeats[0]
 }
 
 // cycle adds a reward to the present cycle, or starts another.
@@ -182,7 +184,7 @@ func (r *Runs) openingWasFalse(reward float64) bool {
 // Code writes the state, or reads it into an empty one.
 func (r *Runs) Code(c *modelfile.Codec) {
 	c.Section("runs", 1, func(c *modelfile.Codec) {
-		for _, count := range []*int{&r.events, &r.length, &r.lead, &r.streak, &r.gains, &r.rest, &r.batches, &r.opening, &r.later, &r.skipped, &r.lastSkipped} {
+		for _, count := range []*int{&r.events, &r.length, &r.possible, &r.lead, &r.streak, &r.gains, &r.rest, &r.batches, &r.opening, &r.later, &r.skipped, &r.lastSkipped} {
 			c.Int(count)
 		}
 		for _, flag := range []*bool{&r.mixed, &r.refuted} {
@@ -193,5 +195,6 @@ func (r *Runs) Code(c *modelfile.Codec) {
 		}
 		c.Float(&r.value, &r.nats, &r.usual, &r.streakNats, &r.opener, &r.skippedValue, &r.unreported)
 		c.Uint64(&r.identity)
+		modelfile.Index(c, &r.class, len(r.repeats))
 	})
 }

@@ -11,7 +11,7 @@ const (
 	maxWords      = 1 << 18
 	maxCrosses    = 1 << 14 // products of one action's terms with the context's sparse ones
 	maxCategories = 16      // that tell of a context's noise, or have recent levels
-	maxCurved     = 3       // an action with more numbers than this gets no squares of them
+	maxCurved     = 2       // an action with more numbers than this gets no squares of them
 )
 
 // Scaling.

@@ -129,12 +129,17 @@ type Action struct {
 	Terms    []Term
 	Traits   []float64 // the dense terms, each in its place; empty if it has none
 	Values   []Value
+	curved   bool // whether it has a number with a square
 }
+
+// IsPoint reports whether the action is a nameless point on a curve, such as a price.
+func (a *Action) IsPoint() bool { return a.curved && a.Identity == Anonymous }
 
 // Encode sets a to the given action.
 func (a *Action) Encode(v *Vocabulary, action *Choice) {
 	var categories int
 	a.Identity, categories = action.identity()
+	a.curved = false
 	a.Terms, a.Traits, a.Values = a.Terms[:0], a.Traits[:0], a.Values[:0]
 	for i := range action.Features {
 		item := &action.Features[i]
@@ -145,6 +150,7 @@ func (a *Action) Encode(v *Vocabulary, action *Choice) {
 		a.Terms, a.Values = appendTerms(a.Terms, item, w), v.appendValue(a.Values, item, w)
 		if w != nil && w.squareSlot != 0 {
 			z := w.scaler.standard(item.Value)
+			a.curved = true
 			a.Terms = append(a.Terms, Term{squareKey(item.Key), compress((z*z-1)/math.Sqrt2) * squareScale, w.variable, w.squareSlot, true})
 		}
 	}

@@ -8,7 +8,8 @@ const (
 	owedPlays    = 5    // among all actions, times the root of their age
 	temperature  = 0.04 // deviations of the gap
 	firstFloor   = 0.06 // of uniform play; it falls as the root of the evidence
-	lagWidth     = 1.5    // further variances for each factor of e by which an action lags
+	curveFloor   = 2    // the same among nameless points on a curve
+	lagWidth     = 1.5  // further variances for each factor of e by which an action lags
 	largestBonus = 6    // for plays that are owed, in units of the spread of the means
 
 	trialShare    = 0.25 // of the probability
@@ -118,3 +119,7 @@ func Reserve(probabilities []float64, action int, share float64) {
 
 // Floor is the share of uniform play after so many events.
 func Floor(events float64) float64 { return firstFloor / math.Sqrt(max(events, 1)) }
+
+// CurveFloor is Floor among nameless points on a curve. Their noise may differ
+// manyfold along it, so a model of one stretch can be sure and wrong of the rest.
+func CurveFloor(events float64) float64 { return min(curveFloor/math.Sqrt(max(events, 1)), 1) }

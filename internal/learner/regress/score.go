@@ -27,7 +27,9 @@ type Scorer struct {
 // to all actions.
 type Estimate struct {
 	running.Belief
-	Plays float64 // of the action's identity, less those forgotten
+	// Plays are those of its identity, less those forgotten. For a point on a
+	// curve they are as many as its traits' evidence is worth.
+	Plays float64
 }
 
 type termBelief struct {
@@ -57,6 +59,9 @@ func (s *Scorer) Estimate(a *encode.Action) Estimate {
 		a.Traits[0] = 0
 		e.Add(traits.belief(s.fit, a.Traits, s.gain[:]), 1)
 		e.Mean += traits.weights[s.fit][0]
+		if a.Traits[0] = 1; a.IsPoint() {
+			e.Plays = 1 / (traits.variance(a.Traits, s.gain[:]) + running.SmallestWeight)
+		}
 	}
 	return e
 }
