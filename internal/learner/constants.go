@@ -25,7 +25,7 @@ const (
 
 	// A forest is judged on the actions that were played, and helps most with
 	// those that were not, so it gets more weight than the regression gives it.
-	shapeGain = 1.3
+	shapeGain = 1.5
 )
 
 var (

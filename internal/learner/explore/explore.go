@@ -5,11 +5,11 @@ import "math"
 
 const (
 	bonusWidth   = 0.75 // deviations
-	owedPlays    = 5    // among all actions, times the root of their age
+	owedPlays    = 5.5  // among all actions, times the root of their age
 	temperature  = 0.04 // deviations of the gap
 	firstFloor   = 0.06 // of uniform play; it falls as the root of the evidence
-	curveFloor   = 2    // the same among nameless points on a curve
-	lagWidth     = 1.5  // further variances for each factor of e by which an action lags
+	curvePlays   = 35   // uniform ones among nameless points on a curve, for each factor of e in the events
+	lagWidth     = 2    // further variances for each factor of e by which an action lags
 	largestBonus = 6    // for plays that are owed, in units of the spread of the means
 
 	trialShare    = 0.25 // of the probability
@@ -122,4 +122,4 @@ func Floor(events float64) float64 { return firstFloor / math.Sqrt(max(events, 1
 
 // CurveFloor is Floor among nameless points on a curve. Their noise may differ
 // manyfold along it, so a model of one stretch can be sure and wrong of the rest.
-func CurveFloor(events float64) float64 { return min(curveFloor/math.Sqrt(max(events, 1)), 1) }
+func CurveFloor(events float64) float64 { return min(curvePlays/max(events, 1), 1) }

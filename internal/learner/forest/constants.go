@@ -24,7 +24,7 @@ type shape struct {
 
 var (
 	fine   = shape{trees: 10, tries: 2, leafRows: 3, leaves: 4096, scanRows: 512, deviation: 1.5}
-	coarse = shape{trees: 6, tries: 4, leafRows: 20, leaves: 64, scanRows: 4096, deviation: 0.8}
+	coarse = shape{trees: 6, tries: 4, leafRows: 20, leaves: 64, scanRows: maxRows + 1, deviation: 0.65}
 )
 
 // Growing.
