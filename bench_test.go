@@ -3,9 +3,11 @@ package ballast_test
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -64,14 +66,63 @@ func BenchmarkDecideAndLearn(b *testing.B) {
 	}
 }
 
-// BenchmarkAge times a bandit of ten million events against one of ten
-// thousand, in turns so that both meet the same machine.
+// curved makes the workload's rewards need every model: an interaction, slopes
+// that drift, and levels by category that wander.
+func (w *workload) curved(b *testing.B, bandit *ballast.Bandit, events int) {
+	for range events {
+		w.next++
+		context := w.contexts[w.next%len(w.contexts)]
+		x, y, client := w.random.NormFloat64(), w.random.NormFloat64(), w.random.IntN(len(w.actions))
+		context["x0"], context["x1"], context["x2"] = x, y, w.actions[client].ID
+		d, err := bandit.Decide(context, w.actions)
+		if err == nil {
+			level := math.Sin(float64(w.next)/800 + float64(client*d.Index))
+			err = bandit.Learn(d.Outcome(2*math.Tanh(x*y)*float64(d.Index%3-1) + 0.5*level + w.random.ExpFloat64()))
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkAllModelsAtWork(b *testing.B) {
+	w, bandit := newWorkload(10, 20), newBandit(b, ballast.Options{})
+	w.curved(b, bandit, 50_000)
+	for b.Loop() {
+		w.curved(b, bandit, 1)
+	}
+}
+
+// BenchmarkLongestWait reports how long a Learn has held up a decision, at worst.
+// It needs two idle cores.
+func BenchmarkLongestWait(b *testing.B) {
+	w, bandit := newWorkload(10, 20), newBandit(b, ballast.Options{})
+	var done atomic.Bool
+	longest := make(chan time.Duration)
+	go func() {
+		var worst time.Duration
+		for !done.Load() {
+			start := time.Now()
+			bandit.Options() // takes the lock that decisions take
+			worst = max(worst, time.Since(start))
+		}
+		longest <- worst
+	}()
+	for b.Loop() {
+		w.curved(b, bandit, 1)
+	}
+	done.Store(true)
+	b.ReportMetric(float64(<-longest)/1e6, "longest-ms")
+}
+
+// BenchmarkAge times a bandit of ten million events against one of a
+// million, in turns so that both meet the same machine.
 func BenchmarkAge(b *testing.B) {
-	const batch = 5000
+	const batch = 100_000
 	w := newWorkload(10, 20)
 	old := w.trained(b, 10_000_000)
 	var saved bytes.Buffer
-	if err := w.trained(b, 10_000).Save(&saved); err != nil {
+	if err := w.trained(b, 1_000_000).Save(&saved); err != nil {
 		b.Fatal(err)
 	}
 	var spent [2]time.Duration
@@ -89,6 +140,12 @@ func BenchmarkAge(b *testing.B) {
 	b.ReportMetric(float64(spent[0])/float64(b.N*batch), "young-ns/event")
 	b.ReportMetric(float64(spent[1])/float64(b.N*batch), "old-ns/event")
 	b.ReportMetric(float64(spent[1])/float64(spent[0]), "old/young")
+	b.ReportMetric(float64(saved.Len())/(1<<20), "young-MiB")
+	saved.Reset()
+	if err := old.Save(&saved); err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(float64(saved.Len())/(1<<20), "old-MiB")
 }
 
 // BenchmarkSize times a decision plus an update against the size of a request.

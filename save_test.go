@@ -46,6 +46,21 @@ func TestVersion1ModelOpensWhole(t *testing.T) {
 	}
 }
 
+// This fixture must never be written again either. Its estimates rest on its forests.
+func TestVersion2ModelOpensWhole(t *testing.T) {
+	bandit, err := ballast.LoadFile("testdata/v2-default.model")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := estimates(t, bandit, ballast.Features{"x": 1, "y": -1}, "a", "b", "c")
+	if want := []float64{0.108727, 0.960474, 0.190682}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
+		t.Errorf("the estimates are %v, want %v", got, want)
+	}
+	if regret := play(t, bandit, chequers, 500).regret(0, 500); regret > 0.4 {
+		t.Errorf("it goes on with a regret of %.2f of uniform play's", regret)
+	}
+}
+
 // The conformance suite resumes small models. This one has every part.
 func TestResumingAtAnyTimeEqualsAnUnbrokenRun(t *testing.T) {
 	options, path := ballast.Options{Seed: 7, Minimize: true, HalfLife: 300}, filepath.Join(t.TempDir(), "model")
