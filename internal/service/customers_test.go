@@ -73,7 +73,8 @@ func TestAUnitKeepsItsDecisionWhileItHolds(t *testing.T) {
 		r.request(`"id":"taken","unit":"v"`)
 		_, err := r.tryDecide(`{"id":"taken","unit":"u"}`)
 		r.refused(err, service.Conflict, `"taken"`)
-		r.same("without a unit", r.request(``).ID == r.request(``).ID, false)
+		anonymous := r.request(``)
+		r.same("without a unit", r.request(``).ID == anonymous.ID, false)
 
 		r.pass(time.Microsecond)
 		r.same("once it has lapsed", r.request(`"id":"second","unit":"u"`).ID, "second")

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +26,7 @@ import (
 // A released fixture never changes: a new schema gets a new one beside it.
 var newFixture = flag.String("new-fixture", "", "first write this build's databases to testdata as this `version`, such as v2")
 
-var fixtureVersions = []string{"v1"}
+var fixtureVersions = []string{"v1", "v2"}
 
 // Each fixture is a backup of a running service, made as docs/operations.md
 // says. It has a snapshot, entries of every kind after it, and pending decisions.
@@ -38,7 +39,11 @@ func TestOldDatabasesGoOn(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			storetest.Each(t, func(t *testing.T, location string) {
 				replica{T: t}.restore(fixturePath(version, location), location)
-				checkFixture(startReplica(t, location))
+				r := startReplica(t, location)
+				if version != "v1" {
+					checkCustomers(r)
+				}
+				checkFixture(r)
 			})
 		})
 	}
@@ -56,6 +61,7 @@ func writeFixture(t *testing.T, location string) {
 	r := startReplica(t, location)
 	r.configure(fixtureSettings + `}`)
 	r.decide("expired")
+	writeCustomers(r)
 	r.pass(time.Hour)
 	r.awaitPending(0)
 	r.reward("expired", `{"id":"r","value":9}`, late)
@@ -69,10 +75,45 @@ func writeFixture(t *testing.T, location string) {
 	r.decide("waiting")
 	r.reward("waiting", `{"id":"first","value":2}`, accepted)
 
+	amendCustomers(r)
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(r.backUp())
 	r.ok(errors.Join(err, writer.Close(), os.WriteFile(fixturePath(*newFixture, location), packed.Bytes(), 0o644)))
+}
+
+// Since schema 2 there is a second bandit, whose log ends with a correction, a
+// rollback that undoes it, and another.
+func writeCustomers(r replica) {
+	r.ok(r.tryConfigure("customers", `{"default_reward":0,"aggregate":"sum","late_rewards":"learn","sticky":"30d",
+		"actions":["a","b"],"baseline":"b","holdout":1,"holdout_by":"unit"}`))
+	_, err := r.Decide(r.Context(), "customers", service.Request{ID: "visit", Unit: "ann"})
+	r.ok(err)
+}
+
+func (r replica) order(id string, value float64) string {
+	receipt, err := r.RewardUnit(r.Context(), "customers", "ann", service.Reward{ID: id, Value: &value})
+	r.ok(err)
+	return receipt.Status
+}
+
+func amendCustomers(r replica) {
+	r.order("wrong", 3000)
+	_, err := r.Rollback(r.Context(), "customers", service.Point{Sequence: 2})
+	r.ok(err)
+	r.order("right", 30)
+}
+
+func checkCustomers(r replica) {
+	d, err := r.Decide(r.Context(), "customers", service.Request{Unit: "ann"})
+	r.same("the sticky decision", []any{d.ID, d.Action.ID, err}, []any{"visit", "b", nil})
+	r.same("a retry, and a refund", []string{r.order("right", 30), r.order("refund", -10)}, []string{duplicate, accepted})
+	line, err := r.Lookup(r.Context(), "customers", "visit")
+	r.ok(err)
+	undone := slices.DeleteFunc(line.Corrections, func(c service.Correction) bool { return !c.Undone })
+	r.same("its line", []any{*line.Reward, line.HeldOut, len(undone)}, []any{20.0, true, 1})
+	status, err := r.Status(r.Context(), "customers")
+	r.same("the model", []any{status.Learned, status.Lost, status.Rejected, status.ModelVersion, err}, []any{int64(1), int64(0), int64(0), int64(6), nil})
 }
 
 func checkFixture(r replica) {

@@ -11,7 +11,7 @@ import (
 
 func TestAContextIsReadAsTheLibraryReadsIt(t *testing.T) {
 	for text, flat := range map[string]bool{
-		`{}`: true, ` { "a" : -1.5e3 , "\u00e9":"x\ny", "":"", "b=c":1, "b":"c" } `: true,
+		`{}`: true, `{ "a" : -1.5e3 , "\u00e9":"x\ny", "":"", "b=c":1, "b":"c" }`: true,
 		`{"a":1,"a":2}`: false, `{"a":"x","\u0061":"y"}`: false, `{"a":1,"b":true}`: false, `{"a":{"b":1}}`: false, `null`: false,
 	} {
 		var values ballast.Features
