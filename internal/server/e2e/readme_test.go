@@ -85,10 +85,14 @@ func TestTheExamplesOfTheServicePageRun(t *testing.T) {
 	serve(t).runLines(t, strings.Join(blocks, "\n"))
 }
 
-func TestTheREADMEsFirstAnswerHolds(t *testing.T) {
-	lines := shellBlocks(t, "README.md", "go run ./cmd/ballast simulate")[0]
-	output := serve(t).runLines(t, strings.ReplaceAll(lines, "go run ./cmd/ballast", "ballast"))
-	expectAll(t, output, `(?m)^device = desktop .*upgrade .* better$`, `(?m)^device != desktop .* ten-off .* better$`)
+// The tutorial's test runs these lines, and checks their answer.
+func TestTheREADMEOpensWithLinesOfTheTutorial(t *testing.T) {
+	tutorial := strings.Join(shellBlocks(t, "docs/tutorial.md", ""), "")
+	for line := range strings.Lines(shellBlocks(t, "README.md", "")[0]) {
+		if !strings.Contains(tutorial, strings.TrimPrefix(line, "go run ./cmd/")) {
+			t.Errorf("the tutorial lacks %s", line)
+		}
+	}
 }
 
 func TestTheREADMELinksEveryPage(t *testing.T) {
