@@ -26,19 +26,16 @@ type contender struct {
 	players []player
 }
 
-var ballastContender = contender{"Ballast", []player{policy(raw, catalog.Default, 0, 0)}}
+var ballastContender = contender{"Ballast", []player{policy(raw, catalog.Default, 0)}}
 
 func linUCB() []contender {
 	tuned := contender{name: "tuned LinUCB"}
 	for _, how := range []scaling{raw, standardised, winsorised} {
 		for _, alpha := range []float64{0.5, 1, 2} {
-			tuned.players = append(tuned.players, policy(how, "linucb", alpha, 0))
+			tuned.players = append(tuned.players, policy(how, "linucb", alpha))
 		}
 	}
-	for _, halfLife := range []float64{300, 1500} {
-		tuned.players = append(tuned.players, policy(winsorised, "linucb", 0.5, halfLife))
-	}
-	return []contender{{"LinUCB", []player{policy(raw, "linucb", 0, 0)}}, tuned}
+	return []contender{{"LinUCB", []player{policy(raw, "linucb", 0)}}, tuned}
 }
 
 func vowpalWabbit(python string) []contender {
@@ -62,14 +59,14 @@ func lightGBM(python string) contender {
 	}}
 }
 
-// policy is one of the catalog. An alpha or a half-life of 0 is its default.
-func policy(how scaling, name string, alpha, halfLife float64) player {
+// policy is one of the catalog. An alpha of 0 is its default.
+func policy(how scaling, name string, alpha float64) player {
 	params := map[string]float64{}
 	if alpha > 0 {
 		params["alpha"] = alpha
 	}
-	return player{how, fmt.Sprint("alpha ", alpha, " half-life ", halfLife), func(p problem, seed uint64) ([]int, error) {
-		policy, err := catalog.New(name, catalog.Config{Seed: seed, HalfLife: halfLife, Params: params})
+	return player{how, fmt.Sprint("alpha ", alpha), func(p problem, seed uint64) ([]int, error) {
+		policy, err := catalog.New(name, catalog.Config{Seed: seed, Params: params})
 		if err != nil {
 			return nil, err
 		}
