@@ -69,7 +69,7 @@ func corner(d dice) world {
 		days, amount := d.between(0, 1000), d.logNormal(100, 0.6).reward
 		context := ballast.Features{"account_days": days, "amount": amount, "items": 1 + d.skewed(8), "hour": d.IntN(24)}
 		return round{context, actions, func(a int) payoff {
-			p := d.normal([]float64{10, 6, 0}[a], 4)
+			p := d.normal(young/100+[]float64{7, 3, -3}[a], 4)
 			if a == 0 && days < young && amount > much {
 				return p.plus(d.sometimes(0.05, d.logNormal(-600, 0.5)))
 			}

@@ -19,7 +19,7 @@ func Install(environment string, packages ...string) (python string, err error) 
 	}
 	log.Printf("installing %s in %s", packages[0], environment)
 	arguments := append([]string{"create", "-y", "-p", environment, "--override-channels", "-c", "conda-forge"}, packages...)
-	cmd := exec.Command("micromamba", arguments...) //nolint:gosec // the packages are the benchmarks' own
+	cmd := exec.Command("micromamba", arguments...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%s: %w\n%s", cmd, err, output)
 	}
