@@ -255,3 +255,13 @@ func TestBadPagesAndAmountsAreRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestARewardOfMinusZeroIsZero(t *testing.T) {
+	onEach(t, `{"default_reward":1,"finish":"reward"}`, func(r replica) {
+		r.decide("visit")
+		r.reward("visit", `{"value":-0}`, accepted)
+		if text := r.exportText(); !strings.Contains(text, `"reward":0,`) {
+			r.Errorf("the export is %s", text)
+		}
+	})
+}

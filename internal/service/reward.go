@@ -93,7 +93,7 @@ func (s *Service) reward(ctx context.Context, name, decision, unit string, rewar
 				return err
 			}
 		}
-		r := &store.Reward{RewardKey: reward.key(decision), Time: arrived, Value: *reward.Value, Variance: reward.Variance, Slot: reward.Slot}
+		r := &store.Reward{RewardKey: reward.key(decision), Time: arrived, Value: unsigned(*reward.Value), Variance: reward.Variance, Slot: reward.Slot}
 		w := &write{bandit: b, unit: unit, reward: r}
 		if unit == "" {
 			w.decisions = []string{decision}
@@ -258,3 +258,11 @@ func accumulate(j *store.Join, r *store.Reward) error {
 }
 
 func sameNumber[T int | float64](x, y *T) bool { return x == y || x != nil && y != nil && *x == *y }
+
+// unsigned turns -0 into 0, as SQLite would and PostgreSQL would not.
+func unsigned(reward float64) float64 {
+	if reward == 0 {
+		return 0
+	}
+	return reward
+}
