@@ -24,8 +24,8 @@ type Bandit struct {
 	learning  sync.Mutex
 	mu        sync.RWMutex
 	model     *learner.Model
-	positions slate.Positions
-	names     census.Census
+	positions *slate.Positions
+	names     *census.Census
 }
 
 var _ Policy = (*Bandit)(nil)
@@ -43,10 +43,14 @@ func NewWithOptions(options Options) (*Bandit, error) {
 }
 
 func newBandit(options Options) *Bandit {
-	b := &Bandit{minimize: options.Minimize, model: learner.New()}
+	b := emptyBandit(options.Minimize)
 	b.Reseed(options.Seed)
 	b.apply(options)
 	return b
+}
+
+func emptyBandit(minimize bool) *Bandit {
+	return &Bandit{minimize: minimize, model: learner.New(), positions: new(slate.Positions), names: new(census.Census)}
 }
 
 // Decide draws an action for the context.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/ballast-bandits/ballast/internal/learner"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -41,7 +40,7 @@ func Load(r io.Reader) (*Bandit, error) {
 	if file.Policy != policyName {
 		return nil, fmt.Errorf("the model holds policy %q, not %q: use catalog.Load", file.Policy, policyName)
 	}
-	b := &Bandit{minimize: file.Minimize, model: learner.New()}
+	b := emptyBandit(file.Minimize)
 	if err := file.Decode(b.code); err != nil {
 		return nil, err
 	}
