@@ -12,7 +12,7 @@ import (
 type ensemble struct {
 	trees   []tree
 	due     float64 // trees that should have been grown by now
-	resting bool    // it has long had no weight, and is tried on only some events
+	resting bool    // it has long had next to no weight, and is tried on only some events
 }
 
 // Forest is the sample and its trees. Its zero value is ready.
@@ -120,7 +120,7 @@ func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
 	grown := false
 	for k := range Kinds {
 		e := &f.ensembles[k]
-		e.resting = weights[k] == 0 && f.span > restingEvents
+		e.resting = weights[k] < restingWeight && f.span > restingEvents
 		size, rate := f.plan(k, weights[k])
 		if e.due += rate * float64(size); len(e.trees) < size {
 			e.due += 1.0 / firstRows
@@ -146,12 +146,10 @@ func (f *Forest) plan(k Kind, weight float64) (trees int, rate float64) {
 	switch {
 	case f.span <= trialEvents:
 		return k.shape().trees, rate
-	case weight > 0:
-		return max(int(float64(k.shape().trees)*min(weight/fullWeight, 1)), idleTrees), rate
-	case f.span <= restingEvents:
-		return idleTrees, rate
+	case f.ensembles[k].resting:
+		return 1, rate / 2
 	}
-	return 1, rate / 2
+	return max(int(float64(k.shape().trees)*min(weight/fullWeight, 1)), idleTrees), rate
 }
 
 // Code writes the forest, or reads it into an empty one.
