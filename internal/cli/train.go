@@ -87,9 +87,8 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	defer log.Close()
 	defer tuneCollector()()
 	t.fixed = evaluate.NewFixedCheck(log, t.policies.config.Minimize, t.policies.config.Seed)
-	defer t.fixed.Close()
 	if t.from != "" || model.Name != catalog.Default { // it would judge another model
-		t.fixed.Close()
+		t.fixed.GiveUp()
 	}
 	bar := newProgress(cmd, "rows", -1)
 	err = t.learn(cmd, log, &model, bar)

@@ -76,7 +76,6 @@ func TestFixedCheck(t *testing.T) {
 		if got := check.Warnings(t.Context()); len(got) != c.warns {
 			t.Errorf("got %q, want %d", got, c.warns)
 		}
-		check.Close()
 	}
 }
 
