@@ -44,7 +44,7 @@ func (f *logFlags) open(cmd *cobra.Command, paths ...string) (*logs.Log, error) 
 		}
 	}
 	o.Stdin = cmd.InOrStdin()
-	return logs.OpenAll(paths, o)
+	return logs.Open(paths, o)
 }
 
 // someFiles accepts one or more paths.

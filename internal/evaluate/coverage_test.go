@@ -71,7 +71,7 @@ func simulateLog(t *testing.T, seed uint64, draw func(*rand.Rand) float64) (valu
 		text = fmt.Appendf(text, "%c,0.25,%.7g\n", 'a'+random.IntN(4), draw(random))
 	}
 	for i, estimator := range []ope.Estimator{ope.CatoniDR, ope.DR} {
-		log, err := logs.Open("-", logs.Options{Stdin: bytes.NewReader(text)})
+		log, err := logs.Open([]string{"-"}, logs.Options{Stdin: bytes.NewReader(text)})
 		if err != nil {
 			t.Fatal(err)
 		}

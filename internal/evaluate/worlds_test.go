@@ -36,7 +36,7 @@ func openText(t testing.TB, text []byte, config *Config) *logs.Log {
 	if config.Top == 0 {
 		config.Top = 10
 	}
-	log, err := logs.Open("-", logs.Options{Stdin: bytes.NewReader(text), Aside: config.Targets})
+	log, err := logs.Open([]string{"-"}, logs.Options{Stdin: bytes.NewReader(text), Aside: config.Targets})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -45,7 +45,7 @@ func BenchmarkVW(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			b.ReportAllocs()
 			for b.Loop() {
-				log, err := Open("-", Options{Stdin: bytes.NewReader(text), ChosenOnly: true})
+				log, err := Open([]string{"-"}, Options{Stdin: bytes.NewReader(text), ChosenOnly: true})
 				if err == nil {
 					err = log.Each(b.Context(), func(*Event) error { return nil })
 				}

@@ -12,7 +12,7 @@ import (
 func describeAll(t *testing.T, text string, options logs.Options) (string, error) {
 	t.Helper()
 	options.Stdin = strings.NewReader(text)
-	log, err := logs.Open("-", options)
+	log, err := logs.Open([]string{"-"}, options)
 	if err != nil {
 		return "", err
 	}

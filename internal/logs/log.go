@@ -52,12 +52,9 @@ type start struct {
 	name, unit string
 }
 
-// Open opens a log in any format: a file, or a folder of parts. The path "-" is
-// options.Stdin.
-func Open(path string, options Options) (*Log, error) { return OpenAll([]string{path}, options) }
-
-// OpenAll opens one or more files or folders as one log.
-func OpenAll(paths []string, options Options) (*Log, error) {
+// Open opens one or more files, or folders of parts, as one log. They may be in
+// any format. The path "-" is options.Stdin.
+func Open(paths []string, options Options) (*Log, error) {
 	files, err := listFiles(paths)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ const (
 
 func readEvents(t *testing.T, text string, options Options) (events []Event, warnings []string, err error) {
 	options.Stdin = strings.NewReader(text)
-	log, err := Open("-", options)
+	log, err := Open([]string{"-"}, options)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -22,7 +22,7 @@ func writeTree(t *testing.T, files map[string]string) string {
 }
 
 func readPaths(t *testing.T, options Options, paths ...string) (log *Log, events []Event, err error) {
-	if log, err = OpenAll(paths, options); err != nil {
+	if log, err = Open(paths, options); err != nil {
 		return nil, nil, err
 	}
 	defer log.Close()

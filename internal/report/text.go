@@ -10,15 +10,15 @@ import (
 // WriteWarnings writes each warning on a line of its own, for a terminal.
 func WriteWarnings(w io.Writer, warnings []string) error {
 	for _, warning := range warnings {
-		if _, err := fmt.Fprintf(w, "Warning: %s\n", WithoutControls(warning)); err != nil {
+		if _, err := fmt.Fprintf(w, "Warning: %s\n", withoutControls(warning)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// WithoutControls keeps a sentence that holds users' text from moving a terminal's cursor.
-func WithoutControls(text string) string {
+// withoutControls keeps a sentence that holds users' text from moving a terminal's cursor.
+func withoutControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return unicode.ReplacementChar
@@ -39,12 +39,12 @@ func CountOf(n int, noun string) string {
 // Empty sentences are left out.
 func WriteText(w io.Writer, title string, table Table, sentences, warnings []string) error {
 	var text strings.Builder // which cannot fail
-	text.WriteString(WithoutControls(title) + "\n\n")
+	text.WriteString(withoutControls(title) + "\n\n")
 	_ = table.WriteText(&text)
 	text.WriteString("\n")
 	for _, sentence := range sentences {
 		if sentence != "" {
-			text.WriteString(WithoutControls(sentence) + "\n")
+			text.WriteString(withoutControls(sentence) + "\n")
 		}
 	}
 	if len(warnings) > 0 {

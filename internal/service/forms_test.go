@@ -124,7 +124,7 @@ func TestPagesAndAmountsSurviveTheLog(t *testing.T) {
 
 				trained, err := ballast.NewWithOptions(ballast.Options{Seed: 1})
 				r.ok(err)
-				log, err := logs.Open("-", logs.Options{Stdin: strings.NewReader(text)})
+				log, err := logs.Open([]string{"-"}, logs.Options{Stdin: strings.NewReader(text)})
 				r.ok(err)
 				defer log.Close()
 				r.ok(log.Each(r.Context(), func(e *logs.Event) error { return trained.Learn(e.Outcome()) }))

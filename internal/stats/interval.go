@@ -37,22 +37,6 @@ func (i Interval) Cover(other Interval) Interval {
 // Total is a batch of rewards: their weighted sum, and the sum of their weights.
 type Total struct{ Sum, Weight float64 }
 
-// Mean returns Catoni's estimate of ΣSum / ΣWeight and its interval, taking
-// each total as one independent observation. Those of no weight are left out.
-// With fewer than atLeast of the others, or than 2, it is unbounded.
-func Mean(totals []Total, atLeast int, confidence float64) Interval {
-	var s Sample
-	for i, t := range totals {
-		if t.Weight > 0 {
-			s.Add(i, Sums{Term: t.Sum, Mass: t.Weight, Reward: t.Sum, Count: t.Weight})
-		}
-	}
-	if s.Units() < max(atLeast, 2) {
-		return Unbounded(s.Plain(confidence).Value.Mean)
-	}
-	return s.Catoni(confidence).Value
-}
-
 // Number is a figure that JSON shows as null if it is unknown or unbounded.
 type Number float64
 

@@ -10,26 +10,18 @@ import (
 	"github.com/ballast-bandits/ballast/robust"
 )
 
-func TestMeanOfEqualBatchesIsCatonis(t *testing.T) {
+func TestTheMeanOfEqualBatchesIsCatonis(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var totals []Total
+	var s Sample
 	var means []float64
-	for range 128 {
+	for i := range 128 {
 		mean := math.Exp(1.5 * random.NormFloat64())
-		totals, means = append(totals, Total{50 * mean, 50}, Total{}), append(means, mean)
+		s.Add(i, Sums{Term: 50 * mean, Mass: 50, Reward: 50 * mean, Count: 50})
+		means = append(means, mean)
 	}
 	want, err := robust.Mean(means, stat.StdDev(means, nil), Confidence)
-	if got := Mean(totals, 10, Confidence); err != nil || math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 1e-9 {
+	if got := s.Catoni(Confidence).Value; err != nil || math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 1e-9 {
 		t.Errorf("got %v, want %v (%v)", got, want, err)
-	}
-}
-
-func TestMeanOfFewBatchesIsUnbounded(t *testing.T) {
-	if got := Mean([]Total{{2, 1}, {10, 3}}, 3, Confidence); got.Bounded() || got.Mean != 3 || VerdictOn(got, 1, false) != Unknown {
-		t.Errorf("got %v", got)
-	}
-	if got := Mean(nil, 0, Confidence); got.Bounded() || !math.IsNaN(got.Mean) {
-		t.Errorf("got %v", got)
 	}
 }
 

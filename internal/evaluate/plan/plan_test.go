@@ -21,7 +21,7 @@ func planOn(t *testing.T, text []byte, config Config) (*Plan, error) {
 	if config.Clustered {
 		options.Cluster = "visitor"
 	}
-	log, err := logs.Open("-", options)
+	log, err := logs.Open([]string{"-"}, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
-// Models is the most models in one blend.
-const Models = 6
+// maxModels is the most models in one blend.
+const maxModels = 6
 
 const (
 	refitInterval = 8   // events
@@ -24,7 +24,7 @@ const (
 )
 
 // Vector holds a number for each model.
-type Vector [Models]float64
+type Vector [maxModels]float64
 
 // Dot returns vᵀw.
 func (v *Vector) Dot(w *Vector) (sum float64) {
@@ -64,8 +64,8 @@ type Blend struct {
 	Weights Vector
 
 	fitted      Vector // the weights before the gain
-	gram        [Models]Vector
-	body, tails [Models]evidence
+	gram        [maxModels]Vector
+	body, tails [maxModels]evidence
 	expected    Vector // the variance of the tails' sums, had tails come as often as usual
 	events      int
 }
@@ -111,7 +111,7 @@ func (b *Blend) Observe(s *Settings, o *Observation) {
 // sum is shrunk by the garrote, and so counts only once it is beyond chance.
 func (b *Blend) refit(s *Settings) {
 	var moments, variances Vector
-	for k := range Models {
+	for k := range maxModels {
 		body, tail := b.body[k], b.tails[k]
 		if tail.sum == 0 && body.sum == 0 {
 			continue
@@ -122,7 +122,7 @@ func (b *Blend) refit(s *Settings) {
 	}
 	w := &b.fitted
 	for range 2 {
-		for k := range Models {
+		for k := range maxModels {
 			w[k] = 0
 			if rest := moments[k] - b.gram[k].Dot(w); rest > 0 && b.gram[k][k] > running.SmallestWeight {
 				w[k] = min(garrote(rest, variances[k], s.Proof)*rest/b.gram[k][k], 1)
@@ -155,8 +155,8 @@ func (b *Blend) Total() (sum float64) {
 
 // Decay multiplies the weight of every observation by keep.
 func (b *Blend) Decay(keep float64) {
-	for k := range Models {
-		for j := range Models {
+	for k := range maxModels {
+		for j := range maxModels {
 			running.Fade(keep, &b.gram[k][j])
 		}
 		running.Fade(keep, &b.body[k].sum, &b.tails[k].sum)
@@ -168,8 +168,8 @@ func (b *Blend) Decay(keep float64) {
 func (b *Blend) Code(c *modelfile.Codec) {
 	c.Section("blend", 1, func(c *modelfile.Codec) {
 		c.Int(&b.events)
-		models := c.Len(Models, 8)
-		if !c.Require(models <= Models, "count of models") {
+		models := c.Len(maxModels, 8)
+		if !c.Require(models <= maxModels, "count of models") {
 			return
 		}
 		for k := range models {

@@ -10,8 +10,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
-// MaxDepth leaves room for the structure that a format puts round features.
-const MaxDepth = 2*feature.MaxDepth + 8
+// maxDepth leaves room for the structure that a format puts round features.
+const maxDepth = 2*feature.MaxDepth + 8
 
 // Scanner walks one line of JSON without building maps, which is where
 // encoding/json spends its time. The first error sticks, and ends all loops.
@@ -82,7 +82,7 @@ func (s *Scanner) sequence(opening, closing byte, what string, element func()) {
 		s.expected(what)
 		return
 	}
-	if s.depth++; s.depth > MaxDepth {
+	if s.depth++; s.depth > maxDepth {
 		s.Fail(fmt.Errorf("features are nested more than %d deep", feature.MaxDepth))
 	}
 	for first := true; s.Err == nil && !s.take(closing); first = false {

@@ -20,7 +20,7 @@ func FuzzScanner(f *testing.F) {
 		s.Reset(data)
 		got, err := s.Value(), s.End()
 		var want any
-		shallow := bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxDepth
+		shallow := bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= maxDepth
 		if json.Unmarshal(data, &want) == nil && utf8.Valid(data) && shallow && (err != nil || !reflect.DeepEqual(got, want)) {
 			t.Fatalf("got %v, %v; want %v", got, err, want)
 		}
