@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -64,6 +65,7 @@ func (s *Service) commitGroups(lane chan *write) {
 				return
 			}
 		}
+		runtime.Gosched() // calls that are ready to run can still join this group
 		for range min(len(lane), maxGroup) {
 			group = append(group, <-lane)
 		}
