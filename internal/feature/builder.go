@@ -118,7 +118,8 @@ func (b *Builder) Items() []Item {
 }
 
 // sort is a bucket sort on the keys' top bits, which are uniform. Equal keys
-// go in order of value, so that their sum does not depend on the input's order.
+// go in order of value and category, so that neither their sum nor its name
+// depends on the input's order.
 func (b *Builder) sort() {
 	n := len(b.added)
 	width := bits.Len(uint(n)) + 1
@@ -152,5 +153,5 @@ func compare(x, y *Item) int {
 	if x.Key != y.Key {
 		return cmp.Compare(x.Key, y.Key)
 	}
-	return cmp.Compare(x.Value, y.Value)
+	return cmp.Or(cmp.Compare(x.Value, y.Value), cmp.Compare(x.Category, y.Category))
 }

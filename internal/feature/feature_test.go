@@ -137,6 +137,17 @@ func TestCopiesGiveTheSameFeatures(t *testing.T) {
 	})
 }
 
+func TestAFeatureThatIsWrittenInTwoWaysKeepsOneName(t *testing.T) {
+	var first, second Builder
+	_ = first.Number("b=c", 1)
+	first.Category("b", "c")
+	second.Category("b", "c")
+	_ = second.Number("b=c", 1)
+	if !slices.Equal(first.Items(), second.Items()) {
+		t.Errorf("got %v and %v", first.Items(), second.Items())
+	}
+}
+
 func TestOrderDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var b Builder
