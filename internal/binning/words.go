@@ -24,6 +24,31 @@ func (s Set) Not() Set { return Set{^s[0], ^s[1]} }
 // And returns the bins that are in both.
 func (s Set) And(other Set) Set { return Set{s[0] & other[0], s[1] & other[1]} }
 
+// Or returns the bins that are in either.
+func (s Set) Or(other Set) Set { return Set{s[0] | other[0], s[1] | other[1]} }
+
+// All returns the bins that words tell apart. Bin 0 is one only if some of the
+// sample fell in it.
+func (c *Column) All() (all Set) {
+	for bin := range c.Bins() {
+		if bin > 0 || c.gaps {
+			all = all.With(bin)
+		}
+	}
+	return all
+}
+
+// CanDescribe reports whether a set is one that Describe takes.
+func (c *Column) CanDescribe(bins Set) bool {
+	runs := 0
+	for bin := 1; bin < c.Bins(); bin++ {
+		if bins.Has(bin) && (bin == 1 || !bins.Has(bin-1)) {
+			runs++
+		}
+	}
+	return runs <= 1 || !c.Ordered()
+}
+
 // Describe puts a set of the column's bins into words. If the column is
 // ordered, the bins other than 0 must be neighbours.
 func (c *Column) Describe(bins Set) string {

@@ -37,6 +37,7 @@ func Grow(scheme *binning.Scheme, rows []Row) *Tree {
 	all := light.all()
 	root := g.grow(all, g.firstSplit(all), maxDepth)
 	tree := &Tree{scheme: scheme}
+	tree.see(rows)
 	tree.setRoot(g.simplify(root, all))
 	return tree
 }
@@ -161,6 +162,7 @@ func (t *Tree) Confirm(rows []Row) {
 		return
 	}
 	plain := newTable(rows)
+	t.see(rows)
 	t.setRoot(confirm(t.root, plain, plain.lightlyClipped(), plain.all(), confirmMargin))
 }
 

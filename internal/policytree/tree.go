@@ -26,7 +26,7 @@ type Row struct {
 }
 
 // Rule gives an action, by its position among the scores, to the contexts that
-// meet a condition. Each context meets exactly one of a tree's rules.
+// meet a condition. Each context that a tree has seen meets exactly one of its rules.
 type Rule struct {
 	When   string
 	Action int
@@ -43,7 +43,8 @@ type Importance struct {
 type Tree struct {
 	scheme  *binning.Scheme
 	root    *node
-	regions []region // one for each rule
+	regions []region  // one for each rule
+	seen    [][]uint8 // the bins of the rows that it was grown and confirmed on
 }
 
 // node is a rule if it has no children.
@@ -100,8 +101,10 @@ func (t *Tree) Importances() []Importance {
 	var visit func(*node)
 	visit = func(n *node) {
 		if !n.isLeaf() {
-			byName[t.scheme.Columns[n.column].Name] += n.evidence
-			total += n.evidence
+			if t.uses(n.column) {
+				byName[t.scheme.Columns[n.column].Name] += n.evidence
+				total += n.evidence
+			}
 			visit(n.yes)
 			visit(n.no)
 		}

@@ -79,10 +79,82 @@ func TestRulesThatDifferInNothingButTheirSideAreJoined(t *testing.T) {
 		return &node{split: split{column: column, bins: first}, yes: yes, no: no}
 	}
 	leaf := func(action int) *node { return &node{action: action, share: 0.25} }
-	tree := new(Tree)
+	tree := treeOfTwoFeatures()
 	tree.setRoot(fork(0, fork(1, leaf(0), leaf(1)), fork(1, leaf(0), leaf(2))))
 	if len(tree.regions) != 3 || tree.regions[0].share != 0.5 || tree.RuleOf([]uint8{2, 1}) != 0 || tree.regions[tree.RuleOf([]uint8{2, 2})].action != 2 {
 		t.Errorf("%+v", tree.regions)
+	}
+}
+
+// treeOfTwoFeatures returns an empty tree that has seen each mix of their two categories.
+func treeOfTwoFeatures() *Tree {
+	var contexts []*feature.Set
+	for range 50 {
+		for _, x := range []string{"a", "b"} {
+			for _, y := range []string{"a", "b"} {
+				var b feature.Builder
+				b.Category("x", x)
+				b.Category("y", y)
+				contexts = append(contexts, b.Set())
+			}
+		}
+	}
+	tree := &Tree{scheme: binning.Fit(contexts, nil)}
+	for _, context := range contexts {
+		tree.see([]Row{{Bins: tree.scheme.Encode(context)}})
+	}
+	return tree
+}
+
+func TestAFeatureThatNoRuleUsesHasNoImportance(t *testing.T) {
+	fork := func(column int, yes, no *node) *node {
+		return &node{split: split{column, binning.Set{}.With(1), 1}, yes: yes, no: no}
+	}
+	tree := treeOfTwoFeatures()
+	tree.setRoot(fork(0, fork(1, &node{}, &node{action: 1}), fork(1, &node{}, &node{action: 1})))
+	if got := tree.Importances(); !slices.Equal(got, []Importance{{tree.scheme.Columns[1].Name, 1}}) {
+		t.Errorf("%+v", got)
+	}
+}
+
+// In each world the largest difference is not where the best action changes,
+// so the first split is one that the rules should not show.
+func TestRulesSayNothingTwice(t *testing.T) {
+	cities := []string{"Berlin", "Bonn", "Hamburg", "Lyon", "Nice", "Paris"}
+	for name, c := range map[string]struct {
+		scores func(age, city int) []float64
+		want   []string
+	}{
+		"neighbouring ranges": {
+			func(age, _ int) []float64 {
+				return [][]float64{{0, 1, -9}, {1, 0, -9}, {1, 0, 0}, {0, 0, 1}}[(age-20)/10]
+			},
+			[]string{"age <= 29: 1", "age > 29 and age <= 49: 0", "age > 49: 2"},
+		},
+		"a city and its country": {
+			func(_, city int) []float64 {
+				return [][]float64{{0, 1, -9}, {1, 0, -9}, {1, 0, -9}, {0, 0, 1}, {0, 0, 1}, {0, 0, 1}}[city]
+			},
+			[]string{"city = Berlin: 1", "country = DE and city != Berlin: 0", "country = FR: 2"},
+		},
+	} {
+		random := rand.New(rand.NewPCG(1, 2))
+		contexts, scores := make([]*feature.Set, 3000), make([][]float64, 3000)
+		for i := range contexts {
+			var b feature.Builder
+			age, city := 20+random.IntN(40), random.IntN(len(cities))
+			_ = b.Number("age", float64(age)) // which is finite
+			b.Category("country", []string{"DE", "FR"}[city/3])
+			b.Category("city", cities[city])
+			contexts[i], scores[i] = b.Set(), c.scores(age, city)
+		}
+		var got []string
+		for _, rule := range Describe(contexts, scores) {
+			got = append(got, fmt.Sprintf("%s: %d", rule.When, rule.Action))
+		}
+		if slices.Sort(got); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }
 
