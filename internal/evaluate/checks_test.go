@@ -207,3 +207,36 @@ func TestNotEnoughDataSaysHowMuchMore(t *testing.T) {
 		t.Errorf("%v: %s", more, report.Verdict)
 	}
 }
+
+// A bandit gives b to phones and c to the rest, which is best, and a to a
+// holdout. It hardly ever tries anything else.
+func TestABanditsLogNamesNoBestAmongWhatItSeldomTried(t *testing.T) {
+	for name, second := range map[string]string{"one measured": "", "two measured": "d"} {
+		text := csv(3, 4000, "device,action,probability,reward", func(r *rand.Rand) string {
+			device, action, probability, mean := "phone", "b", 0.5, 3.0
+			if r.IntN(2) == 0 {
+				device, action = "desktop", "c"
+			}
+			if r.IntN(2) == 0 {
+				action, mean = "a", 1
+				if second != "" {
+					if probability = 0.25; r.IntN(2) == 0 {
+						action, mean = second, 0.5
+					}
+				}
+			}
+			return fmt.Sprintf("%s,%s,%v,%.3f", device, action, probability, mean*logNormal(r, 0.7))
+		})
+		report := run(t, text, Config{})
+		said := report.BestAction()
+		if len(report.Unmeasured) != 2 || !strings.Contains(said, "cannot be told") || strings.Contains(said, "two best actions") || !report.Personalisation.Withheld {
+			t.Errorf("%s: %q, with %+v", name, said, report.Personalisation)
+		}
+		if two := report.BestTwo; (two != nil) != (second != "") || two != nil && (two.First != "always:a" || two.Second != "always:d") {
+			t.Errorf("%s: the best two are %+v", name, two)
+		}
+		if verdict := explain(t, text, Config{}).Verdict; !strings.Contains(verdict, "cannot be told") || strings.Contains(verdict, "two best actions") {
+			t.Errorf("%s: explain says %q", name, verdict)
+		}
+	}
+}

@@ -241,13 +241,19 @@ func (x *explainer) oneRule(e *Explanation, found findings) (judged []*finding) 
 		x.tidy(&best)
 	}
 	e.Answer = fmt.Sprintf("No rule was found that beats giving everyone %s.", best.action.name)
+	unmeasured := found.unmeasured()
 	switch {
 	case x.isConfounded():
 		best.lift, e.Answer = stats.Unbounded(best.lift.Mean), x.refusal()
+	case len(unmeasured) > 0:
+		e.Answer = "Who should get what cannot be told: " + tooLittleOn(unmeasured)
+		if best.isMeasured() {
+			e.Answer += fmt.Sprintf(" The rule shown, %s for everyone, is only the best of what it can measure.", best.action.name)
+		}
 	case x.distrustsContext():
 		e.Answer = fmt.Sprintf("No rules were sought, as the context cannot be trusted. The best single action is %s.", best.action.name)
 	}
-	e.Evidence = x.bestTwo(found).Sentence()
+	e.Evidence = x.bestTwo(found).sentence(len(unmeasured) > 0)
 	e.Rules, e.MeasuredRows = []Rule{{policytree.Everyone, best.action.name, 1, stats.Number(best.value.Mean), best.difference()}}, x.survey.rows
 	return []*finding{&best}
 }

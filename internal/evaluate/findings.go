@@ -88,6 +88,10 @@ func (f *finding) plays() float64 {
 
 func (f *finding) isSeldomPlayed() bool { return f.plays() < stats.MinEffectiveRows }
 
+// isMeasured reports whether the log did what the policy would often enough, and
+// in all contexts, for its value to be ranked.
+func (f *finding) isMeasured() bool { return !f.isSeldomPlayed() && !isLopsided(f.result) }
+
 func isLopsided(r ope.Result) bool {
 	return r.EffectiveRows >= stats.MinEffectiveRows && stats.Lopsided(r.MeanRatio, r.EffectiveRows, float64(r.Rows))
 }
@@ -157,6 +161,17 @@ type findings struct {
 	robustLogged bool
 }
 
+// unmeasured names the fixed actions that cannot be ranked. Any may be the best.
+func (found findings) unmeasured() []string {
+	names := []string{}
+	for _, f := range found.fixed {
+		if !f.isMeasured() {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
 func (r *replay) judgeAll() findings {
 	found := findings{baseline: r.judge(r.baseline, nil, 1)}
 	for _, e := range r.entries {
@@ -211,7 +226,7 @@ func (r *replay) reconcile(f, baseline *finding) {
 
 // byMerit orders findings: those with enough data first, and the best first.
 func (r *replay) byMerit(a, b *finding) int {
-	switch aKnown, bKnown := !a.isSeldomPlayed() && !isLopsided(a.result), !b.isSeldomPlayed() && !isLopsided(b.result); {
+	switch aKnown, bKnown := a.isMeasured(), b.isMeasured(); {
 	case aKnown && !bKnown:
 		return -1
 	case bKnown && !aKnown:

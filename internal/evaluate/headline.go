@@ -36,7 +36,11 @@ func (r *replay) headline(found findings) string {
 	}
 	baseline := Title(r.baseline.name)
 	if best := first(stats.Better); best != nil {
-		text := fmt.Sprintf("%s would have done better than %s: a lift of %s.", Title(best.name), baseline, best.difference().inWords())
+		subject := best.name
+		if subject == Logged {
+			subject = "The logged policy"
+		}
+		text := fmt.Sprintf("%s would have done better than %s: a lift of %s.", subject, baseline, best.difference().inWords())
 		if best.learns && len(r.suspects.Leaks) > 0 {
 			text += " That holds only if " + quoteAll(r.suspects.Leaks) + " can be known before deciding."
 		}
@@ -116,14 +120,30 @@ func (p *Personalisation) Sentence() string {
 	return "Personalising is not shown to pay: " + lift
 }
 
-// Sentence compares the two best actions.
-func (b *BestTwo) Sentence() string {
+// BestAction says what the log shows of which fixed action is the best.
+func (r *Report) BestAction() string {
+	if len(r.Unmeasured) == 0 {
+		return r.BestTwo.sentence(false)
+	}
+	return strings.TrimSpace("Which single action is best cannot be told: " + tooLittleOn(r.Unmeasured) + " " + r.BestTwo.sentence(true))
+}
+
+func tooLittleOn(unmeasured []string) string {
+	return "the log says too little about " + listFew(unmeasured) + "."
+}
+
+// sentence compares the two best actions, of all or of only some.
+func (b *BestTwo) sentence(ofSome bool) string {
 	if b == nil || b.Withheld {
 		return ""
 	}
 	var text strings.Builder
 	relation := map[stats.Verdict]string{stats.Better: "beats", stats.Worse: "loses to", stats.Same: "equals", stats.Unknown: "cannot be told apart from"}
-	fmt.Fprintf(&text, "Of the two best actions, %s %s %s: a difference of %s.", b.First, relation[b.Verdict], b.Second, b.inWords())
+	which := "the two best actions"
+	if ofSome {
+		which = "the two best that it can measure"
+	}
+	fmt.Fprintf(&text, "Of %s, %s %s %s: a difference of %s.", which, b.First, relation[b.Verdict], b.Second, b.inWords())
 	if b.MoreRows < hopeless*stats.Number(b.rows) {
 		fmt.Fprintf(&text, " If that is real, about %s more rows would show it.", report.Count(int(b.MoreRows)))
 	}

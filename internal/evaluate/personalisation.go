@@ -169,9 +169,19 @@ func (c *crossFit) observe(s *scene) (err error) {
 	return c.evaluation.AddAgainst(s.mixed(means).row(s.base(), c.weightLimit), s.always(best).row(s.base(), c.weightLimit))
 }
 
-func (c *crossFit) conclude(best *finding) *Personalisation {
+// isGuessedRival reports whether a fold's action to beat is one that the log never
+// tries in some contexts. Its value there is only the model's guess.
+func (c *crossFit) isGuessedRival(f *finding) bool {
+	return isLopsided(f.result) && slices.Contains(c.best, f.action.fixed)
+}
+
+func (c *crossFit) conclude(found findings) *Personalisation {
+	best := found.fixed[0]
 	if c.best == nil || c.distrustsContext() {
 		return &Personalisation{best.name, settled(c.distrustsContext())}
+	}
+	if slices.ContainsFunc(found.fixed, c.isGuessedRival) {
+		return &Personalisation{best.name, settled(true)}
 	}
 	f := c.judge(&entry{evaluation: c.evaluation}, best, 1)
 	if f.verdict == stats.Better && c.oriented(f.value.Mean-best.value.Mean) < 0 { // the folds chose a poor action to beat

@@ -33,6 +33,8 @@ type Report struct {
 	Warnings []string      `json:"warnings"`
 	// Unlisted counts the fixed actions that Config.Top leaves out of Policies.
 	Unlisted int `json:"unlisted_actions"`
+	// Unmeasured names the fixed actions that the log says too little about to rank.
+	Unmeasured []string `json:"unmeasured_actions"`
 	// Slots has each slot's own findings, if the rows are slots of pages.
 	Slots []Slot `json:"slots,omitempty"`
 }
@@ -88,7 +90,7 @@ func settled(withheld bool) Difference {
 	return (&finding{verdict: stats.Same}).difference()
 }
 
-// BestTwo compares the best fixed action with the next.
+// BestTwo compares the best of the measured fixed actions with the next.
 type BestTwo struct {
 	First  string `json:"first"`
 	Second string `json:"second"`
@@ -98,7 +100,7 @@ type BestTwo struct {
 
 // bestTwo returns nil if there are fewer.
 func (r *replay) bestTwo(found findings) *BestTwo {
-	if len(found.fixed) < 2 {
+	if len(found.fixed) < 2 || !found.fixed[1].isMeasured() {
 		return nil
 	}
 	first, second := found.fixed[0], found.fixed[1]
@@ -126,9 +128,9 @@ func (r *replay) report(folds *crossFit) *Report {
 	found := r.judgeAll()
 	report := &Report{Basis: r.basis(), Verdict: r.headline(found), Tail: r.survey.tail.Tail(), Decisive: []DecisiveRow{}, Warnings: []string{}}
 	if len(found.fixed) > 0 {
-		report.Personalisation = folds.conclude(found.fixed[0])
+		report.Personalisation = folds.conclude(found)
 	}
-	report.BestTwo = r.bestTwo(found)
+	report.BestTwo, report.Unmeasured = r.bestTwo(found), found.unmeasured()
 	for _, f := range found.all {
 		if slices.Index(found.fixed, f) >= r.config.Top && f != found.baseline {
 			report.Unlisted++

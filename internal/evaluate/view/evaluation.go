@@ -47,7 +47,7 @@ func (v Evaluation) unlisted() string {
 // WriteText writes the findings for a terminal.
 func (v Evaluation) WriteText(w io.Writer) error {
 	err := report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(func(name string) string { return name }),
-		[]string{v.Verdict, v.BestTwo.Sentence(), v.Personalisation.Sentence(), v.unlisted(), v.tailText(v.Tail)}, v.Warnings)
+		[]string{v.Verdict, v.BestAction(), v.Personalisation.Sentence(), v.unlisted(), v.tailText(v.Tail)}, v.Warnings)
 	return errors.Join(err, v.writeSlots(w))
 }
 
@@ -61,7 +61,7 @@ func label(policy string) string {
 
 // Page returns the findings as a page.
 func (v Evaluation) Page() report.Page {
-	answer := []string{v.Verdict, v.BestTwo.Sentence(), v.Personalisation.Sentence()}
+	answer := []string{v.Verdict, v.BestAction(), v.Personalisation.Sentence()}
 	if rest, ok := strings.CutPrefix(v.Verdict, "default "); ok {
 		answer[0] = "Ballast's learner, which chooses by the context, " + rest
 	}
