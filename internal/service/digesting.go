@@ -1,7 +1,9 @@
 package service
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/service/digest"
@@ -50,10 +52,87 @@ func (g *digesting) take(e *step) {
 	case e.Kind == store.OutcomeEntry:
 		g.digest.Add(e.digested())
 	case e.Kind == store.CorrectionEntry:
-		d := e.digested()
-		d.Reward = &e.correction.To
-		g.digest.Revise(d, e.correction.From)
+		e.applyCorrection(g.digest)
 	}
+}
+
+func (e *step) applyCorrection(to *digest.Digest) {
+	d := e.digested()
+	d.Reward = &e.correction.To
+	to.Revise(d, e.correction.From)
+}
+
+func (e *step) revertCorrection(in *digest.Digest) {
+	d := e.digested()
+	d.Reward = e.correction.From
+	in.Revise(d, &e.correction.To)
+}
+
+// rollBackDigest gives the digest the corrections that stand after the rollback
+// at an entry. Each was made on top of those that stood then, so the undone are
+// reverted from the newest back, and then any that stand again are applied in
+// order. After an error the digest is as it was.
+func (f *follower) rollBackDigest(sequence int64) error {
+	b := f.bandit
+	ctx, cancel := context.WithTimeout(b.life, modelTimeout)
+	defer cancel()
+	row, err := f.store.Bandit(ctx, b.name)
+	if err != nil {
+		return err
+	} else if row.ID != b.id {
+		return store.ErrNotFound
+	}
+	before, after := row.Rollbacks.Before(sequence), row.Rollbacks.Before(sequence+1)
+	changed, err := f.store.Corrections(ctx, b.id, after.Reach(), sequence)
+	changed = slices.DeleteFunc(changed, func(c int64) bool { return before.Undid(c) == after.Undid(c) })
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+	revised, err := b.digest.digest.Clone()
+	if err != nil {
+		return err
+	}
+	undone, restored := slices.DeleteFunc(slices.Clone(changed), before.Undid), slices.DeleteFunc(changed, after.Undid)
+	slices.Reverse(undone)
+	if err := f.eachCorrection(undone, func(e *step) { e.revertCorrection(revised) }); err != nil {
+		return err
+	}
+	if err := f.eachCorrection(restored, func(e *step) { e.applyCorrection(revised) }); err != nil {
+		return err
+	}
+	b.digest.restore(revised, b.digest.sequence)
+	return nil
+}
+
+// eachCorrection calls use with those entries, in the order given. It passes
+// over any that retention has removed, as their lines have left the export too.
+func (f *follower) eachCorrection(sequences []int64, use func(*step)) error {
+	b := f.bandit
+	for len(sequences) > 0 {
+		page := sequences[:min(len(sequences), pageEntries)]
+		ctx, cancel := context.WithTimeout(b.life, readTimeout)
+		entries, err := f.store.EntriesAt(ctx, b.id, page)
+		if cancel(); err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			err := f.withRoomFor(b.life, &entry.Decision, func() error {
+				e, err := f.prepareStep(b.life, b.id, entry)
+				if err == nil && e.unreadable == nil {
+					use(e)
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if len(entries) > 0 { // large ones end a page early
+			page = page[:slices.Index(page, entries[len(entries)-1].Sequence)+1]
+		}
+		sequences = sequences[len(page):]
+	}
+	return nil
 }
 
 // digested is the entry's decision as the digest takes it, with the holdout's

@@ -128,6 +128,11 @@ func (f *follower) take(e *step) error {
 	}
 	f.bulky = f.bulky || e.Decision.Size > bulkyDecision || e.policy != nil
 	if e.Sequence > b.digest.sequence {
+		if e.Kind == store.RollbackEntry {
+			if err := f.rollBackDigest(e.Sequence); err != nil {
+				return err
+			}
+		}
 		b.digest.take(e)
 	}
 	if e.Sequence > b.fold.sequence {

@@ -78,18 +78,95 @@ func TestTheHeadlineAndTheExportAgreeAfterRefunds(t *testing.T) {
 	})
 }
 
-func TestAHeldOutBackendIsNotTheBestForBeingMeasured(t *testing.T) {
-	s := open(t, storetest.SQLite(t))
-	s.configure("shop", `{"default_reward":"drop","minimize":true,"baseline":"slow","holdout":0.9}`)
-	s.each(2500, func(n int) {
-		d, err := s.Service.Decide(t.Context(), "shop", service.Request{Actions: []byte(`["fast","fair","poor","slow"]`)})
-		if err != nil {
-			t.Error(err)
+func TestTheFiguresAndTheExportAgreeAfterRollbacks(t *testing.T) {
+	for name, fallback := range map[string]string{"defaulted": "1", "dropped": `"drop"`} {
+		t.Run(name, func(t *testing.T) {
+			storetest.Each(t, func(t *testing.T, location string) {
+				s := open(t, location).replica(service.Options{Seed: 1})
+				s.configure("shop", `{"default_reward":`+fallback+`,"reward_window":"1m","aggregate":"sum","late_rewards":"learn",
+					"baseline":"a","holdout":0.3,"min_exploration":1}`)
+				const decisions = 300 // more than a page of corrections
+				s.each(decisions, func(n int) {
+					if _, err := s.Service.Decide(t.Context(), "shop", service.Request{ID: fmt.Sprint(n), Actions: []byte(`["a","b"]`)}); err != nil {
+						t.Error(err)
+					}
+					if n%3 > 0 {
+						s.reward(fmt.Sprint(n), "order", float64(10+n%7))
+					}
+				})
+				s.wait(time.Hour)
+				correct := func(id string, every int, value float64) (head int64) {
+					s.each(decisions/every, func(n int) { s.reward(fmt.Sprint(n*every), id, value) })
+					s.wait(0)
+					status, err := s.Service.Status(t.Context(), "shop")
+					s.ok(err)
+					return status.Head
+				}
+				rollBack := func(to int64) {
+					_, err := s.Service.Rollback(t.Context(), "shop", service.Point{Sequence: to})
+					s.ok(err)
+					s.wait(0)
+					s.agreesWithExport()
+				}
+				sound := correct("refund", 10, -4)
+				wrong := correct("in cents", 1, -700)
+				correct("again", 2, 9000)
+				rollBack(sound)
+				mended := correct("in dollars", 5, -7)
+				rollBack(wrong) // which undoes the first rollback
+				rollBack(mended)
+				s.replica(service.Options{}).agreesWithExport()
+			})
+		})
+	}
+}
+
+// agreesWithExport checks the digest's means against those of the export's lines.
+func (s site) agreesWithExport() {
+	s.Helper()
+	s.await(func(status service.Status) bool { return status.Lag == 0 })
+	totals, counts := map[string]float64{}, map[string]float64{}
+	lines, err := s.Service.Export(s.Context(), "shop", service.Range{})
+	s.ok(err)
+	s.ok(lines.Each(s.Context(), func(line service.Logged) error {
+		if line.Reward != nil {
+			for _, figure := range []string{"all", fmt.Sprint("held out: ", line.HeldOut), "chosen: " + line.Actions[line.Chosen].ID} {
+				totals[figure], counts[figure] = totals[figure]+*line.Reward, counts[figure]+1
+			}
 		}
-		s.reward(d.ID, "", float64(100+100*d.Index+n%10))
-	})
-	s.wait(0)
-	s.shows("", "Lift over the holdout, per decision -", " better -", "lower is better", "!slow best fixed", "!Always slow", "!slow for everyone")
+		return nil
+	}))
+	overview, err := s.Service.Overview(s.Context(), "shop", 0)
+	s.ok(err)
+	found := overview.Period.Findings(false)
+	shown := map[string]float64{"all": found.Mean.Mean, "held out: true": overview.Holdout.HeldOut.Mean, "held out: false": overview.Holdout.Treated.Mean}
+	for _, a := range found.Actions {
+		shown["chosen: "+a.Name] = a.WhenChosen.Mean
+	}
+	for figure, total := range totals {
+		if want := total / counts[figure]; !(math.Abs(shown[figure]-want) < 1e-6) {
+			s.Errorf("%s: the mean is %v, and the export's %v", figure, shown[figure], want)
+		}
+	}
+}
+
+func TestAHeldOutBackendIsNotTheBestForBeingMeasured(t *testing.T) {
+	s := open(t, storetest.SQLite(t)).replica(service.Options{Seed: 1})
+	s.configure("shop", `{"default_reward":"drop","minimize":true,"baseline":"slow","holdout":0.9}`)
+	// A wave is decided before any of it is learned, so the first tries each backend
+	// about 200 times. The model needs that many to believe costs so far from the usual.
+	for _, size := range []int{8000, 1000} {
+		wave := make([]service.Decision, size)
+		s.each(len(wave), func(n int) {
+			var err error
+			if wave[n], err = s.Service.Decide(t.Context(), "shop", service.Request{Actions: []byte(`["fast","fair","poor","slow"]`)}); err != nil {
+				t.Error(err)
+			}
+		})
+		s.each(len(wave), func(n int) { s.reward(wave[n].ID, "", float64(100+100*wave[n].Index+n%10)) })
+		s.wait(0)
+	}
+	s.shows("", "Lift over the holdout, per decision -", " better -", "lower is better", "!slow best fixed", "!Always slow", "fast for everyone")
 }
 
 func TestItSaysWhatItPrefersForWhom(t *testing.T) {

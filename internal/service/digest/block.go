@@ -92,6 +92,15 @@ func (m *moments) merge(other moments) {
 	m.weightSquares += other.weightSquares
 }
 
+// remove takes out one of the values.
+func (m *moments) remove(weight, value float64) {
+	if m.weight-weight <= 1e-9*m.weight { // it was the last, but for rounding
+		*m = moments{}
+		return
+	}
+	m.merge(moments{weight: -weight, weightSquares: -weight * weight, mean: value})
+}
+
 // revise replaces one of the values.
 func (m *moments) revise(weight, from, to float64) {
 	was := m.mean

@@ -33,6 +33,16 @@ func (d *Digest) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Clone returns a copy that shares no memory with d.
+func (d *Digest) Clone() (*Digest, error) {
+	text, err := d.MarshalText()
+	if err != nil {
+		return nil, err
+	}
+	clone := new(Digest)
+	return clone, clone.UnmarshalText(text)
+}
+
 func (d *Digest) code(c *modelfile.Codec) {
 	layout := version
 	if c.Int(&layout); !c.Require(layout >= 1 && layout <= version, "version: upgrade Ballast") {

@@ -60,6 +60,19 @@ func (d *Decision) weight() float64 { return cmp.Or(d.Weight, 1) }
 // importance is its weight in an estimate for the chosen action.
 func (d *Decision) importance() float64 { return d.weight() * min(1/d.Probability, maxRatio) }
 
+// square is the squared importance to be expected for an action on offer, which
+// is known before the draw. The real one would look best just when the rare
+// plays that matter most are missing.
+func (d *Decision) square(action int) float64 {
+	switch {
+	case len(d.Probabilities) == 0 && action == d.Chosen:
+		return d.importance() * d.importance()
+	case len(d.Probabilities) > 0 && d.Probabilities[action] > never:
+		return d.weight() * d.weight() / d.Probabilities[action]
+	}
+	return 0
+}
+
 // explores reports whether it tells what the bandit earns, and what other actions
 // would have.
 func (d *Decision) explores() bool { return d.Probability > 0 && !d.HeldOut }
@@ -116,14 +129,7 @@ func (d *Digest) score(b *block, decision *Decision, chosen int) {
 	}
 	unfollowed := 0
 	for i := range decision.Actions {
-		// The square to be expected is known before the draw. The real one would
-		// look best just when the rare plays that matter most are missing.
-		square := 0.0
-		if len(decision.Probabilities) == 0 && i == decision.Chosen {
-			square = importance * importance
-		} else if len(decision.Probabilities) > 0 && decision.Probabilities[i] > never {
-			square = weight * weight / decision.Probabilities[i]
-		}
+		square := decision.square(i)
 		b.uniform.squares += share * share * square
 		if slot := d.roster.offer(decision.Actions[i].ID); slot >= 0 {
 			t := b.action(slot)
@@ -137,9 +143,15 @@ func (d *Digest) score(b *block, decision *Decision, chosen int) {
 }
 
 // Revise corrects the reward of a decision that was added, from before to
-// decision.Reward, in the period of its deciding. before is nil if it had been
-// dropped. Sequence is the place in the log of the correction.
+// decision.Reward, in the period of its deciding. Either, but not both, is nil
+// for a decision that is dropped. Sequence is the place in the log of the correction.
 func (d *Digest) Revise(decision Decision, before *float64) {
+	if decision.Reward == nil {
+		decision.Reward = new(0.0)
+		d.Revise(decision, before)
+		d.unscore(&decision)
+		return
+	}
 	if before == nil {
 		if b := d.find(decision.Time, 0); b != nil {
 			d.score(b, &decision, d.roster.slot(decision.Actions[decision.Chosen].ID))
@@ -169,17 +181,57 @@ func (d *Digest) Revise(decision Decision, before *float64) {
 		b.uniform.played.reward += importance / float64(len(decision.Actions)) * change
 	}
 	for i := range decision.Actions {
-		slot := d.roster.slot(decision.Actions[i].ID)
-		if slot < 0 || d.roster.members[slot].late && b.tally(slot) == (tally{}) {
-			continue // it was not followed then
+		t := d.followed(b, decision.Actions[i].ID)
+		if t == nil {
+			continue
 		}
-		t := b.action(slot)
 		if importance > 0 {
 			t.offered.reward += weight * change
 		}
 		if i == decision.Chosen {
 			t.chosen.reward += weight * change
 			t.played.reward += importance * change
+		}
+	}
+}
+
+// followed returns an action's tally in a block, or nil if it was not followed then.
+func (d *Digest) followed(b *block, id string) *tally {
+	slot := d.roster.slot(id)
+	if slot < 0 || d.roster.members[slot].late && b.tally(slot) == (tally{}) {
+		return nil
+	}
+	return b.action(slot)
+}
+
+// unscore is the inverse of score, for a decision whose reward is 0.
+func (d *Digest) unscore(decision *Decision) {
+	weight := decision.weight()
+	b := d.find(decision.Time, weight)
+	if b == nil {
+		return
+	}
+	d.tail.Remove(0)
+	d.trial.remove(decision)
+	b.rewards.remove(weight, 0)
+	if t := d.followed(b, decision.Actions[decision.Chosen].ID); t != nil {
+		t.chosen.weight -= weight
+	}
+	if !decision.explores() {
+		return
+	}
+	share, importance := 1/float64(len(decision.Actions)), decision.importance()
+	b.uniform.offered.weight -= weight
+	b.uniform.played.weight -= share * importance
+	for i := range decision.Actions {
+		square := decision.square(i)
+		b.uniform.squares -= share * share * square
+		if t := d.followed(b, decision.Actions[i].ID); t != nil {
+			t.offered.weight -= weight
+			t.squares -= square
+			if i == decision.Chosen {
+				t.played.weight -= importance
+			}
 		}
 	}
 }

@@ -352,3 +352,27 @@ func BenchmarkAdd(b *testing.B) {
 		})
 	}
 }
+
+func TestTakingBackALateRewardRestoresTheFigures(t *testing.T) {
+	decisions := cycle(4000)
+	for i := 0; i < len(decisions); i += 7 {
+		decisions[i].Reward = nil
+	}
+	d := digestOf(decisions)
+	want := d.Latest(0, past).Findings(false)
+	for _, decision := range decisions {
+		late := decision
+		late.Reward = new(1000.0)
+		d.Revise(late, decision.Reward)
+		d.Revise(decision, late.Reward)
+	}
+	got := d.Latest(0, past).Findings(false)
+	near(t, "the mean's bound", got.Mean.High, want.Mean.High)
+	near(t, "the lift over uniform play", got.Uniform.Lift.Mean, want.Uniform.Lift.Mean)
+	near(t, "its effective decisions", got.Uniform.Effective, want.Uniform.Effective)
+	near(t, "the largest reward", got.Largest[0].Reward, want.Largest[0].Reward)
+	for i, a := range want.Actions {
+		near(t, "always "+a.Name, got.Actions[i].Always.Value.Mean, a.Always.Value.Mean)
+		near(t, "its effective decisions", got.Actions[i].Always.Effective, a.Always.Effective)
+	}
+}

@@ -77,6 +77,15 @@ func (t *trial) revise(d *Decision, before float64) {
 	}
 }
 
+// remove takes out a decision whose reward is 0. Its unit stays, since that may
+// have other decisions.
+func (t *trial) remove(d *Decision) {
+	if t.covers(d) && len(t.groups) > 0 && !d.ByUnit {
+		g, arm, _ := t.locate(d)
+		g[arm].units.count--
+	}
+}
+
 func nonZero(reward float64) int {
 	if reward == 0 {
 		return 0
