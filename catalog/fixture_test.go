@@ -58,35 +58,39 @@ func TestVersion1GivesTheEstimatesThatItGave(t *testing.T) {
 	}
 }
 
-// Each fixture learned a few outcomes that do not depend on its choices.
 func TestEveryPolicyLoadsVersion2(t *testing.T) {
-	const rounds = 9
 	for _, s := range subjects() {
 		if s.name == catalog.Default {
 			continue
 		}
-		t.Run(s.label, func(t *testing.T) {
-			fresh := s.fresh(t)
-			for number := range rounds {
-				r, index := s.round(number), number%3
-				if err := fresh.Learn(ballast.Outcome{Context: r.context, Action: r.actions[index], Reward: r.means[index]}); err != nil {
-					t.Fatal(err)
-				}
-			}
-			if *update {
-				if err := ballast.SaveFile("testdata/v2-"+s.label+".model", fresh); err != nil {
-					t.Fatal(err)
-				}
-			}
+		t.Run(s.label, func(t *testing.T) { checkVersion2(t, s, "v2-"+s.label, 9) })
+		if strings.HasSuffix(s.label, "-named") { // past the warm-up of the shared fit
+			t.Run(s.label+"-centred", func(t *testing.T) { checkVersion2(t, s, "v2-"+s.name+"-centred", 70) })
+		}
+	}
+}
 
-			model, r := loadFixture(t, "v2-"+s.label), s.round(100)
-			if model.Name != s.name {
-				t.Errorf("loaded %s", model.Name)
-			}
-			checkEstimates(t, model.Policy, r, must(fresh.Estimate(r.context, r.actions))(t))
-			if got, want := s.play(t, model.Policy, rounds, 30), s.play(t, fresh, rounds, 30); !slices.Equal(got, want) {
-				t.Errorf("it went on to choose %v, want %v", got, want)
-			}
-		})
+// checkVersion2 loads a fixture that learned so many outcomes, which do not depend on its choices.
+func checkVersion2(t *testing.T, s subject, fixture string, rounds int) {
+	fresh := s.fresh(t)
+	for number := range rounds {
+		r, index := s.round(number), number%3
+		if err := fresh.Learn(ballast.Outcome{Context: r.context, Action: r.actions[index], Reward: r.means[index]}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if *update {
+		if err := ballast.SaveFile("testdata/"+fixture+".model", fresh); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	model, r := loadFixture(t, fixture), s.round(100)
+	if model.Name != s.name {
+		t.Errorf("loaded %s", model.Name)
+	}
+	checkEstimates(t, model.Policy, r, must(fresh.Estimate(r.context, r.actions))(t))
+	if got, want := s.play(t, model.Policy, rounds, rounds+21), s.play(t, fresh, rounds, rounds+21); !slices.Equal(got, want) {
+		t.Errorf("it went on to choose %v, want %v", got, want)
 	}
 }

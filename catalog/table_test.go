@@ -47,6 +47,34 @@ func TestThePapersPoliciesLearnATableAfterAWildFirstReward(t *testing.T) {
 	}
 }
 
+// Each of 20 hints meets each of 20 queries about twice, and what a query takes,
+// which is far from 0, dwarfs what a hint adds.
+func TestThePapersPoliciesLearnAShortTableOfManyActions(t *testing.T) {
+	const rounds, size = 800, 20
+	hints := make([]ballast.Action, size)
+	for i := range hints {
+		hints[i].ID = strconv.Itoa(i)
+	}
+	for _, name := range measuringPolicies {
+		policy := must(catalog.New(name, must(catalog.Lookup(name))(t).Narrow(catalog.Config{Horizon: rounds, Minimize: true})))(t)
+		r, late := rand.New(rand.NewPCG(1, 2)), 0.0
+		for round := range rounds {
+			query := r.IntN(size)
+			d := must(policy.Decide(ballast.Features{"query": strconv.Itoa(query)}, hints))(t)
+			extra := float64(d.Index) / (size - 1)
+			if err := policy.Learn(d.Outcome(1000 + float64(query) + extra + 0.1*r.NormFloat64())); err != nil {
+				t.Fatal(err)
+			}
+			if round >= rounds*3/4 {
+				late += extra / 0.5 / (rounds / 4)
+			}
+		}
+		if t.Logf("%s: late regret is %.2f of uniform play's", name, late); late > 0.5 {
+			t.Fail()
+		}
+	}
+}
+
 func TestTheRewardsUnitChangesNoChoice(t *testing.T) {
 	for _, name := range append(slices.Clone(measuringPolicies), "oful", "tofu", "weighted-oful") {
 		small, _ := playTable(t, name, 150, 0x1p-20, 1)

@@ -66,6 +66,10 @@ func measuresUnit(class Class) bool {
 	return ok && c.ball == 0
 }
 
+// isCentred reports whether a class's blocks can learn the rewards less a linear
+// fit that they share.
+func isCentred(class Class) bool { return kindOf(class) == linearKind && measuresUnit(class) }
+
 // isSmooth reports whether a class's sets are smoothSets.
 func isSmooth(class Class) bool {
 	_, ok := class.(*familyClass)

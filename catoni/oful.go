@@ -10,16 +10,23 @@ import (
 type oful struct {
 	constants
 	ladders
+	// share gives the share of β in the bonus of a centred block, which has one from
+	// its first sample on. It is nil for other blocks.
+	share func() float64
 }
 
-func newOFUL(c constants) *oful {
+func newOFUL(c constants, share func() float64) *oful {
 	return &oful{c, newLadders(func(block int) []*level {
 		return []*level{{block: block, set: c.newSet(c.lambda), radius: c.radius}}
-	})}
+	}), share}
 }
 
 func (o *oful) optimism(at place, sign float64) float64 {
-	return o.levels(at.block)[0].set.Extreme(at.point, sign)
+	if o.share == nil {
+		return o.levels(at.block)[0].set.Extreme(at.point, sign)
+	}
+	mean, doubt := o.predict(at)
+	return sign*mean + o.share()*o.radius*doubt
 }
 
 func (o *oful) probabilities(offer []place, sign float64) []float64 {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
@@ -24,7 +26,8 @@ type Policy struct {
 
 	mu      sync.RWMutex
 	layout  design.Blocks
-	classes []Class // one for each block
+	classes []Class     // one for each block
+	shared  *centre.Fit // the history's rewards are less this; nil if they are not centred
 	history []sample
 	kept    int // bytes of history
 	gauge   scale.Gauge
@@ -60,6 +63,7 @@ type learner interface {
 //
 // Under the practical constants, with [Linear], [Kernel], [Logistic] or
 // [LogLinear], an action with an id and no features has confidence sets of its own.
+// With Linear(0) they hold only how it differs from a fit that all actions share.
 func New(algorithm Algorithm, class Class, options Options) (*Policy, error) {
 	if err := cmp.Or(options.check(algorithm), checkClass(class)); err != nil {
 		return nil, err
@@ -72,6 +76,9 @@ func New(algorithm Algorithm, class Class, options Options) (*Policy, error) {
 			linear.ball = cmp.Or(linear.ball, 1)
 		}
 	}
+	if isCentred(p.classes[0]) {
+		p.shared, p.layout.Centred = new(centre.Fit), true
+	}
 	p.stream.Seed(options.Seed)
 	return p, nil
 }
@@ -80,11 +87,23 @@ func (p *Policy) newLearner(size size) learner {
 	c := p.options.constants(p.algorithm, p.classes[0], size)
 	switch {
 	case !p.algorithm.hasLevels():
-		return newOFUL(c)
+		return newOFUL(c, p.optimism())
 	case p.hasGuide():
-		return newVACB(c, newOFUL(Options{Horizon: p.options.Horizon}.constants(OFUL, p.classes[0], size)))
+		return newVACB(c, newOFUL(Options{Horizon: p.options.Horizon}.constants(OFUL, p.classes[0], size), p.optimism()))
 	}
 	return newVACB(c, nil)
+}
+
+// optimism returns what gives the share of β in a bonus, or nil to take the
+// confidence set as it is.
+func (p *Policy) optimism() func() float64 {
+	if !p.shared.Started() {
+		return nil
+	}
+	if _, stated := p.options.Params[Radius]; stated {
+		return func() float64 { return 1 }
+	}
+	return func() float64 { return p.shared.Optimism(len(p.classes)-1, p.options.Horizon) }
 }
 
 func (p *Policy) hasGuide() bool {
@@ -141,9 +160,13 @@ func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]
 	if err != nil {
 		return nil, err
 	}
+	common, err := p.shared.At(context)
+	if err != nil {
+		return nil, err
+	}
 	means := make([]float64, len(offer))
 	for i, at := range offer {
-		means[i] = heaviest(learner.levels(at.block)).set.Estimate(at.point)
+		means[i] = common + heaviest(learner.levels(at.block)).set.Estimate(at.point)
 	}
 	return means, nil
 }
@@ -201,26 +224,62 @@ func (p *Policy) Learn(outcome ballast.Outcome) error {
 	if p.kept >= design.MaxHistory {
 		return design.ErrHistoryFull
 	}
+	psi, admitContext, err := p.shared.Vector(outcome.Context)
+	if err != nil {
+		return fmt.Errorf("context: %w", err)
+	}
 	block, class := p.blockOf(outcome.Action)
 	x, err := admit(class, outcome.Context, outcome.Action)
 	if err != nil {
 		return fmt.Errorf("action: %w", err)
 	}
-	if s.place = (place{block, x}); block == len(p.classes) {
+	if block == len(p.classes) {
 		p.layout.Add(outcome.Action.ID)
 		p.classes = append(p.classes, class)
 	}
-	p.history, p.kept = append(p.history, s), p.kept+design.SampleBytes(x)
-	if p.gauge.AddReward(s.reward); s.variance == unstated && p.learner != nil {
-		mean, doubt := p.learner.predict(s.place)
-		p.gauge.AddResidual(s.reward-mean, doubt)
+	admitContext()
+	raw := centre.Sample{Block: block, Point: x, Context: psi, Reward: s.reward, Variance: s.variance, Weight: s.count}
+	if p.learn(raw); p.shared != nil && !p.shared.Started() {
+		p.warmUp(raw)
 	}
+	return nil
+}
+
+// warmUp holds a sample for the shared fit. After the last one it learns them all
+// again, centred, unless no action has a block of its own.
+func (p *Policy) warmUp(latest centre.Sample) {
+	held := p.shared.Hold(latest)
+	if held == nil {
+		return
+	}
+	if len(p.classes) == 1 {
+		p.shared, p.layout.Centred = nil, false
+		return
+	}
+	p.history, p.kept, p.gauge, p.size, p.learner = nil, 0, scale.Gauge{}, size{}, nil
+	for _, s := range held {
+		p.learn(s)
+	}
+}
+
+// learn centres a sample, and adds it to the history.
+func (p *Policy) learn(raw centre.Sample) {
+	reward, share := p.shared.Residual(raw)
+	s := sample{place{raw.Block, raw.Point}, reward, raw.Variance, max(raw.Weight*share, math.SmallestNonzeroFloat64)}
+	p.history, p.kept = append(p.history, s), p.kept+design.SampleBytes(s.point)
+	p.gauge.AddReward(reward * math.Sqrt(share))
+	var mean, doubt float64
+	if p.learner != nil && (s.variance == unstated || p.shared.Started()) {
+		if mean, doubt = p.learner.predict(s.place); s.variance == unstated {
+			p.gauge.AddResidual((reward-mean)*math.Sqrt(share), doubt)
+		}
+	}
+	p.shared.Learn(raw, mean)
 	if p.resize(s) || p.learner == nil {
 		p.relearn()
 	} else {
 		p.learner.learn(s)
 	}
-	return nil
 }
 
 // relearn runs through the history with the constants for the present size.

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
@@ -107,6 +108,9 @@ func (p *Policy) code(c *modelfile.Codec) {
 		p.layout.Code(c)
 		p.gauge.Code(c)
 		p.size.code(c)
+	}
+	if p.layout.Centred && c.Require(isCentred(p.classes[0]), "shared fit") {
+		centre.Code(c, &p.shared, p.layout.Len())
 	}
 	for block := range p.layout.Len() {
 		if block == len(p.classes) {

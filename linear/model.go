@@ -50,7 +50,7 @@ func (m *Model) Theta() []float64 { return slices.Clone(m.theta) }
 // Scores returns, for each action φ, the most that ⟨φ, θ⟩ can be within the
 // confidence set, or −⟨φ, θ⟩ when minimizing. Play one of the highest.
 func (m *Model) Scores(actions [][]float64) ([]float64, error) {
-	score, err := m.scorer()
+	score, err := m.scorer(1)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,10 @@ func (m *Model) Scores(actions [][]float64) ([]float64, error) {
 	return scores, nil
 }
 
-// scorer returns line 3's maximum over θ as a function of φ.
-func (m *Model) scorer() (func(phi []float64) float64, error) {
-	sign := 1.0
+// scorer returns line 3's maximum over θ as a function of φ, for a radius of
+// optimism·β.
+func (m *Model) scorer(optimism float64) (func(phi []float64) float64, error) {
+	sign, radius := 1.0, optimism*m.radius()
 	if m.options.Minimize {
 		sign = -1
 	}
@@ -75,10 +76,10 @@ func (m *Model) scorer() (func(phi []float64) float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		set := ellipsoid.NewInBall(axes, m.options.Ridge, m.theta, m.radius(), m.options.Ball) // (2.2)
+		set := ellipsoid.NewInBall(axes, m.options.Ridge, m.theta, radius, m.options.Ball) // (2.2)
 		return func(phi []float64) float64 { return set.Support(phi, sign) }, nil
 	}
-	radius, work := m.radius(), make([]float64, len(m.theta))
+	work := make([]float64, len(m.theta))
 	return func(phi []float64) float64 { return sign*m.mean(phi) + radius*m.width(phi, work) }, nil
 }
 

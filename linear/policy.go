@@ -2,10 +2,12 @@ package linear
 
 import (
 	"cmp"
+	"math"
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
@@ -21,7 +23,8 @@ import (
 // Under the practical constants, an action with an id and no features has a
 // model of its own, with its own 256 terms. The rewards' unit is measured unless
 // Ball, Ridge, Sigma, SigmaMin or Moment is given, and so is the noise's variance
-// unless the outcome or [Options.Variance] gives it.
+// unless the outcome or [Options.Variance] gives it. With a measured unit, such
+// models learn only how their action differs from a fit that all actions share.
 type Policy struct {
 	given  Options // without defaults
 	blank  *Model  // of an action that is yet to be learned
@@ -30,6 +33,7 @@ type Policy struct {
 	mu     sync.RWMutex
 	layout design.Blocks
 	blocks []block
+	shared *centre.Fit // the blocks learn the rewards less this; nil if they are not centred
 	gauge  scale.Gauge
 	unit   float64 // the models' rewards are multiples of it
 }
@@ -44,6 +48,9 @@ func New(options Options) (*Policy, error) {
 	p := &Policy{given: options, layout: design.Blocks{Split: !options.Theory}}
 	if err := p.start(); err != nil {
 		return nil, err
+	}
+	if options.measuresUnit() {
+		p.shared, p.layout.Centred = new(centre.Fit), true
 	}
 	p.stream.Seed(options.Seed)
 	return p, nil
@@ -72,14 +79,30 @@ func (p *Policy) locate(vectors *design.Design, action ballast.Action) (b block,
 	return b, number, phi, err
 }
 
-// Estimate returns ⟨φ, θ⟩ for each action.
+// Estimate returns ⟨φ, θ⟩ for each action, plus what all actions share.
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	return p.apply(func(m *Model) (func([]float64) float64, error) { return m.mean, nil }, context, actions)
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	means, err := p.apply(func(m *Model) (func([]float64) float64, error) { return m.mean, nil }, context, actions)
+	if err != nil {
+		return nil, err
+	}
+	common, err := p.shared.At(context)
+	for i := range means {
+		means[i] += common
+	}
+	return means, err
 }
 
 // Probabilities shares all the mass among the actions with the highest score.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	scores, err := p.apply((*Model).scorer, context, actions)
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	optimism := 1.0
+	if p.given.Radius == 0 {
+		optimism = p.shared.Optimism(len(p.blocks)-1, p.blank.options.Horizon)
+	}
+	scores, err := p.apply(func(m *Model) (func([]float64) float64, error) { return m.scorer(optimism) }, context, actions)
 	draw.Greedy(scores)
 	return scores, err
 }
@@ -93,8 +116,6 @@ func (p *Policy) apply(function func(*Model) (func([]float64) float64, error), c
 	if err != nil {
 		return nil, err
 	}
-	p.mu.RLock()
-	defer p.mu.RUnlock()
 	var f func([]float64) float64
 	values, last := make([]float64, len(actions)), -1
 	for i, action := range actions {
@@ -133,21 +154,44 @@ func (p *Policy) Learn(outcome ballast.Outcome) error {
 	if err != nil {
 		return err
 	}
+	psi, admit, err := p.shared.Vector(outcome.Context)
+	if err != nil {
+		return err
+	}
+	s := centre.Sample{Block: number, Point: phi, Context: psi, Reward: outcome.Reward, Variance: -1, Weight: cmp.Or(outcome.Weight, 1)}
+	if outcome.Variance != nil {
+		s.Variance = *outcome.Variance
+	}
+	if err := p.learn(b, s); err != nil {
+		return err
+	}
+	if number == p.layout.Len() {
+		p.layout.Add(outcome.Action.ID)
+	}
+	vectors.Admit()
+	if admit(); p.shared != nil && !p.shared.Started() {
+		p.warmUp(s)
+	}
+	return nil
+}
 
-	// Nothing is kept until the model has accepted the outcome.
+// learn teaches a sample to its block. Nothing is kept until the model has
+// accepted it.
+func (p *Policy) learn(b block, s centre.Sample) error {
+	reward, share := p.shared.Residual(s)
 	gauge, unit, model := p.gauge, p.unit, b.model
-	if gauge.AddReward(outcome.Reward); model.elastic && (scale.Moved(unit, gauge.Size()) || p.gauge.Blank()) {
+	if gauge.AddReward(reward * math.Sqrt(share)); model.elastic && (scale.Moved(unit, gauge.Size()) || p.gauge.Blank()) {
 		unit = gauge.Size()
 		model = model.rescaled(p.unit / unit)
 	}
-	variance := p.blank.options.Variance
-	if outcome.Variance != nil {
-		variance = *outcome.Variance
+	mean, variance := unit*model.mean(s.Point), p.blank.options.Variance
+	if s.Variance >= 0 {
+		variance = s.Variance
 	} else if p.measuresNoise() {
-		gauge.AddResidual(outcome.Reward-unit*model.mean(phi), unit*model.width(phi, make([]float64, len(model.theta))))
+		gauge.AddResidual((reward-mean)*math.Sqrt(share), unit*model.width(s.Point, make([]float64, len(model.theta))))
 		variance = gauge.Noise() * gauge.Noise()
 	}
-	if err := model.learn(phi, outcome.Reward/unit, variance/unit/unit, cmp.Or(outcome.Weight, 1)); err != nil {
+	if err := model.learn(s.Point, reward/unit, variance/unit/unit, s.Weight*share); err != nil {
 		return err
 	}
 
@@ -156,13 +200,36 @@ func (p *Policy) Learn(outcome ballast.Outcome) error {
 			p.blocks[i].model = other.model.rescaled(p.unit / unit)
 		}
 	}
-	if number == len(p.blocks) {
-		p.layout.Add(outcome.Action.ID)
+	if s.Block == len(p.blocks) {
 		p.blocks = append(p.blocks, b)
 	}
-	vectors.Admit()
-	p.blocks[number].model, p.gauge, p.unit = model, gauge, unit
+	p.blocks[s.Block].model, p.gauge, p.unit = model, gauge, unit
+	p.shared.Learn(s, mean)
 	return nil
+}
+
+// warmUp holds a sample for the shared fit. After the last one it learns them all
+// again, centred, unless no action has a block of its own or a model refuses.
+func (p *Policy) warmUp(latest centre.Sample) {
+	held := p.shared.Hold(latest)
+	if held == nil {
+		return
+	}
+	next := &Policy{given: p.given, blank: p.blank, shared: p.shared, unit: 1}
+	p.shared, p.layout.Centred = nil, false
+	if len(p.blocks) == 1 {
+		return
+	}
+	for _, b := range p.blocks {
+		next.blocks = append(next.blocks, block{p.newBlock().model, b.coordinates})
+	}
+	for _, s := range held {
+		if next.learn(next.blocks[s.Block], s) != nil {
+			return
+		}
+	}
+	p.shared, p.layout.Centred = next.shared, true
+	p.blocks, p.gauge, p.unit = next.blocks, next.gauge, next.unit
 }
 
 func (p *Policy) measuresNoise() bool {

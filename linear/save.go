@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
@@ -45,6 +46,9 @@ func (p *Policy) code(c *modelfile.Codec) {
 		p.layout.Code(c)
 		p.gauge.Code(c)
 		c.Float(&p.unit)
+	}
+	if p.layout.Centred {
+		centre.Code(c, &p.shared, p.layout.Len())
 	}
 	if !c.Require(p.blank.options.Ridge > 0 && p.unit >= setting.Smallest && p.unit <= setting.Largest, "unit") {
 		return

@@ -10,7 +10,9 @@ const MaxBlocks = 512
 // numbered from 1 in order of first appearance. Block 0 holds all other actions,
 // and those that come after MaxBlocks. The zero value has only block 0.
 type Blocks struct {
-	Split   bool
+	Split bool
+	// Centred says that a fit of what the blocks share follows them in a model file.
+	Centred bool
 	ids     []string
 	numbers map[string]int
 }
@@ -48,7 +50,16 @@ func (b *Blocks) Add(id string) {
 
 // Code writes or reads the blocks.
 func (b *Blocks) Code(c *modelfile.Codec) {
-	c.Bool(&b.Split)
+	const whole, split, centred = 0, 1, 2
+	kind := whole
+	if b.Centred {
+		kind = centred
+	} else if b.Split {
+		kind = split
+	}
+	if modelfile.Index(c, &kind, centred+1); c.Reading() {
+		b.Split, b.Centred = kind != whole, kind == centred
+	}
 	ids := b.ids
 	if modelfile.Slice(c, &ids, c.String); c.Reading() && c.Require(len(ids) <= MaxBlocks, "number of blocks") {
 		for _, id := range ids {
