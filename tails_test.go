@@ -155,3 +155,38 @@ func TestUnitsDoNotMatter(t *testing.T) {
 		}
 	}
 }
+
+// A log of an old rule with a little exploring: each other action has about 30 rows.
+func TestRareActionsFarFromTheUsualOneAreBelieved(t *testing.T) {
+	actions := ballast.Actions("fast", "fair", "poor", "slow")
+	for _, c := range []struct{ slope, gap float64 }{{0, 10}, {0, 100}, {3, 10}, {30, 10}} {
+		const seeds = 10
+		covered := 0
+		for seed := range uint64(seeds) {
+			bandit, random := newBandit(t, ballast.Options{Minimize: true}), rand.New(rand.NewPCG(seed, 2))
+			for range 6000 {
+				i := 3
+				if random.Float64() < 0.02 {
+					i = random.IntN(4)
+				}
+				x := random.NormFloat64()
+				cost := c.gap*float64(1+i) + c.slope*x + random.NormFloat64()
+				if err := bandit.Learn(ballast.Outcome{Context: ballast.Features{"x": x}, Action: actions[i], Reward: cost}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			intervals, err := bandit.Intervals(ballast.Features{"x": 0}, actions[:3])
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i, in := range intervals {
+				if mean := c.gap * float64(1+i); in.Low <= mean && mean <= in.High {
+					covered++
+				}
+			}
+		}
+		if covered < 26 {
+			t.Errorf("%+v: %d of %d intervals hold the mean", c, covered, 3*seeds)
+		}
+	}
+}

@@ -25,6 +25,10 @@ const (
 	kindShrinkage     = 8
 	variableShrinkage = 10
 
+	// Past this variance, the actions' levels are plainly far apart, and their
+	// prior is no longer drawn toward the start.
+	farLevels = 16
+
 	flatPrecision, tightPrecision = 0.01, 1e4
 )
 

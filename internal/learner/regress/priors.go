@@ -131,6 +131,10 @@ func (p *priors) fit(e *evidence, w *widths) {
 		p[groupOf(k, encode.LevelVariable)] = precision(logToward(e[groupOf(k, encode.LevelVariable)], level/actionWidth, kindShrinkage))
 	}
 	p[groupOf(commonKind, encode.LevelVariable)] = flatPrecision
+	own := groupOf(ownKind, encode.LevelVariable)
+	if variance := e[own].Mean() - farLevels; variance*p[own] > 1 {
+		p[own] = 1 / variance
+	}
 }
 
 // logToward is Toward on a logarithmic scale.

@@ -21,6 +21,7 @@ const (
 	firstKurtosis       = 11
 	overconfidenceSlack = 0.5 // that is put down to chance
 
+	noiseSlack  = 2   // the most by which an action's noise may exceed the variance of its rewards
 	widestRatio = 1e4 // between a local noise variance and the overall one
 )
 

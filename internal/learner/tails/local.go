@@ -15,6 +15,7 @@ type Local struct {
 	// not by all of it: the noisy contexts tend to be where most is at stake.
 	contextWeight float64
 	shrinkage     float64
+	overall       float64 // the noise variance of all events
 }
 
 // LocalTo returns the noise in a context: the mean of what its categories have seen.
@@ -22,7 +23,7 @@ func (t *Tails) LocalTo(c *encode.Context) Local {
 	// A variance takes the longer to measure the greater the kurtosis, and
 	// among many actions some stand out by chance.
 	shrinkage := actionShrinkage * max(t.Noise.fourth.Toward(firstKurtosis, 10)-1, 1) * max(float64(t.Accounts.actions)/5, 1)
-	local := Local{1, running.ByFit{1, 1}, 1, shrinkage}
+	local := Local{1, running.ByFit{1, 1}, 1, shrinkage, t.Noise.Variance(running.Clipped)}
 	if len(c.Flags) == 0 {
 		return local
 	}
@@ -37,10 +38,12 @@ func (t *Tails) LocalTo(c *encode.Context) Local {
 	return local
 }
 
-// For adds what is known of the noise of an action, which may be nil.
+// For adds what is known of the noise of an action, which may be nil. It cannot
+// be far above the variance of the action's own rewards. Residuals that are come from a wrong
+// level, which would never be mended if they passed for noise and lost their weight.
 func (l Local) For(a *Account) Local {
 	if a != nil {
-		l.Action = bounded(a.noise.Toward(1, l.shrinkage))
+		l.Action = bounded(min(a.noise.Toward(1, l.shrinkage), noiseSlack*max(a.Rewards.Variance()/l.overall, 1)))
 	}
 	return l
 }

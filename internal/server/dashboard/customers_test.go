@@ -153,9 +153,8 @@ func (s site) agreesWithExport() {
 func TestAHeldOutBackendIsNotTheBestForBeingMeasured(t *testing.T) {
 	s := open(t, storetest.SQLite(t)).replica(service.Options{Seed: 1})
 	s.configure("shop", `{"default_reward":"drop","minimize":true,"baseline":"slow","holdout":0.9}`)
-	// A wave is decided before any of it is learned, so the first tries each backend
-	// about 200 times. The model needs that many to believe costs so far from the usual.
-	for _, size := range []int{8000, 1000} {
+	// A wave is decided before any of it is learned, so the first tries every backend.
+	for _, size := range []int{2000, 500} {
 		wave := make([]service.Decision, size)
 		s.each(len(wave), func(n int) {
 			var err error
