@@ -38,6 +38,7 @@ type Call struct {
 	started  float64
 	load     int // other calls in flight at its start
 	forecast forecast
+	probe    bool // whether another backend looked cheaper
 	overdue  bool
 }
 
@@ -103,7 +104,8 @@ func (b *backend) succeed(c *Call, now float64) (factor float64, teaches bool) {
 	faster := b.latency.observe(took, c.load, now)
 	b.health.succeed(c.overdue, now)
 	b.limit.succeed(c.load, c.started)
-	b.curious = c.serial == b.serial && (faster || !b.latency.settled() || b.health.doubtful())
+	// A backend that wins calls needs no probe to follow up good news.
+	b.curious = c.serial == b.serial && (faster && c.probe || !b.latency.settled() || b.health.doubtful())
 	return factor, settled
 }
 

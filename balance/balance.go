@@ -106,15 +106,16 @@ func (b *Balancer) Pick(features ballast.Context) (*Call, error) {
 	for _, candidate := range backends {
 		candidate.markOverdue(now)
 	}
-	chosen := cheapest(backends, factors, now)
+	best := cheapest(backends, factors, now)
+	chosen := best
 	b.probes = min(b.probes+probeShare, probeBurst)
 	if due := mostDue(backends, now); due != nil && due.curious {
 		chosen = due // to follow up good news is worth it at any rate of calls
-	} else if due != nil && due != chosen && b.probes >= 1 {
+	} else if due != nil && due != best && b.probes >= 1 {
 		chosen = due
 		b.probes--
 	}
-	call := &Call{Backend: chosen.name, balancer: b, backend: chosen, features: frozen}
+	call := &Call{Backend: chosen.name, balancer: b, backend: chosen, features: frozen, probe: chosen != best}
 	chosen.start(call, now)
 	return call, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
@@ -91,6 +92,24 @@ func TestFeaturesSendEachCallToItsOwnBest(t *testing.T) {
 	}
 	if right < 900 {
 		t.Errorf("%d of the last 1,000 calls stayed in their region", right)
+	}
+}
+
+func TestAQuickAnswerDoesNotDrawACallThatSuitsAnother(t *testing.T) {
+	regions := []string{"east", "west"}
+	for seed := range uint64(5) {
+		b, random, strays := newBench(t, regions...), rand.New(rand.NewPCG(seed, 1)), 0
+		for i := range 6000 {
+			region, jitter := regions[random.IntN(2)], math.Exp(0.3*random.NormFloat64())
+			milliseconds := map[string]int{"east": int(90 * jitter), "west": int(100 * jitter)}
+			milliseconds[region] /= 3
+			if got := b.run(1, ballast.Features{"region": region}, milliseconds); i >= 5000 {
+				strays += 1 - got[region]
+			}
+		}
+		if strays > 10 {
+			t.Errorf("seed %d: %d of the last 1,000 calls left their region", seed, strays)
+		}
 	}
 }
 
