@@ -11,8 +11,8 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/evaluate"
-	"github.com/ballast-bandits/ballast/internal/evaluate/view"
+	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/view"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/ope"
 )
@@ -57,7 +57,7 @@ func (f *analysisFlags) source(cmd *cobra.Command, log *logs.Log) view.Source {
 type comparisonFlags struct {
 	analysisFlags
 	policies  policyFlags
-	config    evaluate.Config
+	config    analysis.Config
 	estimator string
 	model     string
 	greedy    bool
@@ -96,7 +96,7 @@ func (f *comparisonFlags) check(paths []string) error {
 }
 
 // compare opens the log, and hands it to run with what the flags ask for.
-func (f *comparisonFlags) compare(cmd *cobra.Command, paths []string, run func(*logs.Log, evaluate.Config) error) error {
+func (f *comparisonFlags) compare(cmd *cobra.Command, paths []string, run func(*logs.Log, analysis.Config) error) error {
 	if err := f.check(paths); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (f *comparisonFlags) compare(cmd *cobra.Command, paths []string, run func(*
 	defer tuneCollector()()
 	config, bar := f.config, progress{}
 	config.Estimator, config.Minimize, config.Seed = ope.Estimator(f.estimator), f.policies.config.Minimize, f.policies.config.Seed
-	config.Contenders = func(rows int) ([]evaluate.Contender, error) {
+	config.Contenders = func(rows int) ([]analysis.Contender, error) {
 		learners, err := f.learners(rows)
 		return append(learners, saved...), err
 	}
@@ -122,20 +122,20 @@ func (f *comparisonFlags) compare(cmd *cobra.Command, paths []string, run func(*
 		bar = newProgress(cmd, pass, int64(rows))
 		return func() { bar.add(1) }
 	}
-	if err = run(log, config); errors.As(err, new(evaluate.UnknownPolicyError)) {
+	if err = run(log, config); errors.As(err, new(analysis.UnknownPolicyError)) {
 		return usageError{err}
 	}
 	return err
 }
 
-func (f *comparisonFlags) learners(rows int) ([]evaluate.Contender, error) {
+func (f *comparisonFlags) learners(rows int) ([]analysis.Contender, error) {
 	choices, err := f.policies.choose(rows)
-	var contenders []evaluate.Contender
+	var contenders []analysis.Contender
 	for _, choice := range choices {
 		if choice.name == "uniform" { // it is always scored
 			continue
 		}
-		contenders = append(contenders, evaluate.Contender{
+		contenders = append(contenders, analysis.Contender{
 			Name:          choice.name,
 			IsRewardModel: choice.name == catalog.Default && choice.config.HalfLife == 0,
 			New: func() (ballast.Policy, error) {
@@ -148,7 +148,7 @@ func (f *comparisonFlags) learners(rows int) ([]evaluate.Contender, error) {
 }
 
 // savedContenders returns the model of --model, if there is one.
-func (f *comparisonFlags) savedContenders() ([]evaluate.Contender, error) {
+func (f *comparisonFlags) savedContenders() ([]analysis.Contender, error) {
 	if f.model == "" {
 		return nil, nil
 	}
@@ -161,7 +161,7 @@ func (f *comparisonFlags) savedContenders() ([]evaluate.Contender, error) {
 	case !model.Minimize && f.policies.config.Minimize:
 		return nil, usagef("%s maximizes its rewards, so --minimize does not suit it", f.model)
 	}
-	return []evaluate.Contender{{Name: "model", Frozen: true, New: func() (ballast.Policy, error) { return f.played(model.Policy), nil }}}, nil
+	return []analysis.Contender{{Name: "model", Frozen: true, New: func() (ballast.Policy, error) { return f.played(model.Policy), nil }}}, nil
 }
 
 func (f *comparisonFlags) played(policy ballast.Policy) ballast.Policy {

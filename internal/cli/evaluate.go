@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
-	"github.com/ballast-bandits/ballast/internal/evaluate/view"
+	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/view"
 	"github.com/ballast-bandits/ballast/internal/logs"
 )
 
@@ -28,8 +28,8 @@ It also says whether choosing by the context beats the best fixed action.
   ballast evaluate december.parquet --model november.model`,
 		Args: someFiles("log"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return f.compare(cmd, paths, func(log *logs.Log, config evaluate.Config) error {
-				result, err := evaluate.Run(cmd.Context(), log, config)
+			return f.compare(cmd, paths, func(log *logs.Log, config analysis.Config) error {
+				result, err := analysis.Run(cmd.Context(), log, config)
 				if err != nil {
 					return err
 				}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
@@ -24,13 +24,13 @@ func onLog(t *testing.T, wantStatus int, stdin, line string) (stdout, stderr str
 	return out.String(), errs.String()
 }
 
-func evaluateJSON(t *testing.T, log, flags string) (result evaluate.Report, byName map[string]evaluate.Policy) {
+func evaluateJSON(t *testing.T, log, flags string) (result analysis.Report, byName map[string]analysis.Policy) {
 	t.Helper()
 	stdout, _ := onLog(t, 0, log, "evaluate - --json "+flags)
 	if err := json.Unmarshal([]byte(stdout), &result); err != nil {
 		t.Fatal(err)
 	}
-	byName = map[string]evaluate.Policy{}
+	byName = map[string]analysis.Policy{}
 	for _, policy := range result.Policies {
 		byName[policy.Name] = policy
 	}

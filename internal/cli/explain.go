@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
-	"github.com/ballast-bandits/ballast/internal/evaluate/view"
+	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/view"
 	"github.com/ballast-bandits/ballast/internal/logs"
 )
 
@@ -26,8 +26,8 @@ evaluate; --policy, --model and --target matter only as what --against may name.
   ballast explain experiment.csv --against always:control --report rules.html`,
 		Args: someFiles("log"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return f.compare(cmd, paths, func(log *logs.Log, config evaluate.Config) error {
-				result, err := evaluate.Explain(cmd.Context(), log, config)
+			return f.compare(cmd, paths, func(log *logs.Log, config analysis.Config) error {
+				result, err := analysis.Explain(cmd.Context(), log, config)
 				if err != nil {
 					return err
 				}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
-	"github.com/ballast-bandits/ballast/internal/evaluate/plan"
-	"github.com/ballast-bandits/ballast/internal/evaluate/view"
+	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/plan"
+	"github.com/ballast-bandits/ballast/internal/analysis/view"
 )
 
 // planning is one call of plan.
@@ -38,7 +38,7 @@ in five, at the 5% level, on rewards like those of a log.
 	flags.Float64Var(&p.config.Lift, "lift", 0.05, "the improvement to find, as a `share` of the mean")
 	flags.Float64Var(&p.config.PerDay, "per-day", 0, "how many `rows` a day brings")
 	flags.BoolVar(&p.config.Minimize, "minimize", false, "rewards are costs: a lift lowers them")
-	flags.StringVar(&p.against, "against", evaluate.Logged, "start from the rewards of this `policy`: logged, or always:ACTION")
+	flags.StringVar(&p.against, "against", analysis.Logged, "start from the rewards of this `policy`: logged, or always:ACTION")
 	return cmd
 }
 
@@ -50,7 +50,7 @@ func (p *planning) run(cmd *cobra.Command, paths []string) error {
 	case cmd.Flags().Changed("per-day") && (!(c.PerDay > 0) || math.IsInf(c.PerDay, 1)):
 		return usagef("--per-day is %v: it must be a positive number of rows", c.PerDay)
 	}
-	if c.Clustered = p.log.options.Cluster != ""; p.against != evaluate.Logged {
+	if c.Clustered = p.log.options.Cluster != ""; p.against != analysis.Logged {
 		c.Control = strings.TrimPrefix(p.against, "always:")
 	}
 	if err := checkOutputPath("report", p.output.report, paths...); err != nil {

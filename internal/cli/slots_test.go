@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/analysis"
 )
 
 // pageLog shows three of four stories at random, in places from 1. The middle
@@ -26,7 +26,7 @@ func pageLog(pages int) string {
 
 func TestEvaluateJudgesSlotBySlot(t *testing.T) {
 	stdout, _ := onLog(t, 0, pageLog(600), "evaluate - --slot place --json")
-	var report evaluate.Report
+	var report analysis.Report
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil || len(report.Slots) != 3 || len(report.Warnings) > 0 {
 		t.Fatalf("%v: %s", err, stdout)
 	}

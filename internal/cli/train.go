@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/catoni"
-	"github.com/ballast-bandits/ballast/internal/evaluate"
+	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/internal/report"
@@ -30,7 +30,7 @@ type training struct {
 	rows    int
 	weights train.Weights
 	review  train.Review
-	fixed   *evaluate.FixedCheck
+	fixed   *analysis.FixedCheck
 }
 
 // trainingResult is what train prints.
@@ -86,7 +86,7 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	}
 	defer log.Close()
 	defer tuneCollector()()
-	t.fixed = evaluate.NewFixedCheck(log, t.policies.config.Minimize, t.policies.config.Seed)
+	t.fixed = analysis.NewFixedCheck(log, t.policies.config.Minimize, t.policies.config.Seed)
 	if t.from != "" || model.Name != catalog.Default { // it would judge another model
 		t.fixed.GiveUp()
 	}

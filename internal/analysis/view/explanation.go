@@ -1,0 +1,77 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/stats"
+)
+
+// Explanation shows explain's rules.
+type Explanation struct {
+	*analysis.Explanation
+	Source
+}
+
+func (v Explanation) table() report.Table {
+	table := report.Table{Header: []string{"when", "action", "share", measure(v.Basis), "lift", "95% interval", "verdict"}}
+	for _, rule := range v.Rules {
+		figures := report.Estimates(stats.Unbounded(float64(rule.Value)), rule.Interval())
+		table.Add(rule.When, rule.Action, report.Percent(float64(rule.Share)), figures[0], figures[2], figures[3], verdictCell(rule.Verdict, rule.Outlook))
+		table.Tones = append(table.Tones, tones[rule.Verdict])
+	}
+	return table
+}
+
+func (v Explanation) liftNote() string {
+	return fmt.Sprintf("A rule's lift and verdict compare its action with %s, among the rows that the rule covers.", analysis.Title(v.Against))
+}
+
+// WriteText writes the rules for a terminal.
+func (v Explanation) WriteText(w io.Writer) error {
+	sentences := []string{v.Verdict, v.liftNote()}
+	if len(v.Features) > 0 {
+		shares := make([]string, len(v.Features))
+		for i, f := range v.Features {
+			shares[i] = f.Name + " " + report.Percent(f.Importance)
+		}
+		sentences = append(sentences, "Importance: "+strings.Join(shares, ", ")+".")
+	}
+	return report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(), sentences, v.Warnings)
+}
+
+// Page returns the rules as a page.
+func (v Explanation) Page() report.Page {
+	answer, lifts := []string{v.Answer}, []report.Interval{}
+	for _, rule := range v.Rules {
+		if lifts = append(lifts, bar(rule.When+" → "+rule.Action, rule.Interval(), rule.Verdict)); len(v.Rules) > 1 {
+			answer = append(answer, fmt.Sprintf("When %s (%s of rows), give %s.", rule.When, report.Percent(float64(rule.Share)), rule.Action))
+		}
+	}
+	charts := []report.Chart{liftChart(v.Basis, lifts)}
+	if len(v.Features) > 0 {
+		importances := report.Intervals{Title: "The features that matter", Caption: "Each one's share of the evidence that the rules rest on.", X: report.Axis{Percent: true}}
+		for _, f := range v.Features {
+			importances.Rows = append(importances.Rows, report.Interval{Name: f.Name, Value: f.Importance, High: f.Importance})
+		}
+		charts = append(charts, importances)
+	}
+	sections := []report.Section{{Title: "Rules", Text: v.liftNote(), Table: verdictBesideName(v.table()), Charts: charts}}
+	if len(v.Warnings) > 0 {
+		sections = append(sections, report.Section{Title: "How far to trust it", Warnings: v.Warnings})
+	}
+	terms := slices.Concat([]report.Term{
+		{Name: "Rule", Meaning: "A condition on what is known before deciding, and the action to give. Each row meets exactly one rule."},
+		{Name: "The logged policy", Meaning: "What really happened: the mix of actions in the log."},
+		{Name: "always:ACTION", Meaning: "That one action for everyone."},
+	}, liftTerms(v.Basis))
+	measured := report.Term{Name: "Measured on", Meaning: report.Count(v.MeasuredRows) + " rows"}
+	return report.Page{
+		Title: "Who should get what, by " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: append(answer, v.Evidence),
+		Sections: append(sections, report.Section{Title: "Terms", Terms: terms}, v.method(v.Rows, measured, estimatorTerm(v.Basis))),
+	}
+}
