@@ -17,7 +17,7 @@ import (
 type Bandit struct {
 	minimize bool
 	seed     uint64
-	stream   draw.Stream
+	stream   draw.Source
 
 	// learning is held through the whole of an update, and mu only while the
 	// update changes what decisions read.
@@ -30,11 +30,10 @@ type Bandit struct {
 
 var _ Policy = (*Bandit)(nil)
 
-// New returns a bandit that maximises its rewards, with a random seed.
-func New() *Bandit { return newBandit(Options{Seed: RandomSeed()}) }
+// New returns a bandit that maximises its rewards.
+func New() *Bandit { return newBandit(Options{}) }
 
-// NewWithOptions returns a bandit with the given settings. Unlike New, it does
-// not choose a seed: see [Options.Seed].
+// NewWithOptions returns a bandit with the given settings.
 func NewWithOptions(options Options) (*Bandit, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
@@ -44,7 +43,8 @@ func NewWithOptions(options Options) (*Bandit, error) {
 
 func newBandit(options Options) *Bandit {
 	b := emptyBandit(options.Minimize)
-	b.Reseed(options.Seed)
+	b.seed = options.Seed
+	b.stream.Start(options.Seed)
 	b.apply(options)
 	return b
 }

@@ -11,8 +11,8 @@ const defaultMinExploration = 0.001
 
 // Options are a Bandit's settings. The zero value of each is its default.
 type Options struct {
-	// Seed fixes the random draws: one seed and one input give one history. Zero is
-	// a seed like any other, so give each of several processes a [RandomSeed].
+	// Seed makes the draws repeatable: one seed and one input give one history.
+	// Zero is no seed. A model file does not hold it: see [Bandit.Reseed].
 	Seed uint64
 	// Minimize makes lower rewards better, for costs and latencies.
 	Minimize bool
@@ -74,8 +74,8 @@ func (b *Bandit) change(edit func(*Options)) error {
 	return nil
 }
 
-// Reseed restarts the random draws. A loaded bandit goes on with the draws of
-// the one that was saved, so reseed each of several processes that load one file.
+// Reseed makes the draws repeatable from now on, for any seed. A loaded bandit
+// draws afresh until it is called.
 func (b *Bandit) Reseed(seed uint64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

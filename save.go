@@ -26,9 +26,10 @@ func (b *Bandit) Save(w io.Writer) error {
 }
 
 // SaveFile saves policy at path atomically: after a failure or a crash the
-// file holds either its old content or the whole new model.
+// file holds either its old content or the whole new model. A model holds
+// its users' data, so only the file's owner may read it.
 func SaveFile(path string, policy Policy) error {
-	return modelfile.WriteAtomic(path, policy.Save)
+	return modelfile.WritePrivate(path, policy.Save)
 }
 
 // Load reads what [Bandit.Save] wrote. Package catalog loads any policy.
@@ -62,7 +63,7 @@ func LoadFile(path string) (*Bandit, error) {
 }
 
 func (b *Bandit) code(c *modelfile.Codec) {
-	c.Uint64(&b.seed)
+	c.Uint64(new(uint64)) // reserved: the seed is no part of a model
 	b.stream.Code(c)
 	b.model.Code(c)
 	if c.Version() >= 2 {

@@ -32,7 +32,7 @@ func TestVersion1ModelOpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := bandit.Options(), (ballast.Options{Seed: 7, Minimize: true, HalfLife: 5000, MinExploration: 0.1}); got != want {
+	if got, want := bandit.Options(), (ballast.Options{Minimize: true, HalfLife: 5000, MinExploration: 0.1}); got != want {
 		t.Errorf("the options are %+v, want %+v", got, want)
 	}
 	actions := []ballast.Action{{ID: "a"}, {ID: "b", Features: ballast.Features{"price": 6, "kind": "new"}}}
@@ -40,6 +40,7 @@ func TestVersion1ModelOpensWhole(t *testing.T) {
 	if want := []float64{9.846987, 10.633771}; err != nil || !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
 		t.Errorf("the estimates are %v, %v; want %v", got, err, want)
 	}
+	bandit.Reseed(7)
 	play(t, bandit, mixed, 500)
 	if summary := bandit.Summary(); summary[0].Count+summary[1].Count != 2500 {
 		t.Errorf("after 500 more events: %+v", summary)
@@ -56,6 +57,7 @@ func TestVersion2ModelOpensWhole(t *testing.T) {
 	if want := []float64{0.108727, 0.960474, 0.190682}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
 		t.Errorf("the estimates are %v, want %v", got, want)
 	}
+	bandit.Reseed(7)
 	if regret := play(t, bandit, chequers, 500).regret(0, 500); regret > 0.4 {
 		t.Errorf("it goes on with a regret of %.2f of uniform play's", regret)
 	}
@@ -66,6 +68,8 @@ func TestResumingAtAnyTimeEqualsAnUnbrokenRun(t *testing.T) {
 	options, path := ballast.Options{Seed: 7, Minimize: true, HalfLife: 300}, filepath.Join(t.TempDir(), "model")
 	unbroken, resumed := newBandit(t, options), newBandit(t, options)
 	for _, rounds := range []int{0, 3, 4, 2, 30, 200, 1500, 500} {
+		unbroken.Reseed(uint64(rounds))
+		resumed.Reseed(uint64(rounds))
 		if got, want := play(t, resumed, mixed, rounds), play(t, unbroken, mixed, rounds); !slices.Equal(got.choices, want.choices) {
 			t.Fatalf("the choices differ in a stretch of %d", rounds)
 		}

@@ -130,6 +130,8 @@ func TestSlatesGoOnAfterLoading(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	bandit.Reseed(2)
+	loaded.Reseed(2)
 	if showPages(t, bandit, 100, attention, false) != showPages(t, loaded, 100, attention, false) ||
 		!reflect.DeepEqual(bandit.SlotWeights(), loaded.SlotWeights()) {
 		t.Errorf("the weights are %v, and %v after loading", bandit.SlotWeights(), loaded.SlotWeights())

@@ -32,6 +32,7 @@ func newBandit(t testing.TB, options ballast.Options) *ballast.Bandit {
 	if err != nil {
 		t.Fatal(err)
 	}
+	bandit.Reseed(options.Seed) // zero too
 	return bandit
 }
 

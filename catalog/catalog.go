@@ -20,7 +20,7 @@ const Default = "default"
 // Config holds a policy's settings. A zero field means the policy's default.
 // Every policy takes Seed and Minimize; [Info] says which take the others.
 type Config struct {
-	Seed           uint64
+	Seed           uint64 // makes the draws repeatable; 0 draws afresh
 	Minimize       bool
 	HalfLife       float64            // in events
 	MinExploration float64            // the least share of uniform play
@@ -150,8 +150,9 @@ type Model struct {
 	Minimize bool
 }
 
-// Load reads the model that any policy saved. The error for a damaged file
-// wraps [ballast.ErrDamagedModel].
+// Load reads the model that any policy saved. It draws afresh until its method
+// Reseed(seed uint64) is called. The error for a damaged file wraps
+// [ballast.ErrDamagedModel].
 func Load(r io.Reader) (Model, error) {
 	file, err := modelfile.Read(r)
 	if err != nil {

@@ -26,6 +26,7 @@ func TestConformance(t *testing.T) {
 	}{
 		{"draws match probabilities", drawsMatchProbabilities},
 		{"one seed gives one history", oneSeedGivesOneHistory},
+		{"without a seed it draws afresh", drawsAfreshWithoutASeed},
 		{"resuming equals an unbroken run", resumingEqualsUnbrokenRun},
 		{"asking changes nothing", askingChangesNothing},
 		{"bad input changes nothing", badInputChangesNothing},
@@ -71,16 +72,34 @@ func oneSeedGivesOneHistory(t *testing.T, s subject) {
 	if !slices.Equal(s.play(t, first, 0, 60), s.play(t, second, 0, 60)) || !bytes.Equal(saved(t, first), saved(t, second)) {
 		t.Error("two runs with one seed differ")
 	}
-	draws := func() (indices []int) {
-		policy, r := s.fresh(t), s.round(0)
-		for range 40 {
-			indices = append(indices, must(policy.Decide(r.context, twins(r)))(t).Index)
-		}
-		return indices
+	before := s.draws(t, s.fresh(t))
+	if !slices.Equal(before, s.draws(t, s.fresh(t))) {
+		t.Error("one seed gives other draws")
 	}
-	before := draws()
-	if s.config.Seed++; slices.Equal(before, draws()) {
+	s.config.Seed++
+	if slices.Equal(before, s.draws(t, s.fresh(t))) {
 		t.Error("the seed does not change the draws")
+	}
+}
+
+// draws returns choices among equals, of which two runs agree by a chance of 2⁻⁶⁴.
+func (s subject) draws(t *testing.T, policy ballast.Policy) (indices []int) {
+	r := s.round(0)
+	for range 64 {
+		indices = append(indices, must(policy.Decide(r.context, twins(r)))(t).Index)
+	}
+	return indices
+}
+
+func drawsAfreshWithoutASeed(t *testing.T, s subject) {
+	file := saved(t, s.fresh(t))
+	load := func() ballast.Policy { return must(catalog.Load(bytes.NewReader(file)))(t).Policy }
+	if slices.Equal(s.draws(t, load()), s.draws(t, load())) {
+		t.Error("two copies of a model draw alike")
+	}
+	s.config.Seed = 0
+	if slices.Equal(s.draws(t, s.fresh(t)), s.draws(t, s.fresh(t))) {
+		t.Error("two policies without a seed draw alike")
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func Example() {
-	policy, err := catalog.New("epsilon-greedy", catalog.Config{Minimize: true, Params: map[string]float64{"epsilon": 0.2}})
+	policy, err := catalog.New("epsilon-greedy", catalog.Config{Seed: 1, Minimize: true, Params: map[string]float64{"epsilon": 0.2}})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/draw"
 )
 
 // horizon is more than any check makes a policy learn.
@@ -126,6 +127,7 @@ func (s subject) play(t *testing.T, policy ballast.Policy, first, last int) (cho
 	t.Helper()
 	for number := first; number < last; number++ {
 		r := s.round(number)
+		policy.(draw.Reseeder).Reseed(s.config.Seed + uint64(number)) // a loaded model has no seed
 		d := must(policy.Decide(r.context, r.actions))(t)
 		checkDecision(t, d, r.actions)
 		if err := policy.Learn(s.outcome(r, d)); err != nil {

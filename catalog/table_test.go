@@ -16,7 +16,7 @@ import (
 // quarter's regret as a share of uniform play's.
 func playTable(t *testing.T, name string, rounds int, unit, first float64) (choices []int, late float64) {
 	t.Helper()
-	policy := must(catalog.New(name, must(catalog.Lookup(name))(t).Narrow(catalog.Config{Horizon: 2400, Minimize: true})))(t)
+	policy := must(catalog.New(name, must(catalog.Lookup(name))(t).Narrow(catalog.Config{Seed: 1, Horizon: 2400, Minimize: true})))(t)
 	servers, r := ballast.Actions("0", "1", "2", "3", "4", "5", "6"), rand.New(rand.NewPCG(1, 2))
 	for round := range rounds {
 		client := r.IntN(40)
@@ -56,7 +56,7 @@ func TestThePapersPoliciesLearnAShortTableOfManyActions(t *testing.T) {
 		hints[i].ID = strconv.Itoa(i)
 	}
 	for _, name := range measuringPolicies {
-		policy := must(catalog.New(name, must(catalog.Lookup(name))(t).Narrow(catalog.Config{Horizon: rounds, Minimize: true})))(t)
+		policy := must(catalog.New(name, must(catalog.Lookup(name))(t).Narrow(catalog.Config{Seed: 1, Horizon: rounds, Minimize: true})))(t)
 		r, late := rand.New(rand.NewPCG(1, 2)), 0.0
 		for round := range rounds {
 			query := r.IntN(size)

@@ -22,6 +22,7 @@ func Example() {
 	}
 	theories := []catoni.Function{theory(2, 2), theory(2, 0.5), theory(1, 1)}
 	policy, err := catoni.New(catoni.OFUL, catoni.Finite(theories...), catoni.Options{
+		Seed:    1,
 		Horizon: 1000,
 		Params:  map[catoni.Param]float64{catoni.Variance: 100},
 	})

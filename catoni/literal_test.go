@@ -269,6 +269,7 @@ func (p *paper) follow(t *testing.T, algorithm Algorithm, seed uint64) {
 		params[CandidateSlack] = 0.25
 	}
 	policy := must(New(algorithm, pointClass{}, Options{Horizon: rounds, Seed: seed, Params: params}))
+	policy.Reseed(seed)
 	r := rand.New(rand.NewPCG(seed, 1))
 	for round := range rounds {
 		offer := gradedOffer(r, 4, functions)

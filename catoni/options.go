@@ -39,7 +39,7 @@ type Options struct {
 	// Horizon is T, the number of outcomes that the constants are set for.
 	// Learning goes on past it.
 	Horizon  int
-	Seed     uint64
+	Seed     uint64 // makes the draws repeatable; 0 draws afresh
 	Minimize bool
 	// Theory selects the constants of the paper's proofs, which need far more
 	// rounds than any real run has. The default is the practical ones.

@@ -19,7 +19,7 @@ import (
 type Policy struct {
 	algorithm Algorithm
 	options   Options
-	stream    draw.Stream
+	stream    draw.Source
 
 	// formatOne keeps the constants with which a model of format 1 was learned.
 	formatOne bool
@@ -79,7 +79,7 @@ func New(algorithm Algorithm, class Class, options Options) (*Policy, error) {
 	if isCentred(p.classes[0]) {
 		p.shared, p.layout.Centred = new(centre.Fit), true
 	}
-	p.stream.Seed(options.Seed)
+	p.stream.Start(options.Seed)
 	return p, nil
 }
 
@@ -187,6 +187,9 @@ func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
 	return policy.Decide(p, &p.stream, context, actions)
 }
+
+// Reseed makes the draws repeatable from now on. A loaded policy has no seed.
+func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
 
 // NeedsVariance reports whether Learn refuses an outcome that has no variance.
 func (p *Policy) NeedsVariance() bool {

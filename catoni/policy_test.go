@@ -43,6 +43,7 @@ var (
 // play returns the choices, and the regret of the last quarter as a share of
 // uniform play's.
 func (w world) play(policy *Policy, seed uint64, rounds int) (choices []int, late float64) {
+	policy.Reseed(policy.options.Seed)
 	r := rand.New(rand.NewPCG(seed, 3))
 	var pending []ballast.Outcome
 	uniform := 0.0

@@ -36,7 +36,7 @@ func ExampleModel() {
 }
 
 func ExamplePolicy() {
-	policy, err := linear.New(linear.Options{Horizon: 200, Ball: 10, Variance: 0.25, Minimize: true})
+	policy, err := linear.New(linear.Options{Seed: 1, Horizon: 200, Ball: 10, Variance: 0.25, Minimize: true})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -170,7 +170,7 @@ func TestLearningGoesOnPastTheHorizonUntilTheHistoryIsFull(t *testing.T) {
 }
 
 func TestPolicyOnPlainFeaturesIsTheModel(t *testing.T) {
-	options := Options{Horizon: 100, Minimize: true, Ball: 1, Variance: 0.25}
+	options := Options{Seed: 1, Horizon: 100, Minimize: true, Ball: 1, Variance: 0.25}
 	policy, err := New(options)
 	if err != nil {
 		t.Fatal(err)

@@ -47,7 +47,7 @@ const (
 // under both sets of constants.
 type Options struct {
 	Algorithm Algorithm // AdaOFUL by default
-	Seed      uint64    // for a Policy's draws among ties
+	Seed      uint64    // makes a Policy's draws among ties repeatable; 0 draws afresh
 	Minimize  bool
 	// Horizon is T, the number of rounds that the constants are set for. All
 	// but OFUL need it. Learning goes on past it.

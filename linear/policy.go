@@ -28,7 +28,7 @@ import (
 type Policy struct {
 	given  Options // without defaults
 	blank  *Model  // of an action that is yet to be learned
-	stream draw.Stream
+	stream draw.Source
 
 	mu     sync.RWMutex
 	layout design.Blocks
@@ -52,7 +52,7 @@ func New(options Options) (*Policy, error) {
 	if options.measuresUnit() {
 		p.shared, p.layout.Centred = new(centre.Fit), true
 	}
-	p.stream.Seed(options.Seed)
+	p.stream.Start(options.Seed)
 	return p, nil
 }
 
@@ -135,6 +135,9 @@ func (p *Policy) apply(function func(*Model) (func([]float64) float64, error), c
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
 	return policy.Decide(p, &p.stream, context, actions)
 }
+
+// Reseed makes the draws repeatable from now on. A loaded policy has no seed.
+func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
 
 // Learn takes in one outcome.
 func (p *Policy) Learn(outcome ballast.Outcome) error {

@@ -25,6 +25,7 @@ func newPolicy(t *testing.T, rule Rule, exploration float64) *Policy {
 	if err != nil {
 		t.Fatal(err)
 	}
+	p.Reseed(0)
 	return p
 }
 

@@ -64,7 +64,7 @@ func (o Options) validate() error {
 // Policy is a textbook policy. It implements [ballast.Policy].
 type Policy struct {
 	options Options
-	stream  draw.Stream
+	stream  draw.Source
 
 	mu      sync.RWMutex
 	model   model
@@ -77,7 +77,7 @@ func New(options Options) (*Policy, error) {
 		return nil, err
 	}
 	p := &Policy{options: options, model: model{penalty: options.Penalty}}
-	p.stream.Seed(options.Seed)
+	p.stream.Start(options.Seed)
 	return p, nil
 }
 
@@ -168,6 +168,9 @@ func optimistic(beliefs []belief, deviations float64) []float64 {
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
 	return policy.Decide(p, &p.stream, context, actions)
 }
+
+// Reseed makes the draws repeatable from now on. A loaded policy has no seed.
+func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
 
 // Learn takes in one outcome.
 func (p *Policy) Learn(outcome ballast.Outcome) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/draw"
 )
 
 func addSeedFlag(cmd *cobra.Command, seed *uint64) {
@@ -49,10 +50,14 @@ type policyChoice struct {
 	config catalog.Config
 }
 
-// build makes a fresh policy.
+// build makes a fresh policy whose draws are repeatable.
 func (c policyChoice) build(seed uint64) (ballast.Policy, error) {
 	c.config.Seed = seed
-	return catalog.New(c.policy, c.config)
+	policy, err := catalog.New(c.policy, c.config)
+	if err == nil {
+		policy.(draw.Reseeder).Reseed(seed) // --seed 0 is a seed too
+	}
+	return policy, err
 }
 
 // settings returns the flags as one Config.

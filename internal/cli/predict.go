@@ -55,8 +55,8 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 	}
 	p.log.add(cmd)
 	p.log.options.ContextsOnly = true
-	addSeedFlag(cmd, &p.seed)
 	flags := cmd.Flags()
+	flags.Uint64Var(&p.seed, "seed", 0, "make the draws repeatable (default: draw afresh)")
 	flags.StringVar(&p.model, "model", "", "the model's `file`")
 	flags.StringSliceVar(&p.actions, "actions", nil, "the `ids` on offer where a row lists none (default: all that the model knows)")
 	flags.StringVar(&p.out, "out", "-", "write to this `file`, which is JSON Lines if it ends in .jsonl and Parquet if in .parquet")
@@ -71,6 +71,9 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	if p.model == "" {
 		return usagef("give --model, a file that train wrote")
+	}
+	if !cmd.Flags().Changed("seed") {
+		p.seed = ballast.RandomSeed()
 	}
 	if err := checkSlots(cmd, p.slots); err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 	"github.com/ballast-bandits/ballast/catoni"
 	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/train"
 )
@@ -96,7 +95,7 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	if bar.done(); err != nil || cmd.Context().Err() != nil {
 		return cmp.Or(cmd.Context().Err(), err)
 	}
-	if err := modelfile.WriteAtomic(t.out, model.Policy.Save); err != nil {
+	if err := ballast.SaveFile(t.out, model.Policy); err != nil {
 		return err
 	}
 	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...), nil}

@@ -14,7 +14,19 @@ import (
 // WriteAtomic replaces the file at path with what write produces. After a
 // failure or a crash, path holds either its old content or all of the new.
 func WriteAtomic(path string, write func(io.Writer) error) error {
-	if err := replace(path, write); err != nil {
+	return writeWith(path, ordinary, write)
+}
+
+// WritePrivate is WriteAtomic for a file that only its owner may read.
+func WritePrivate(path string, write func(io.Writer) error) error {
+	return writeWith(path, private, write)
+}
+
+// The permissions of a new file, before the umask.
+const ordinary, private os.FileMode = 0o666, 0o600
+
+func writeWith(path string, mode os.FileMode, write func(io.Writer) error) error {
+	if err := replace(path, mode, write); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
@@ -33,7 +45,7 @@ func Abandon() {
 
 // CheckWritable reports why WriteAtomic would refuse path, if it would.
 func CheckWritable(path string) error {
-	temporary, err := begin(path)
+	temporary, err := begin(path, private)
 	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", path, err)
 	}
@@ -41,14 +53,16 @@ func CheckWritable(path string) error {
 	return errors.Join(temporary.Close(), os.Remove(temporary.Name()))
 }
 
-// begin creates the file that is to replace path.
-func begin(path string) (*os.File, error) {
-	mode := os.FileMode(0o666)
+// begin creates the file that is to replace path. It keeps the permissions of
+// the old one, unless they would open a private file to everyone.
+func begin(path string, mode os.FileMode) (*os.File, error) {
 	if old, err := os.Stat(path); err == nil {
 		if !old.Mode().IsRegular() {
 			return nil, errors.New("it is not a regular file")
 		}
-		mode = old.Mode().Perm()
+		if kept := old.Mode().Perm(); mode != private || kept&0o007 == 0 {
+			mode = kept
+		}
 	}
 	temporary, err := os.OpenFile(path+".tmp"+rand.Text()[:8], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
@@ -58,8 +72,8 @@ func begin(path string) (*os.File, error) {
 	return temporary, nil
 }
 
-func replace(path string, write func(io.Writer) error) error {
-	temporary, err := begin(path)
+func replace(path string, mode os.FileMode, write func(io.Writer) error) error {
+	temporary, err := begin(path, mode)
 	if err != nil {
 		return err
 	}

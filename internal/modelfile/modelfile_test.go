@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -78,6 +79,26 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 		files, _ := os.ReadDir(filepath.Dir(path))
 		if !errors.Is(err, c.err) || string(got) != c.want || len(files) != 1 {
 			t.Errorf("after writing %q: %v, content %q, files %v", c.text, err, got, files)
+		}
+	}
+}
+
+func TestAPrivateFileIsNeverOpenToEveryone(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it has no permission bits")
+	}
+	path := filepath.Join(t.TempDir(), "model")
+	for _, c := range []struct{ before, after os.FileMode }{{0, 0o600}, {0o644, 0o600}, {0o400, 0o400}} {
+		if c.before != 0 {
+			if err := os.Chmod(path, c.before); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := WritePrivate(path, func(io.Writer) error { return nil }); err != nil {
+			t.Fatal(err)
+		}
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != c.after {
+			t.Errorf("a file of mode %v became %v (%v), want %v", c.before, info, err, c.after)
 		}
 	}
 }

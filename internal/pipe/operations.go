@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/predict"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
@@ -36,6 +37,9 @@ func (r *request) run(model catalog.Model) (any, error) {
 		return rows, err
 	case "save":
 		return nil, ballast.SaveFile(r.text, policy)
+	case "reseed":
+		policy.(draw.Reseeder).Reseed(r.seed)
+		return nil, nil
 	case "describe":
 		return map[string]any{"policy": model.Name, "minimize": model.Minimize}, nil
 	}
@@ -64,9 +68,6 @@ func (r *request) runOnDefault(bandit *ballast.Bandit) (any, error) {
 		return bandit.Summary(), nil
 	case "slot_weights":
 		return bandit.SlotWeights(), nil
-	case "reseed":
-		bandit.Reseed(r.seed)
-		return nil, nil
 	}
 	return nil, fmt.Errorf("operation %q: %w", r.op, errUnknown)
 }

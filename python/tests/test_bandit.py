@@ -56,11 +56,12 @@ def test_copies_go_on_as_the_original(bandit: ballast.Bandit, tmp_path: Path) ->
     play(bandit, 100)
     bandit.save(tmp_path / "ö, model")
     copies = [ballast.Bandit.load(tmp_path / "ö, model"), pickle.loads(pickle.dumps(bandit)), copy.deepcopy(bandit)]
+    assert len({tuple(b.decide({}, range(1000)).index for _ in range(9)) for b in copies}) == 3
+    bandit.reseed(2**64 - 1)
     want = play(bandit, 30)
     for other in copies:
+        other.reseed(2**64 - 1)
         assert play(other, 30) == want
-    bandit.reseed(2**64 - 1)
-    assert [bandit.decide({}, range(99)).index for _ in range(5)] != [copies[0].decide({}, range(99)).index for _ in range(5)]
 
 
 def test_a_decision_is_learned_late_elsewhere_and_as_it_was_made(bandit: ballast.Bandit) -> None:

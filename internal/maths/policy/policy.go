@@ -14,7 +14,7 @@ import (
 )
 
 // Decide draws an action from p's probabilities.
-func Decide(p ballast.Policy, stream *draw.Stream, context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
+func Decide(p ballast.Policy, stream *draw.Source, context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
 	probabilities, err := p.Probabilities(context, actions)
 	if err != nil {
 		return ballast.Decision{}, err

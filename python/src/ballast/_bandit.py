@@ -45,7 +45,7 @@ class Bandit:
 
     @classmethod
     def load(cls, path: Path) -> "Bandit":
-        """Opens a model that any part of Ballast saved. It goes on exactly as the saved one would."""
+        """Opens a model that any part of Ballast saved. Like any copy, it draws afresh until it is reseeded."""
         bandit = cls.__new__(cls)
         bandit._start({"model": os.path.abspath(path)})
         return bandit
@@ -132,7 +132,7 @@ class Bandit:
         return [float(weight) for weight in self._pipe.call(b'"op":"slot_weights"') or []]
 
     def reseed(self, seed: int) -> None:
-        """Restarts the random draws. Copies of one bandit draw alike until they are reseeded."""
+        """Makes the draws repeatable from now on."""
         self._pipe.call(b'"op":"reseed","seed":' + encode(seed, "seed"))
 
     def predict(self, data: Data, **flags: object) -> Any:
