@@ -19,6 +19,10 @@ import (
 // Scorer holds the working space for scoring actions. Its zero value is ready.
 // It is not safe for concurrent use.
 type Scorer struct {
+	// Costs, unless empty, has one for each action. Probabilities explores and
+	// chooses by the means less these. The estimates stay as they are.
+	Costs []float64
+
 	input  input
 	linear regress.Scorer
 	forest forest.Scorer
@@ -50,6 +54,9 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 		return
 	}
 	s.score(m.regime, context, actions)
+	for i, cost := range s.Costs {
+		s.estimates[i].Mean -= cost
+	}
 	explore.Scores(s.estimates, math.Sqrt(m.tails.Noise.Variance(running.Clipped)), m.tails.Accounts.Actions(), probabilities)
 	explore.Softmax(s.estimates, probabilities)
 	for i := range m.tails.Extremes.Held {
