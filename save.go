@@ -14,15 +14,14 @@ const policyName = "default"
 // sound model.
 var ErrDamagedModel = modelfile.ErrDamaged
 
-// Save writes the bandit in a versioned, checksummed format.
+// Save writes the bandit in a versioned, checksummed format. It holds no copy of
+// the model, so learning waits for w. Decisions go on.
 func (b *Bandit) Save(w io.Writer) error {
 	b.learning.Lock()
+	defer b.learning.Unlock()
 	b.mu.RLock()
-	data := modelfile.Encode(modelfile.Header{Policy: policyName, Minimize: b.minimize}, b.code)
-	b.mu.RUnlock()
-	b.learning.Unlock()
-	_, err := w.Write(data)
-	return err
+	defer b.mu.RUnlock()
+	return modelfile.Write(w, modelfile.Header{Policy: policyName, Minimize: b.minimize}, b.code)
 }
 
 // SaveFile saves policy at path atomically: after a failure or a crash the

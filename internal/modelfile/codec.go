@@ -3,6 +3,7 @@ package modelfile
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 )
 
@@ -10,10 +11,9 @@ import (
 // describes both directions of a format. Equal states give equal bytes.
 // Writing never changes a value. After a failure every read yields zero.
 type Codec struct {
-	data    []byte
+	stream
 	reading bool
 	version int
-	err     error
 }
 
 // Reading reports the direction.
@@ -35,11 +35,11 @@ func (c *Codec) Require(ok bool, what string) bool {
 func (c *Codec) Sound() bool { return c.err == nil }
 
 func (c *Codec) take(n int) []byte {
-	if !c.Require(n <= len(c.data), "length") {
+	if !c.Require(n <= c.left, "length") || len(c.data) < n && !c.fill(n) {
 		return make([]byte, n)
 	}
 	taken := c.data[:n]
-	c.data = c.data[n:]
+	c.data, c.left = c.data[n:], c.left-n
 	return taken
 }
 
@@ -47,15 +47,19 @@ func (c *Codec) take(n int) []byte {
 func (c *Codec) Uint64(v *uint64) {
 	if c.reading {
 		*v = binary.LittleEndian.Uint64(c.take(8))
-	} else {
-		c.data = binary.LittleEndian.AppendUint64(c.data, *v)
+		return
+	}
+	c.data = binary.LittleEndian.AppendUint64(c.data, *v)
+	if c.sink != nil && len(c.data) >= bufferSize {
+		c.flush()
 	}
 }
 
 // Int codes *v.
 func (c *Codec) Int(v *int) {
 	word := uint64(*v)
-	if c.Uint64(&word); c.reading {
+	c.Uint64(&word)
+	if c.reading {
 		*v = int(word)
 	}
 }
@@ -66,7 +70,8 @@ func (c *Codec) Bool(v *bool) {
 	if *v {
 		word = 1
 	}
-	if c.Int(&word); c.reading {
+	c.Int(&word)
+	if c.reading {
 		*v = word != 0
 	}
 }
@@ -75,7 +80,8 @@ func (c *Codec) Bool(v *bool) {
 func (c *Codec) Float(values ...*float64) {
 	for _, v := range values {
 		word := math.Float64bits(*v)
-		if c.Uint64(&word); c.reading {
+		c.Uint64(&word)
+		if c.reading {
 			*v = math.Float64frombits(word)
 			c.Require(!math.IsNaN(*v), "number")
 		}
@@ -87,7 +93,7 @@ func (c *Codec) Float(values ...*float64) {
 // elements of minBytes each.
 func (c *Codec) Len(n, minBytes int) int {
 	c.Int(&n)
-	if c.reading && !c.Require(n >= 0 && n <= len(c.data)/minBytes, "length") {
+	if c.reading && !c.Require(n >= 0 && n <= c.left/minBytes, "length") {
 		return 0
 	}
 	return n
@@ -95,7 +101,8 @@ func (c *Codec) Len(n, minBytes int) int {
 
 // String codes *v.
 func (c *Codec) String(v *string) {
-	if n := c.Len(len(*v), 1); c.reading {
+	n := c.Len(len(*v), 1)
+	if c.reading {
 		*v = string(c.take(n))
 	} else {
 		c.data = append(c.data, *v...)
@@ -126,48 +133,73 @@ func Slice[T any](c *Codec, values *[]T, element func(*T)) {
 
 // Section codes a part of a model that has a version of its own, which is the
 // given one when writing. A section carries its length, and content must use
-// all of it.
+// all of it. To find that length, [Write] calls content twice.
 func (c *Codec) Section(name string, version int, content func(*Codec)) {
-	inner := Codec{reading: c.reading, version: version}
-	c.Int(&inner.version)
-	if !c.reading {
-		c.Int(new(int))
-		start := len(c.data)
-		inner.data = c.data
-		content(&inner)
-		c.data = inner.data
+	defer func(outer int) { c.version = outer }(c.version)
+	c.version = version
+	c.Int(&c.version)
+	if c.reading {
+		c.readSection(name, version, content)
+	} else {
+		c.writeSection(content)
+	}
+}
+
+func (c *Codec) readSection(name string, newest int, content func(*Codec)) {
+	length := c.Len(0, 1)
+	if !c.Require(c.version >= 1, "version of "+name) {
+		return
+	}
+	if c.version > newest {
+		c.err = fmt.Errorf("the model's %s has version %d and this build reads up to %d: upgrade Ballast", name, c.version, newest)
+		return
+	}
+	after := c.left - length
+	c.left = length
+	content(c)
+	c.Require(c.left == 0, "length of "+name)
+	c.left = after
+}
+
+func (c *Codec) writeSection(content func(*Codec)) {
+	length := 0
+	if c.sink != nil && !c.measuring {
+		length = measure(c.version, content)
+	}
+	c.Int(&length)
+	start := len(c.data)
+	content(c)
+	if c.sink == nil {
 		binary.LittleEndian.PutUint64(c.data[start-8:], uint64(len(c.data)-start))
-		return
 	}
-	if inner.data = c.take(c.Len(0, 1)); !c.Require(inner.version >= 1, "version of "+name) {
-		return
-	}
-	if inner.version > version {
-		c.err = fmt.Errorf("the model's %s has version %d and this build reads up to %d: upgrade Ballast", name, inner.version, version)
-		return
-	}
-	content(&inner)
-	inner.Require(len(inner.data) == 0, "length of "+name)
-	c.err = inner.err
+}
+
+// measure returns how many bytes content writes.
+func measure(version int, content func(*Codec)) int {
+	c := Codec{stream: stream{sink: io.Discard, measuring: true}, version: version}
+	content(&c)
+	return c.flushed + len(c.data)
 }
 
 // Convert reads an old format by way of a newer one: rewrite reads from c and
 // writes the newer format, and read then reads that.
 func (c *Codec) Convert(rewrite func(from, to *Codec), read func(*Codec)) {
 	to := Codec{version: Version}
-	if rewrite(c, &to); c.err != nil {
+	rewrite(c, &to)
+	if c.err != nil {
 		return
 	}
-	to.reading = true
+	to.reading, to.left = true, len(to.data)
 	read(&to)
-	to.Require(len(to.data) == 0, "length")
+	to.Require(to.left == 0, "length")
 	c.err = to.err
 }
 
 // Index codes a number from 0 up to, but not including, limit.
 func Index[T ~int | ~int32 | ~uint8 | ~uint16](c *Codec, v *T, limit int) {
 	index := int(*v)
-	if c.Int(&index); c.reading && c.Require(index >= 0 && index < limit, "index") {
+	c.Int(&index)
+	if c.reading && c.Require(index >= 0 && index < limit, "index") {
 		*v = T(index)
 	}
 }
@@ -175,7 +207,8 @@ func Index[T ~int | ~int32 | ~uint8 | ~uint16](c *Codec, v *T, limit int) {
 // Optional codes whether *v is there and, if so, its content.
 func Optional[T any](c *Codec, v **T, content func(*T)) {
 	present := *v != nil
-	if c.Bool(&present); !present {
+	c.Bool(&present)
+	if !present {
 		return
 	}
 	if c.reading {
