@@ -15,7 +15,7 @@ var (
 // baselineEntry is the row of a textbook policy whose exploration is set by
 // the named parameter, if it has one.
 func baselineEntry(rule baseline.Rule, summary, exploration string, fallback float64) entry {
-	info := Info{Name: string(rule), Summary: summary, TakesMinExploration: true}
+	info := Info{Name: string(rule), Summary: summary, Settings: []string{"min-exploration"}}
 	if exploration != "" {
 		info.Params = []string{exploration, "lambda"}
 	}

@@ -17,78 +17,40 @@ import (
 // Default is the name of the default policy.
 const Default = "default"
 
-// Config holds a policy's settings. A zero field means the policy's default.
-// Every policy takes Seed and Minimize; [Info] says which take the others.
-type Config struct {
-	Seed           uint64 // makes the draws repeatable; 0 draws afresh
-	Minimize       bool
-	HalfLife       float64            // in events
-	MinExploration float64            // the least share of uniform play
-	Horizon        int                // how many events there will be
-	Constants      string             // "practical" or "theory"
-	Class          string             // the function class: one of Classes
-	Params         map[string]float64 // by the names in Info.Params
-}
-
-// param returns the named parameter, or fallback if it is not set.
-func (c Config) param(name string, fallback float64) float64 {
-	if value, ok := c.Params[name]; ok {
-		return value
-	}
-	return fallback
-}
-
 // Info describes a policy and the settings that it takes.
 type Info struct {
-	Name    string
-	Summary string
-
-	NeedsHorizon        bool
-	TakesHalfLife       bool
-	TakesMinExploration bool
-	TakesConstants      bool
-	TakesClass          bool
-	Params              []string
+	Name     string
+	Summary  string
+	Settings []string // by the names in [Settings]
+	Params   []string
 }
+
+// Takes reports whether the policy has the named setting or parameter.
+func (info Info) Takes(name string) bool {
+	return slices.Contains(info.Settings, name) || slices.Contains(info.Params, name)
+}
+
+// NeedsHorizon reports whether the policy must be told how many events will come.
+func (info Info) NeedsHorizon() bool { return info.Takes("horizon") }
 
 // Narrow returns c without the settings that the policy does not take, for
 // sharing one Config among several policies.
 func (info Info) Narrow(c Config) Config {
-	narrow := Config{Seed: c.Seed, Minimize: c.Minimize, Params: maps.Clone(c.Params)}
-	if info.NeedsHorizon {
-		narrow.Horizon = c.Horizon
-	}
-	if info.TakesHalfLife {
-		narrow.HalfLife = c.HalfLife
-	}
-	if info.TakesMinExploration {
-		narrow.MinExploration = c.MinExploration
-	}
-	if info.TakesConstants {
-		narrow.Constants = c.Constants
-	}
-	if info.TakesClass {
-		narrow.Class = c.Class
-	}
-	maps.DeleteFunc(narrow.Params, func(name string, _ float64) bool { return !slices.Contains(info.Params, name) })
-	return narrow
+	c = c.only(func(s Setting) bool { return info.Takes(s.Name) })
+	c.Params = maps.Clone(c.Params)
+	maps.DeleteFunc(c.Params, func(name string, _ float64) bool { return !slices.Contains(info.Params, name) })
+	return c
 }
 
 // check refuses a setting that the policy would have to ignore or guess.
 func (info Info) check(c Config) error {
-	narrow := info.Narrow(c)
-	for _, setting := range []struct {
-		name    string
-		dropped bool
-	}{
-		{"a half-life", narrow.HalfLife != c.HalfLife},
-		{"a least exploration", narrow.MinExploration != c.MinExploration},
-		{"a horizon", narrow.Horizon != c.Horizon},
-		{"a choice of constants", narrow.Constants != c.Constants},
-		{"a function class", narrow.Class != c.Class},
-	} {
-		if setting.dropped {
-			return fmt.Errorf("it does not take %s", setting.name)
+	for _, s := range settings {
+		switch value := s.effective(c); {
+		case s.in(&c).IsZero():
+		case !info.Takes(s.Name):
+			return fmt.Errorf("it does not take the setting %s", s.Name)
+		case len(s.Choices) > 0 && !slices.Contains(s.Choices, value):
+			return fmt.Errorf("unknown %s %.100q: use %s", s.Name, value, strings.Join(s.Choices, ", "))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
@@ -101,13 +63,8 @@ func (info Info) check(c Config) error {
 			return fmt.Errorf("parameter %s is %v: it must be finite", name, value)
 		}
 	}
-	switch {
-	case info.NeedsHorizon && c.Horizon <= 0:
+	if info.NeedsHorizon() && c.Horizon <= 0 {
 		return fmt.Errorf("it needs a horizon, the number of events to come, and got %d", c.Horizon)
-	case !slices.Contains([]string{"", "practical", "theory"}, c.Constants):
-		return fmt.Errorf("unknown constants %q: use practical or theory", c.Constants)
-	case c.Class != "" && !slices.Contains(Classes(), c.Class):
-		return fmt.Errorf("unknown class %q: use %s", c.Class, strings.Join(Classes(), ", "))
 	}
 	return nil
 }
@@ -177,7 +134,7 @@ type entry struct {
 }
 
 func (e entry) describe() Info {
-	e.Params = slices.Clone(e.Params)
+	e.Settings, e.Params = slices.Clone(e.Settings), slices.Clone(e.Params)
 	return e.Info
 }
 

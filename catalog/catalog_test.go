@@ -20,10 +20,10 @@ func TestNewNamesWhatItRefuses(t *testing.T) {
 		want   string
 	}{
 		{"ucb", catalog.Config{}, `unknown policy "ucb": use `},
-		{"linucb", catalog.Config{HalfLife: 10}, "does not take a half-life"},
-		{"linucb", catalog.Config{Horizon: 10}, "does not take a horizon"},
-		{"linucb", catalog.Config{Constants: "theory"}, "does not take a choice of constants"},
-		{"linucb", catalog.Config{Class: "linear"}, "does not take a function class"},
+		{"linucb", catalog.Config{HalfLife: 10}, "does not take the setting half-life"},
+		{"linucb", catalog.Config{Horizon: 10}, "does not take the setting horizon"},
+		{"linucb", catalog.Config{Constants: "theory"}, "does not take the setting constants"},
+		{"linucb", catalog.Config{Class: "linear"}, "does not take the setting class"},
 		{"linucb", catalog.Config{MinExploration: 2}, "least exploration is 2"},
 		{"linucb", params("epsilon", 1), `no parameter "epsilon": use alpha, lambda`},
 		{"linucb", params("alpha", math.NaN()), "alpha is NaN"},
@@ -31,7 +31,7 @@ func TestNewNamesWhatItRefuses(t *testing.T) {
 		{"epsilon-greedy", params("epsilon", 1.5), "epsilon is 1.5"},
 		{"uniform", params("alpha", 1), `no parameter "alpha"`},
 		{"adaoful", catalog.Config{}, "needs a horizon"},
-		{"adaoful", catalog.Config{Horizon: 10, Constants: "paper"}, "use practical or theory"},
+		{"adaoful", catalog.Config{Horizon: 10, Constants: "paper"}, "use practical, theory"},
 	} {
 		if policy, err := catalog.New(c.policy, c.config); policy != nil || err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %+v: got error %v, want %q", c.policy, c.config, err, c.want)

@@ -47,7 +47,7 @@ func Classes() (names []string) {
 
 func catoniEntry(algorithm catoni.Algorithm, summary string) entry {
 	info := Info{
-		Name: string(algorithm), Summary: summary, NeedsHorizon: true, TakesConstants: true, TakesClass: true,
+		Name: string(algorithm), Summary: summary, Settings: []string{"horizon", "constants", "class"},
 		Params: []string{ballParam, leastSquaresParam, bandwidthParam, frequenciesParam},
 	}
 	for _, name := range algorithm.Params() {

@@ -5,7 +5,7 @@ import "github.com/ballast-bandits/ballast"
 var defaultEntry = entry{
 	Info: Info{
 		Name: Default, Summary: "Ballast's own policy, which needs no settings",
-		TakesHalfLife: true, TakesMinExploration: true,
+		Settings: []string{"half-life", "min-exploration"},
 	},
 	build: func(c Config) (ballast.Policy, error) {
 		return ballast.NewWithOptions(ballast.Options{

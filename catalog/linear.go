@@ -25,9 +25,13 @@ var (
 )
 
 func linearEntry(algorithm linear.Algorithm, summary string, params ...string) entry {
+	takes := []string{"constants", "horizon"}
+	if algorithm == linear.OFUL {
+		takes = takes[:1]
+	}
 	return entry{
 		Info: Info{
-			Name: string(algorithm), Summary: summary, NeedsHorizon: algorithm != linear.OFUL, TakesConstants: true,
+			Name: string(algorithm), Summary: summary, Settings: takes,
 			Params: append([]string{"ball", "beta", "lambda", "sigma", "delta", "dimension"}, params...),
 		},
 		build: func(c Config) (ballast.Policy, error) { return newLinear(algorithm, c) },

@@ -30,7 +30,7 @@ type world func(rng *rand.Rand) (ballast.Features, []ballast.Action, []float64)
 func subjects() (all []subject) {
 	for _, info := range catalog.Policies() {
 		config := info.Narrow(catalog.Config{Seed: 7, Horizon: horizon})
-		if !info.TakesClass {
+		if !info.Takes("class") {
 			all = append(all, subject{info.Name, info.Name, config, describedWorld})
 			continue
 		}

@@ -35,13 +35,25 @@ func (f *policyFlags) add(cmd *cobra.Command, usage string, defaults ...string) 
 	flags.StringSliceVar(&f.names, "policy", defaults, usage+": "+strings.Join(known, ", ")+"; a name may carry its own settings, as in adaoful:beta=1:tau0=3")
 	addSeedFlag(cmd, &f.config.Seed)
 	flags.BoolVar(&f.config.Minimize, "minimize", false, "rewards are costs: lower is better")
-	flags.Float64Var(&f.config.HalfLife, "half-life", 0, "forget half of what was learned after this many `events`")
-	flags.Float64Var(&f.config.MinExploration, "min-exploration", 0, "the least `share` of uniform play")
-	flags.IntVar(&f.config.Horizon, "horizon", 0, "the number of `events` to come, for policies that need it")
-	flags.StringVar(&f.config.Constants, "constants", "", "the papers' algorithms' `constants`: practical (the default) or theory")
-	flags.StringVar(&f.config.Class, "class", "", "the Catoni algorithms' function `class`: "+strings.Join(catalog.Classes(), ", "))
+	for _, setting := range catalog.Settings() {
+		usage := strings.ToLower(setting.Summary[:1]) + strings.TrimSuffix(setting.Summary[1:], ".")
+		if len(setting.Choices) > 0 {
+			usage += ": " + setting.Choices[0] + " (the default), " + strings.Join(setting.Choices[1:], ", ")
+		}
+		flags.Var(settingFlag{setting, &f.config}, setting.Name, usage)
+	}
 	flags.StringSliceVar(&f.params, "param", nil, "a policy's parameter, as `name=value`; may be repeated")
 }
+
+// settingFlag is a row of the catalog's table of settings, as a flag.
+type settingFlag struct {
+	setting catalog.Setting
+	config  *catalog.Config
+}
+
+func (f settingFlag) Set(text string) error { return f.config.Set(f.setting.Name, text) }
+func (f settingFlag) String() string        { return f.config.Given()[f.setting.Name] }
+func (f settingFlag) Type() string          { return f.setting.Value }
 
 // policyChoice is a policy with settings that it is known to accept.
 type policyChoice struct {
@@ -70,7 +82,11 @@ func (f *policyFlags) settings() (catalog.Config, error) {
 		if err != nil {
 			return config, usagef("--param %s: write it as name=number", param)
 		}
-		config.Params[strings.TrimSpace(name)] = value
+		name = strings.TrimSpace(name)
+		if slices.ContainsFunc(catalog.Settings(), func(s catalog.Setting) bool { return s.Name == name }) {
+			return config, usagef("--param %s: give it as --%s", param, name)
+		}
+		config.Params[name] = value
 	}
 	return config, nil
 }
@@ -81,7 +97,7 @@ func (f *policyFlags) needHorizon() bool {
 	specs, _ := f.specs() // choose reports what is wrong with them
 	return f.config.Horizon == 0 && slices.ContainsFunc(specs, func(spec policySpec) bool {
 		info, _ := catalog.Lookup(spec.policy)
-		return info.NeedsHorizon && spec.own.Horizon == 0
+		return info.NeedsHorizon() && spec.own.Horizon == 0
 	})
 }
 
@@ -98,16 +114,15 @@ func (f *policyFlags) choose(events int) ([]policyChoice, error) {
 		return nil, err
 	}
 	var choices []policyChoice
-	unused := config
-	unused.Params = maps.Clone(config.Params)
+	unused := config.Given()
 	for _, spec := range specs {
 		info, err := catalog.Lookup(spec.policy)
 		if err != nil {
 			return nil, usageError{err}
 		}
-		own := info.Narrow(config)
-		strike(&unused, own)
-		if own = spec.over(own); info.NeedsHorizon {
+		maps.DeleteFunc(unused, func(name, _ string) bool { return info.Takes(name) })
+		own := spec.over(info.Narrow(config))
+		if info.NeedsHorizon() {
 			if own.Horizon = cmp.Or(own.Horizon, events); own.Horizon == 0 {
 				return nil, usagef("policy %s needs the number of events to come: give --horizon", info.Name)
 			}
@@ -119,7 +134,7 @@ func (f *policyFlags) choose(events int) ([]policyChoice, error) {
 			return nil, usageError{err}
 		}
 	}
-	return choices, refuseUnused(unused, choices)
+	return choices, refuseUnused(unused, config, choices)
 }
 
 // chooseOne is choose for a command that runs a single policy.
@@ -134,49 +149,23 @@ func (f *policyFlags) chooseOne(events int) (policyChoice, error) {
 	return choices[0], nil
 }
 
-// strike clears from unused the settings that taken has.
-func strike(unused *catalog.Config, taken catalog.Config) {
-	clearIf(&unused.HalfLife, taken.HalfLife)
-	clearIf(&unused.MinExploration, taken.MinExploration)
-	clearIf(&unused.Horizon, taken.Horizon)
-	clearIf(&unused.Constants, taken.Constants)
-	clearIf(&unused.Class, taken.Class)
-	for name := range taken.Params {
-		delete(unused.Params, name)
+// refuseUnused names the first of the settings and parameters that no policy took.
+func refuseUnused(unused map[string]string, config catalog.Config, choices []policyChoice) error {
+	if len(unused) == 0 {
+		return nil
 	}
-}
-
-func clearIf[T comparable](setting *T, taken T) {
-	if zero := *new(T); taken != zero {
-		*setting = zero
-	}
-}
-
-func refuseUnused(unused catalog.Config, choices []policyChoice) error {
-	var flag, hint string
 	var names, params []string
 	for _, choice := range choices {
 		info, _ := catalog.Lookup(choice.policy)
 		names, params = append(names, info.Name), append(params, info.Params...)
 	}
-	switch {
-	case unused.HalfLife != 0:
-		flag = "--half-life"
-	case unused.MinExploration != 0:
-		flag = "--min-exploration"
-	case unused.Horizon != 0:
-		flag = "--horizon"
-	case unused.Constants != "":
-		flag = "--constants"
-	case unused.Class != "":
-		flag = "--class"
-	case len(unused.Params) > 0:
-		flag = "--param " + slices.Sorted(maps.Keys(unused.Params))[0]
-		if slices.Sort(params); len(params) > 0 {
+	flag, hint := slices.Sorted(maps.Keys(unused))[0], ""
+	if _, isParam := config.Params[flag]; isParam {
+		flag = "param " + flag
+		slices.Sort(params)
+		if len(params) > 0 {
 			hint = ": the parameters are " + strings.Join(slices.Compact(params), ", ")
 		}
-	default:
-		return nil
 	}
-	return usagef("%s does not apply to %s%s", flag, strings.Join(names, " or "), hint)
+	return usagef("--%s does not apply to %s%s", flag, strings.Join(names, " or "), hint)
 }

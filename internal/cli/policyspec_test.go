@@ -49,7 +49,7 @@ func TestAPolicysOwnSettingsAreChecked(t *testing.T) {
 		"gaussian --policy adaoful,adaoful":         "adaoful:name=value",
 		"gaussian --policy adaoful:beta":            `"beta" is not`,
 		"gaussian --policy adaoful:alpha=1,linucb":  `no parameter "alpha"`,
-		"gaussian --policy adaoful:class=kernel":    "does not take a function class",
+		"gaussian --policy adaoful:class=kernel":    "does not take the setting class",
 		"gaussian --policy vacb:class=tree":         "linear, finite, kernel",
 		"gaussian --policy vacb:bandwidth=2":        "linear class has no bandwidth",
 		"gaussian --policy adaoful:horizon=1.5":     "whole number",
@@ -69,5 +69,23 @@ func TestTrainNamesTheModelsThatSurvive(t *testing.T) {
 	args := []string{"train", "-", "--policy", "catoni-oful:class=finite", "--out", filepath.Join(t.TempDir(), "model")}
 	if Run(t.Context(), args, strings.NewReader(strings.Repeat(line, 200)), &out, &errs); !strings.Contains(out.String(), `ruled out: ["tree"]`) {
 		t.Errorf("got %s%s", &out, &errs)
+	}
+}
+
+func TestHelpSetsTheResearchersFlagsApart(t *testing.T) {
+	all := []string{"--policy ", "--horizon ", "--constants ", "--class ", "--param ", "--variance "}
+	for command, flags := range map[string][]string{"evaluate": all, "train": all, "predict": {"--variance "}} {
+		var out strings.Builder
+		Run(t.Context(), []string{command, "--help"}, strings.NewReader(""), &out, &out)
+		_, listed, _ := strings.Cut(out.String(), "\nFlags:\n")
+		everyday, research, _ := strings.Cut(listed, "\nFlags for researchers:\n")
+		for _, flag := range flags {
+			if strings.Contains(everyday, "  "+flag) || !strings.Contains(research, flag) {
+				t.Errorf("%s: %sis not set apart in\n%s", command, flag, &out)
+			}
+		}
+		if !strings.Contains(everyday, "--reward ") {
+			t.Errorf("%s: --reward is not among the everyday flags", command)
+		}
 	}
 }

@@ -42,6 +42,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	// Whatever cobra refuses before a command's RunE starts is a wrong call.
 	started := false
 	for _, command := range root.Commands() {
+		setResearchFlagsApart(command)
 		run := command.RunE
 		command.RunE = func(cmd *cobra.Command, args []string) error {
 			started = true

@@ -44,8 +44,18 @@ func (s *simulation) namesMDP(target string) bool {
 	return keys.States != nil && keys.Actions == nil
 }
 
+// banditSettings are the settings that mean nothing to an MDP's policy.
+func banditSettings() (names []string) {
+	for _, setting := range catalog.Settings() {
+		if setting.Name != "constants" {
+			names = append(names, setting.Name)
+		}
+	}
+	return names
+}
+
 func (s *simulation) runMDP(cmd *cobra.Command, target string) error {
-	for _, flag := range []string{"minimize", "half-life", "min-exploration", "horizon", "class", "delay", "categorical", "choices", "export", "log", "slots"} {
+	for _, flag := range append(banditSettings(), "minimize", "delay", "categorical", "choices", "export", "log", "slots") {
 		if cmd.Flags().Changed(flag) {
 			return usagef("--%s does not apply to an MDP", flag)
 		}
@@ -147,7 +157,7 @@ func newAgent(spec policySpec, config catalog.Config) (agent mdp.Options, takes 
 		return agent, nil, usagef("policy %q cannot play an MDP: use %s", spec.policy, strings.Join(mdpPolicies, ", "))
 	case !slices.Contains([]string{"", "practical", "theory"}, config.Constants):
 		return agent, nil, usagef("unknown constants %q: use practical or theory", config.Constants)
-	case config.Class != "" || config.Horizon != 0 || config.HalfLife != 0 || config.MinExploration != 0:
+	case slices.ContainsFunc(banditSettings(), func(name string) bool { return config.Given()[name] != "" }):
 		return agent, nil, usagef("--policy %s: an MDP's policy takes only constants and parameters", spec.label)
 	}
 	agent, takes = mdp.Options{Algorithm: mdp.Algorithm(spec.policy), Theory: config.Constants == "theory"}, map[string]bool{}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,21 +20,10 @@ func givenSettings(chosen []policyChoice) (terms []report.Term) {
 
 // describeSettings lists the settings that a policy was given.
 func describeSettings(choice policyChoice) string {
-	c := choice.config
-	given := map[string]string{"constants": c.Constants, "class": c.Class}
-	for name, value := range map[string]float64{"half-life": c.HalfLife, "min-exploration": c.MinExploration, "horizon": float64(c.Horizon)} {
-		if value != 0 {
-			given[name] = fmt.Sprint(value)
-		}
-	}
-	for name, value := range c.Params {
-		given[name] = fmt.Sprint(value)
-	}
+	given := choice.config.Given()
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if given[name] != "" {
-			parts = append(parts, name+" "+given[name])
-		}
+		parts = append(parts, name+" "+given[name])
 	}
 	return strings.Join(parts, ", ")
 }

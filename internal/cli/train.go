@@ -135,12 +135,15 @@ func (t *training) resume(cmd *cobra.Command) (catalog.Model, error) {
 	}
 	given, config := cmd.Flags().Changed, t.policies.config
 	bandit, isDefault := model.Policy.(*ballast.Bandit)
-	for flag, conflicts := range map[string]bool{
-		"policy":    len(t.policies.names) != 1 || t.policies.names[0] != model.Name,
-		"minimize":  config.Minimize != model.Minimize,
-		"half-life": !isDefault, "min-exploration": !isDefault,
-		"horizon": true, "constants": true, "class": true, "param": true,
-	} {
+	fixed := map[string]bool{
+		"policy":   len(t.policies.names) != 1 || t.policies.names[0] != model.Name,
+		"minimize": config.Minimize != model.Minimize,
+		"param":    true,
+	}
+	for _, setting := range catalog.Settings() {
+		fixed[setting.Name] = !setting.Tunable || !isDefault
+	}
+	for flag, conflicts := range fixed {
 		if conflicts && given(flag) {
 			return model, usagef("--%s cannot be changed in %s (policy %s, minimize %t): leave it out, or start afresh without --model", flag, t.from, model.Name, model.Minimize)
 		}

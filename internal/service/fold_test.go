@@ -76,7 +76,7 @@ func TestEveryPolicyServesAndSurvivesARestart(t *testing.T) {
 	for _, info := range catalog.Policies() {
 		t.Run(info.Name, func(t *testing.T) {
 			config := catalog.Config{Seed: 1}
-			if info.NeedsHorizon {
+			if info.NeedsHorizon() {
 				config.Horizon = 100
 			}
 			r := startReplica(t, storetest.SQLite(t))

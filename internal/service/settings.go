@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"time"
 
@@ -35,24 +34,21 @@ const (
 
 // Settings are what an operator chooses for a bandit. They are stored as JSON.
 type Settings struct {
-	DefaultReward  *DefaultReward     `json:"default_reward" doc:"What a decision is worth when no reward comes, or \"drop\" to learn nothing from it."`
-	RewardWindow   Duration           `json:"reward_window,omitempty" doc:"How long to wait for rewards. The default is 10m."`
-	Finish         string             `json:"finish,omitempty" enum:"window,reward" doc:"Whether to learn when the window closes, or at the first reward."`
-	Aggregate      string             `json:"aggregate,omitempty" enum:"first,sum" doc:"Whether the first reward counts, or the sum."`
-	Policy         string             `json:"policy,omitempty" doc:"Fixed at creation."`
-	Minimize       bool               `json:"minimize" required:"false" doc:"Rewards are costs. Fixed at creation."`
-	Horizon        int                `json:"horizon,omitempty" doc:"The number of events, for a policy that needs it. Fixed at creation."`
-	Params         map[string]float64 `json:"params,omitempty" doc:"The policy's own parameters. Fixed at creation."`
-	HalfLife       float64            `json:"half_life,omitempty" doc:"The number of events after which one counts half."`
-	MinExploration float64            `json:"min_exploration,omitempty" doc:"The least share of uniform play."`
-	Baseline       string             `json:"baseline,omitempty" doc:"The id of the action that the holdout gets."`
-	Holdout        float64            `json:"holdout,omitempty" doc:"The share of decisions that get the baseline regardless."`
-	Frozen         bool               `json:"frozen" required:"false" doc:"Keep deciding and logging, but stop learning."`
-	Retention      Duration           `json:"retention,omitempty" doc:"How long finished decisions are kept. The default is for ever."`
-	Actions        json.RawMessage    `json:"actions,omitempty" doc:"The offer for a request that lists none."`
-	Sticky         Duration           `json:"sticky,omitempty" doc:"How long a unit keeps its decision."`
-	HoldoutBy      string             `json:"holdout_by,omitempty" enum:"decision,unit" doc:"Whether the holdout is drawn for each decision, or once for each unit."`
-	LateRewards    string             `json:"late_rewards,omitempty" enum:"log,learn" doc:"Whether a late reward is only logged, or corrects what was learned."`
+	catalog.Config // the policy's: those that are not tunable are fixed at creation
+
+	DefaultReward *DefaultReward  `json:"default_reward" doc:"What a decision is worth when no reward comes, or \"drop\" to learn nothing from it."`
+	RewardWindow  Duration        `json:"reward_window,omitempty" doc:"How long to wait for rewards. The default is 10m."`
+	Finish        string          `json:"finish,omitempty" enum:"window,reward" doc:"Whether to learn when the window closes, or at the first reward."`
+	Aggregate     string          `json:"aggregate,omitempty" enum:"first,sum" doc:"Whether the first reward counts, or the sum."`
+	Policy        string          `json:"policy,omitempty" doc:"Fixed at creation."`
+	Baseline      string          `json:"baseline,omitempty" doc:"The id of the action that the holdout gets."`
+	Holdout       float64         `json:"holdout,omitempty" doc:"The share of decisions that get the baseline regardless."`
+	Frozen        bool            `json:"frozen" required:"false" doc:"Keep deciding and logging, but stop learning."`
+	Retention     Duration        `json:"retention,omitempty" doc:"How long finished decisions are kept. The default is for ever."`
+	Actions       json.RawMessage `json:"actions,omitempty" doc:"The offer for a request that lists none."`
+	Sticky        Duration        `json:"sticky,omitempty" doc:"How long a unit keeps its decision."`
+	HoldoutBy     string          `json:"holdout_by,omitempty" enum:"decision,unit" doc:"Whether the holdout is drawn for each decision, or once for each unit."`
+	LateRewards   string          `json:"late_rewards,omitempty" enum:"log,learn" doc:"Whether a late reward is only logged, or corrects what was learned."`
 }
 
 func (s *Settings) fillDefaults() {
@@ -116,23 +112,19 @@ func (s *Settings) tuning() tuning { return tuning{s.HalfLife, s.MinExploration}
 
 // newPolicy makes the untrained model. The fold tunes it from the log.
 func (s *Settings) newPolicy() (ballast.Policy, error) {
-	return catalog.New(s.Policy, catalog.Config{Seed: 1, Minimize: s.Minimize, Horizon: s.Horizon, Params: s.Params})
+	config := s.Fixed()
+	config.Seed = 1
+	return catalog.New(s.Policy, config)
 }
 
 // checkChange refuses to change what is fixed at creation.
 func (s *Settings) checkChange(next *Settings) error {
-	fixed := func(name string, was any) error {
-		return Refuse(Conflict, "%s is fixed at creation, as %v: send that again, or make another bandit", name, was)
+	key, was := s.FixedChange(next.Config)
+	if s.Policy != next.Policy {
+		key, was = "policy", s.Policy
 	}
-	switch {
-	case s.Policy != next.Policy:
-		return fixed("policy", s.Policy)
-	case s.Minimize != next.Minimize:
-		return fixed("minimize", s.Minimize)
-	case s.Horizon != next.Horizon:
-		return fixed("horizon", s.Horizon)
-	case !maps.Equal(s.Params, next.Params):
-		return fixed("params", s.Params)
+	if key != "" {
+		return Refuse(Conflict, "%s is fixed at creation, as %s: send that again, or make another bandit", key, was)
 	}
 	return nil
 }

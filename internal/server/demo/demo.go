@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -37,8 +38,8 @@ func (s Shop) Open(ctx context.Context) error {
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(window),
 		Aggregate: service.AggregateSum, LateRewards: service.LateLearn, Sticky: service.Duration(2 * window),
 		Baseline: offers[0].id, Holdout: 0.1, HoldoutBy: service.HoldoutByUnit,
-		MinExploration: 0.2, // enough to estimate the lifts within seconds
-		Retention:      service.Duration(10 * time.Minute),
+		Config:    catalog.Config{MinExploration: 0.2}, // enough to estimate the lifts within seconds
+		Retention: service.Duration(10 * time.Minute),
 	}, nil)
 }
 

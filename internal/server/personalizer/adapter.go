@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -22,7 +23,7 @@ type Adapter struct {
 func defaults() service.Settings {
 	return service.Settings{
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(defaultWait),
-		Aggregate: service.AggregateFirst, MinExploration: 0.2,
+		Aggregate: service.AggregateFirst, Config: catalog.Config{MinExploration: 0.2},
 	}
 }
 

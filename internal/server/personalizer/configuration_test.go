@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
@@ -34,7 +35,7 @@ func TestConfigurationIsTheBanditsSettings(t *testing.T) {
 		}
 		settings := service.Settings{
 			DefaultReward: &service.DefaultReward{Value: -1}, RewardWindow: service.Duration(4 * time.Hour), Finish: "window",
-			Aggregate: "sum", Policy: "default", MinExploration: 0.05, Retention: service.Duration(7 * 24 * time.Hour),
+			Aggregate: "sum", Policy: "default", Config: catalog.Config{MinExploration: 0.05}, Retention: service.Duration(7 * 24 * time.Hour),
 		}
 		if got := h.status("default").Settings; !reflect.DeepEqual(got, settings) {
 			t.Errorf("got %+v", got)

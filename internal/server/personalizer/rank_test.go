@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/server/personalizer"
 	"github.com/ballast-bandits/ballast/internal/service"
@@ -32,7 +33,7 @@ func TestFirstCallsCreateTheDefaultBanditOnce(t *testing.T) {
 		calls.Wait()
 		want := service.Settings{
 			DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(10 * time.Minute),
-			Finish: "window", Aggregate: "first", Policy: "default", MinExploration: 0.2,
+			Finish: "window", Aggregate: "first", Policy: "default", Config: catalog.Config{MinExploration: 0.2},
 		}
 		if got := h.status("default"); got.Decisions != 8 || got.Head != 1 || !reflect.DeepEqual(got.Settings, want) {
 			t.Errorf("got %+v", got)
