@@ -38,9 +38,10 @@ func newServeCommand() *cobra.Command {
 Each flag has an environment variable, such as BALLAST_DB for --db. Keys are
 bearer tokens, and come only from the environment:
 
-  BALLAST_API_KEY    decides and rewards
-  BALLAST_READ_KEY   reads the dashboard, logs, models and metrics
-  BALLAST_ADMIN_KEY  does everything`,
+  BALLAST_API_KEY      decides and rewards
+  BALLAST_METRICS_KEY  reads only /metrics
+  BALLAST_READ_KEY     reads the dashboard, logs, models and metrics
+  BALLAST_ADMIN_KEY    does everything`,
 		Example: `  ballast serve
   ballast serve --demo
   BALLAST_ADMIN_KEY=... ballast serve --listen :8080 --db postgres://ballast@db/ballast`,
@@ -82,7 +83,10 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	keys := server.Keys{API: keyFrom("BALLAST_API_KEY"), Read: keyFrom("BALLAST_READ_KEY"), Admin: keyFrom("BALLAST_ADMIN_KEY")}
+	keys := server.Keys{
+		API: keyFrom("BALLAST_API_KEY"), Metrics: keyFrom("BALLAST_METRICS_KEY"),
+		Read: keyFrom("BALLAST_READ_KEY"), Admin: keyFrom("BALLAST_ADMIN_KEY"),
+	}
 	config, err := f.tlsConfig()
 	if err != nil {
 		return err

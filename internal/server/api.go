@@ -62,7 +62,7 @@ func (s *Server) apiRoutes() []route {
 		pattern: "PUT " + bandit + "/model", needs: adminRole, maxBody: s.maxModel(), cost: costOfModel, timeout: bulkTimeout, handle: s.upload,
 		doc: operation{id: "putModel", summary: "Replace the model with a trained one", takes: content{media: modelFile}, gives: jsonOf[service.Status]()},
 	}, {
-		pattern: "GET /metrics", needs: readRole, calls: &budget{limit: maxScrapes}, handle: s.metrics.serve,
+		pattern: "GET /metrics", needs: metricsRole, calls: &budget{limit: maxScrapes}, handle: s.metrics.serve,
 		doc: operation{id: "getMetrics", summary: "Prometheus metrics", gives: content{media: "text/plain"}},
 	}, {
 		pattern: "GET /healthz", needs: anyone, handle: healthy,

@@ -12,9 +12,10 @@ import (
 // Keys are bearer tokens. With none, every call is allowed. With any, a role
 // whose key is empty is left to the admin key.
 type Keys struct {
-	API   string // decides and rewards
-	Read  string // reads settings, logs, models and metrics
-	Admin string // does everything
+	API     string // decides and rewards
+	Metrics string // reads only /metrics
+	Read    string // reads settings, logs, models and metrics
+	Admin   string // does everything
 }
 
 // None reports whether no key is set.
@@ -27,12 +28,24 @@ const (
 	adminRole role = iota // first, so that a route that names no role is closed
 	apiRole
 	readRole
+	metricsRole
 	anyone
 )
 
+// covers reports whether a key for r also opens the routes of another role.
+func (r role) covers(other role) bool {
+	return r == other || r == adminRole || r == readRole && other == metricsRole
+}
+
 // String names the keys that have the role.
 func (r role) String() string {
-	return [...]string{"BALLAST_ADMIN_KEY", "BALLAST_API_KEY or BALLAST_ADMIN_KEY", "BALLAST_READ_KEY or BALLAST_ADMIN_KEY", "no key"}[r]
+	return [...]string{
+		adminRole:   "BALLAST_ADMIN_KEY",
+		apiRole:     "BALLAST_API_KEY or BALLAST_ADMIN_KEY",
+		readRole:    "BALLAST_READ_KEY or BALLAST_ADMIN_KEY",
+		metricsRole: "BALLAST_METRICS_KEY, BALLAST_READ_KEY or BALLAST_ADMIN_KEY",
+		anyone:      "no key",
+	}[r]
 }
 
 // guard decides who may call.
@@ -44,7 +57,8 @@ type guard struct {
 
 func newGuard(options Options) *guard {
 	g := &guard{digests: map[role][sha256.Size]byte{}, anyHost: options.AnyHost}
-	for has, key := range map[role]string{apiRole: options.Keys.API, readRole: options.Keys.Read, adminRole: options.Keys.Admin} {
+	keys := options.Keys
+	for has, key := range map[role]string{apiRole: keys.API, metricsRole: keys.Metrics, readRole: keys.Read, adminRole: keys.Admin} {
 		if key != "" {
 			g.digests[has] = sha256.Sum256([]byte(key))
 		}
@@ -60,9 +74,10 @@ func (g *guard) admit(r *http.Request, needs role, key string) error {
 	given, known := sha256.Sum256([]byte(key)), false
 	for has, digest := range g.digests {
 		if subtle.ConstantTimeCompare(given[:], digest[:]) == 1 {
-			if known = true; has == needs || has == adminRole {
+			if has.covers(needs) {
 				return nil
 			}
+			known = true
 		}
 	}
 	switch {

@@ -109,23 +109,24 @@ var tour = []struct{ pattern, body, status, keys string }{
 	{"GET /v1/bandits/{name}/log", "", "200", "admin read"},
 	{"GET /v1/bandits/{name}/model", "", "200", "admin read"},
 	{"PUT /v1/bandits/{name}/model", "the model", "200", "admin"},
-	{"GET /metrics", "", "200", "admin read"},
-	{"GET /healthz", "", "200", "admin read api wrong none"},
-	{"GET /readyz", "", "200", "admin read api wrong none"},
+	{"GET /metrics", "", "200", "admin read metrics"},
+	{"GET /healthz", "", "200", "admin read metrics api wrong none"},
+	{"GET /readyz", "", "200", "admin read metrics api wrong none"},
 	{"DELETE /v1/bandits/{name}", "", "204", "admin"},
 }
 
 var fillPath = strings.NewReplacer("{name}", "shop", "{id}", "d", "{unit}", "u").Replace
 
 func TestEachKeyDoesOnlyItsOwnJob(t *testing.T) {
-	r := newRig(t, Options{Keys: Keys{API: "api", Read: "read", Admin: "admin"}})
+	r := newRig(t, Options{Keys: Keys{API: "api", Metrics: "metrics", Read: "read", Admin: "admin"}})
 	if len(tour) != len(r.server.apiRoutes()) {
 		t.Fatal("the tour misses a route")
 	}
 	model := r.call("200", "GET "+shopPath+"/model", "", "Authorization", "bearer  read").Body.String()
 	for _, stop := range tour {
 		for key, want := range map[string]string{
-			"none": "401 unauthorized", "wrong": "401 unauthorized", "api": "403 forbidden", "read": "403 forbidden", "admin": "",
+			"none": "401 unauthorized", "wrong": "401 unauthorized", "api": "403 forbidden", "read": "403 forbidden",
+			"metrics": "403 forbidden", "admin": "",
 		} {
 			if strings.Contains(stop.keys, key) {
 				want = stop.status
@@ -134,6 +135,10 @@ func TestEachKeyDoesOnlyItsOwnJob(t *testing.T) {
 			r.call(want, fillPath(stop.pattern), strings.Replace(stop.body, "the model", model, 1), "Authorization", header, "Host", "ballast.test")
 		}
 	}
+}
+
+func TestTheMetricsKeyDoesNotOpenTheDashboard(t *testing.T) {
+	newRig(t, Options{Keys: Keys{Metrics: "metrics"}}).call("403 forbidden", "GET /dashboard/view", "", "Authorization", "Bearer metrics")
 }
 
 func TestAKeyThatIsNotSetOpensNothing(t *testing.T) {
