@@ -24,7 +24,7 @@ var (
 // call again until that is acknowledged, as a caller would. The model must end
 // as the library's, and the log and the counts must hold each call once.
 func runScript(t *testing.T, db *store.Store, fail func() error) {
-	r := replica{T: t, elapsed: new(atomic.Int64), db: db.WithFaults(fail)}.another()
+	r := replica{T: t, elapsed: new(atomic.Int64), db: storetest.WithFaults(db, fail)}.another()
 	again := func(call func() error) {
 		r.Helper()
 		err := call()
@@ -120,7 +120,7 @@ func TestHealthFollowsTheWrites(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, location string) {
 		var broken atomic.Bool
-		r := replica{T: t, elapsed: new(atomic.Int64), db: storetest.Open(t, location).WithFaults(func() error {
+		r := replica{T: t, elapsed: new(atomic.Int64), db: storetest.WithFaults(storetest.Open(t, location), func() error {
 			if broken.Load() {
 				return errFault
 			}

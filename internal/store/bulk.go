@@ -39,15 +39,15 @@ func newInsertion(table, columns, types string) insertion {
 
 func (tx *Tx) insert(into insertion, args ...any) {
 	tx.wrote = true
-	tx.enqueue(statement{sql: into.sql, args: args, bulk: into.bulk})
+	tx.enqueue(Statement{sql: into.sql, args: args, bulk: into.bulk})
 }
 
 // merged returns statements with the same effect, in which each unbroken run of
 // those that have a bulk form has become one of each form. A run belongs to one
 // bandit, since a lock comes between any two.
-func merged(statements []statement) (fewer []statement) {
+func merged(statements []Statement) (fewer []Statement) {
 	for len(statements) > 0 {
-		n := slices.IndexFunc(statements, func(s statement) bool { return s.bulk == nil })
+		n := slices.IndexFunc(statements, func(s Statement) bool { return s.bulk == nil })
 		if n == 0 {
 			fewer, statements = append(fewer, statements[0]), statements[1:]
 			continue
@@ -55,7 +55,7 @@ func merged(statements []statement) (fewer []statement) {
 			n = len(statements)
 		}
 		var forms []*bulk
-		alike := map[*bulk][]*statement{}
+		alike := map[*bulk][]*Statement{}
 		for i := range n {
 			form := statements[i].bulk
 			if alike[form] = append(alike[form], &statements[i]); len(alike[form]) > 1 {
@@ -75,7 +75,7 @@ func merged(statements []statement) (fewer []statement) {
 	return fewer
 }
 
-func (b *bulk) of(rows []*statement) statement {
+func (b *bulk) of(rows []*Statement) Statement {
 	if b.update {
 		rows = lastOfEach(rows)
 	}
@@ -95,10 +95,10 @@ func (b *bulk) of(rows []*statement) statement {
 			arrays[i] = column(rows, i, func(v string, _ bool) string { return v })
 		}
 	}
-	return statement{sql: b.sql, args: arrays, row: rows[0].row}
+	return Statement{sql: b.sql, args: arrays, row: rows[0].row}
 }
 
-func lastOfEach(rows []*statement) (kept []*statement) {
+func lastOfEach(rows []*Statement) (kept []*Statement) {
 	seen := make(map[string]bool, len(rows))
 	for _, row := range slices.Backward(rows) {
 		if id, _ := row.args[len(row.args)-1].([]byte); !seen[string(id)] {
@@ -109,7 +109,7 @@ func lastOfEach(rows []*statement) (kept []*statement) {
 }
 
 // column gathers one argument of each row. Any that is not a V is NULL.
-func column[V, E any](rows []*statement, i int, element func(V, bool) E) pgtype.FlatArray[E] {
+func column[V, E any](rows []*Statement, i int, element func(V, bool) E) pgtype.FlatArray[E] {
 	array := make(pgtype.FlatArray[E], len(rows))
 	for r, row := range rows {
 		value, valid := row.args[i].(V)

@@ -25,7 +25,7 @@ type Found struct {
 // Find reads rows in one round trip. It reads no context or actions.
 func (tx *Tx) Find(bandit int64, wanted Wanted) (Found, error) {
 	found := Found{Latest: map[string]*Join{}}
-	var lookups []statement
+	var lookups []Statement
 	for _, id := range wanted.Decisions {
 		lookups = append(lookups, findJoin(bandit, id, &found.Decisions))
 	}
@@ -92,7 +92,7 @@ func (tx *Tx) AddDecision(b *Bandit, d *Decision) {
 // SaveJoin writes what can change in a decision.
 func (tx *Tx) SaveJoin(bandit int64, j *Join) {
 	tx.wrote = true
-	tx.enqueue(statement{
+	tx.enqueue(Statement{
 		sql:  `UPDATE decisions SET status = ?, reward = ?, variance = ?, flags = ?, sequence = ?, slate = ? WHERE bandit = ? AND id = ?`,
 		args: []any{j.Status, nullable(j.Reward), nullable(j.Variance), j.Flags, j.Sequence, j.Slate, bandit, []byte(j.ID)}, bulk: saveJoins,
 	})

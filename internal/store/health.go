@@ -54,7 +54,7 @@ func (s *Store) Check(ctx context.Context) error {
 	case failure != nil:
 		size = probeBytes
 	case busy || age < successMemory:
-		return s.read(ctx, statement{sql: `SELECT 1`})
+		return s.read(ctx, Statement{sql: `SELECT 1`})
 	}
 	probe := make([]byte, size)
 	_, _ = rand.Read(probe) // it never fails, and cannot be compressed

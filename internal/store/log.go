@@ -34,7 +34,7 @@ func (s *Store) Entries(ctx context.Context, bandit, after, through int64) ([]*E
 // one index lookup each. If they are large it returns only the first few.
 func (s *Store) EntriesAt(ctx context.Context, bandit int64, sequences []int64) ([]*Entry, error) {
 	var page entryPage
-	lookups := make([]statement, len(sequences))
+	lookups := make([]Statement, len(sequences))
 	for i, sequence := range sequences {
 		lookups[i] = query(s.entries, []any{bandit, sequence - 1, sequence}, page.add)
 	}
@@ -165,7 +165,7 @@ func (tx *Tx) append(b *Bandit, now int64, kind string, j *Join, body []byte) {
 }
 
 // placeInSchema1 finds the entry of a decision that finished under schema 1.
-func placeInSchema1(bandit int64, j *Join) statement {
+func placeInSchema1(bandit int64, j *Join) Statement {
 	return query(
 		`SELECT sequence FROM log WHERE bandit = ? AND decision = ? AND decided IS NULL`, []any{bandit, []byte(j.ID)},
 		func(row scanner) error { return row.Scan(&j.Sequence) },

@@ -32,7 +32,7 @@ func (s *Store) Snapshots(ctx context.Context, bandit int64) (sequences []int64,
 }
 
 // listSnapshots includes that of schema 1, which is among the uploads but has a state.
-func listSnapshots(bandit int64, sequences *[]int64) statement {
+func listSnapshots(bandit int64, sequences *[]int64) Statement {
 	return query(
 		`SELECT sequence FROM snapshots WHERE bandit = ? AND part = 0
 		UNION SELECT sequence FROM models WHERE bandit = ? AND part = 0 AND length(data) > 0 ORDER BY 1`,

@@ -48,21 +48,76 @@ func TestLiveConnectionsSyncEachCommit(t *testing.T) {
 }
 
 func TestReplicasMayMigrateAtOnce(t *testing.T) {
-	location := storetest.Postgres(t)
-	var group errgroup.Group
-	for range 6 {
-		group.Go(func() error {
-			db, err := store.Open(t.Context(), location)
-			if err != nil {
-				return err
+	for name, route := range map[string]func(testing.TB, string) string{
+		"postgres": func(_ testing.TB, location string) string { return location }, "pgbouncer": storetest.Pooled,
+	} {
+		t.Run(name, func(t *testing.T) {
+			location := route(t, storetest.Postgres(t))
+			var group errgroup.Group
+			for range 6 {
+				group.Go(func() error {
+					db, err := store.Open(t.Context(), location)
+					if err != nil {
+						return err
+					}
+					_, err = db.Bandits(t.Context())
+					return errors.Join(err, db.Close())
+				})
 			}
-			_, err = db.Bandits(t.Context())
-			return errors.Join(err, db.Close())
+			if err := group.Wait(); err != nil {
+				t.Error(err)
+			}
 		})
 	}
-	if err := group.Wait(); err != nil {
-		t.Error(err)
+}
+
+func TestNothingIsLeftInAPoolersSessions(t *testing.T) {
+	direct := storetest.Postgres(t)
+	if err := storetest.Exec(direct, `ALTER DATABASE `+get(url.Parse(direct)).Path[1:]+` SET synchronous_commit = off`); err != nil {
+		t.Fatal(err)
 	}
+	location := storetest.Pooled(t, direct)
+	f := fixture{T: t, Store: storetest.Open(t, location)}
+	f.id = f.create("shop").ID
+	f.logOutcomes(5)
+	f.same("entries", len(get(f.Entries(t.Context(), f.id, 0, 9))), 5)
+	f.same("commits", get(f.Durability(t.Context()))["synchronous_commit"], "on")
+
+	other := get(sql.Open("pgx", location+"&default_query_exec_mode=exec"))
+	defer other.Close()
+	for range storetest.PoolSize {
+		session := get(other.Begin())
+		defer func() { _ = session.Rollback() }()
+		var left int
+		err := session.QueryRow(`SELECT (SELECT count(*) FROM pg_settings WHERE source = 'session' AND setting <> reset_val)
+			+ (SELECT count(*) FROM pg_prepared_statements)
+			+ (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid())`).Scan(&left)
+		f.same("settings, statements and locks", []any{left, err}, []any{0, nil})
+	}
+}
+
+func TestAFileThatIsMovedIntoPlaceIsTakenUp(t *testing.T) {
+	path, backup := storetest.SQLite(t), storetest.SQLite(t)
+	f := fixture{T: t, Store: storetest.Open(t, path)}
+	f.id = f.create("shop").ID
+	f.logOutcomes(2)
+	operator := get(sql.Open("sqlite", path))
+	get(operator.Exec(`VACUUM INTO ?`, backup))
+	operator.Close()
+	f.create("lost")
+
+	f.same("moving away", errors.Join(os.Chmod(backup, 0o644), os.Remove(path)), nil)
+	f.same("a write to no file", errors.Is(f.try(func(*store.Tx, *store.Bandit) error { return nil }), os.ErrNotExist), true)
+	f.same("restoring", os.Rename(backup, path), nil)
+	f.create("kept")
+	f.same("closing", f.Close(), nil)
+
+	var names []string
+	for _, b := range get(storetest.Open(t, path).Bandits(t.Context())) {
+		names = append(names, b.Name)
+	}
+	f.same("bandits", names, []string{"shop", "kept"})
+	f.same("mode", get(os.Stat(path)).Mode().Perm(), os.FileMode(0o600))
 }
 
 func TestANewerSchemaIsRefused(t *testing.T) {
@@ -116,7 +171,7 @@ func TestOpeningNamesTheCauseAndNoPassword(t *testing.T) {
 func TestANewFileIsPrivateWhateverItsName(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "my shop?#%20é.db")
 	storetest.Open(t, path)
-	for _, name := range []string{path, path + "-wal"} {
+	for _, name := range []string{path, path + "-wal", path + "-shm"} {
 		if info := get(os.Stat(name)); info.Mode().Perm() != 0o600 || info.Size() == 0 {
 			t.Errorf("%s has mode %v and %d bytes", name, info.Mode(), info.Size())
 		}

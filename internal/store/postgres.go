@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,19 +21,22 @@ const (
 	postgresWriters     = 4
 	postgresConnections = 2 * postgresWriters
 	migrationLock       = 0x62616c6c617374 // "ballast"
+	migrationPause      = 50 * time.Millisecond
+	idle                = 'I' // the status of a session that is in no transaction
 	readOnly            = "25006"
 )
 
-// postgresSession does three things. A commit waits for the disk, whatever the
-// server's default. A replica that hangs or vanishes loses its locks. And since
-// every query is an index lookup, a plan made while the tables were empty stays
-// right.
-const postgresSession = `
-	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-	SET idle_in_transaction_session_timeout = '5s';
-	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 11000;
-	SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
-	SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off`
+// postgresSettings do three things, for a session or, if $1, for a transaction.
+// A commit waits for the disk, whatever the server's default. A replica that
+// hangs or vanishes loses its locks. And since every query is an index lookup,
+// a plan made while the tables were empty stays right.
+const postgresSettings = `SELECT
+	set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), $1),
+	set_config('idle_in_transaction_session_timeout', '5s', $1),
+	set_config('enable_seqscan', 'off', $1), set_config('enable_bitmapscan', 'off', $1), set_config('jit', 'off', $1),
+	set_config('enable_hashjoin', 'off', $1), set_config('enable_mergejoin', 'off', $1), set_config('enable_material', 'off', $1)`
+
+const postgresKeepalives = `SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 11000`
 
 var postgresDialect = dialect{
 	begin:   `BEGIN ISOLATION LEVEL READ COMMITTED`,
@@ -51,7 +55,10 @@ var postgresDialect = dialect{
 }
 
 type postgres struct {
-	pool     *pgxpool.Pool
+	pool *pgxpool.Pool
+	// shared says that a pooler may lend a session to others between transactions.
+	// Then nothing is left in it: no setting, lock or prepared statement.
+	shared   bool
 	numbered sync.Map // from SQL with ? to SQL with $1, $2, …
 }
 
@@ -68,35 +75,71 @@ func openPostgres(ctx context.Context, location string) (*Store, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, postgresSession)
-		return err
-	}
-	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
+	db := new(postgres)
+	if db.shared, err = preparePostgres(ctx, config.ConnConfig.Copy()); err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
+	if db.shared {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	} else {
+		config.AfterConnect = configureSession
+	}
+	if db.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
 	}
-	return &Store{db: &postgres{pool: pool}, dialect: postgresDialect}, nil
+	return &Store{db: db, dialect: postgresDialect}, nil
 }
 
-// migratePostgres holds a lock throughout, so that replicas may start at once.
-func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
+func configureSession(ctx context.Context, conn *pgx.Conn) error {
+	if _, err := conn.Exec(ctx, postgresSettings, false); err != nil {
+		return err
+	}
+	_, err := conn.Exec(ctx, postgresKeepalives)
+	return err
+}
+
+// preparePostgres migrates under a lock, so that replicas may start at once. It
+// reports whether a pooler stands in between, which greets a client with a
+// process id of its own making.
+func preparePostgres(ctx context.Context, config *pgx.ConnConfig) (pooled bool, err error) {
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	guard, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { _ = guard.Close(ctx) }()
-	if _, err := guard.Exec(ctx, `SELECT pg_advisory_lock($1)`, int64(migrationLock)); err != nil {
-		return err
+	var backend uint32
+	if err := guard.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&backend); err != nil {
+		return false, err
+	}
+	if err := lockMigrations(ctx, guard); err != nil {
+		return false, err
 	}
 	db := stdlib.OpenDB(*config)
-	return errors.Join(migrate(ctx, db, goose.DialectPostgres, "postgres"), db.Close())
+	err = errors.Join(migrate(ctx, db, goose.DialectPostgres, "postgres"), db.Close())
+	_, _ = guard.Exec(ctx, `ROLLBACK`) // closing ends it too, but a pooler would drop the session
+	return backend != guard.PgConn().PID(), err
 }
 
-func (p *postgres) acquire(ctx context.Context, _ bool) (connection, error) {
+// lockMigrations leaves conn in a transaction that holds the lock. It waits
+// outside one, or those who wait could take all of a pooler's sessions.
+func lockMigrations(ctx context.Context, conn *pgx.Conn) error {
+	for {
+		if _, err := conn.Exec(ctx, `BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+			return err
+		}
+		var locked bool
+		if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, int64(migrationLock)).Scan(&locked); err != nil || locked {
+			return err
+		}
+		if _, err := conn.Exec(ctx, `ROLLBACK`); err != nil {
+			return err
+		}
+		time.Sleep(migrationPause)
+	}
+}
+
+func (p *postgres) Acquire(ctx context.Context, _ bool) (Connection, error) {
 	conn, err := p.pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
@@ -104,7 +147,7 @@ func (p *postgres) acquire(ctx context.Context, _ bool) (connection, error) {
 	return postgresConn{p, conn}, nil
 }
 
-func (p *postgres) close() error {
+func (p *postgres) Close() error {
 	p.pool.Close()
 	return nil
 }
@@ -127,11 +170,20 @@ type postgresConn struct {
 	conn *pgxpool.Conn
 }
 
-func (c postgresConn) release() { c.conn.Release() }
+func (c postgresConn) Release() { c.conn.Release() }
 
-func (c postgresConn) run(ctx context.Context, statements []statement) error {
+func (c postgresConn) Run(ctx context.Context, statements []Statement) error {
 	var batch pgx.Batch
-	for _, s := range merged(statements) {
+	statements = merged(statements)
+	if c.db.shared && c.conn.Conn().PgConn().TxStatus() == idle {
+		// A batch is one transaction, unless it begins a longer one, which must come first.
+		at := 0
+		if statements[0].sql == postgresDialect.begin {
+			at = 1
+		}
+		statements = slices.Insert(statements, at, Statement{sql: postgresSettings, args: []any{true}})
+	}
+	for _, s := range statements {
 		queued := batch.Queue(c.db.number(s.sql), s.args...)
 		if s.row == nil {
 			continue

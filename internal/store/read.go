@@ -19,7 +19,7 @@ func (l *Listed) fields() []any { return append(l.Bandit.fields(), &l.NextDeadli
 // Bandits returns every bandit, those deleted but not yet purged included.
 func (s *Store) Bandits(ctx context.Context) ([]*Listed, error) {
 	var all []*Listed
-	err := s.read(ctx, statement{sql: listBandits + `ORDER BY id`, row: collect(&all, (*Listed).fields)})
+	err := s.read(ctx, Statement{sql: listBandits + `ORDER BY id`, row: collect(&all, (*Listed).fields)})
 	return all, err
 }
 
@@ -36,7 +36,7 @@ type Cursor struct {
 // after any has been purged, it returns them all and says so.
 func (s *Store) Changes(ctx context.Context, cursor *Cursor) (changed []*Listed, all bool, err error) {
 	moved := Cursor{started: true}
-	statements := []statement{{sql: s.cursor, row: func(row scanner) error { return row.Scan(&moved.next, &moved.purged) }}}
+	statements := []Statement{{sql: s.cursor, row: func(row scanner) error { return row.Scan(&moved.next, &moved.purged) }}}
 	if cursor.started {
 		statements = append(statements, query(listBandits+s.changedSince, []any{cursor.next}, collect(&changed, (*Listed).fields)))
 	}
@@ -66,8 +66,8 @@ const byID = ` FROM decisions d WHERE bandit = ? AND id = ?`
 var findJoins = &bulk{types: "ib", sql: `SELECT found.* FROM ` + unnest("ib") + ` u (bandit, id)
 	CROSS JOIN LATERAL (SELECT ` + joinColumns + ` FROM decisions d WHERE d.bandit = u.bandit AND d.id = u.id LIMIT 1) found`}
 
-func findJoin(bandit int64, id string, found *[]*Join) statement {
-	return statement{sql: `SELECT ` + joinColumns + byID, args: []any{bandit, []byte(id)}, row: collect(found, (*Join).fields), bulk: findJoins}
+func findJoin(bandit int64, id string, found *[]*Join) Statement {
+	return Statement{sql: `SELECT ` + joinColumns + byID, args: []any{bandit, []byte(id)}, row: collect(found, (*Join).fields), bulk: findJoins}
 }
 
 // Decision returns a decision, pending or finished.
@@ -81,7 +81,7 @@ func (s *Store) Decision(ctx context.Context, bandit int64, id string) (*Decisio
 // only a page of them at a time.
 func (s *Store) EachDecision(ctx context.Context, bandit int64, ids []string, each func(*Decision) error) error {
 	var joins []*Join
-	lookups := make([]statement, len(ids))
+	lookups := make([]Statement, len(ids))
 	for i, id := range ids {
 		lookups[i] = findJoin(bandit, id, &joins)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"github.com/pressly/goose/v3"
@@ -38,12 +39,16 @@ var sqliteDialect = dialect{
 }
 
 // sqlite has one connection that writes and a few that read, each with its own
-// prepared statements.
+// prepared statements. The fields after mu belong to whoever holds them all.
 type sqlite struct {
-	db      *sql.DB
+	path    string
 	writer  chan *sqliteConn
 	readers chan *sqliteConn
-	closing sync.Once
+
+	mu     sync.Mutex // held to take all the connections
+	db     *sql.DB
+	file   os.FileInfo // what path led to when db was opened
+	closed bool
 }
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
@@ -55,67 +60,150 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	} else if !errors.Is(err, os.ErrExist) {
 		return nil, fmt.Errorf("creating the database: %w", err)
 	}
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+url.Values{"_pragma": sqlitePragmas}.Encode())
+	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, db, goose.DialectSQLite3, "sqlite"); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the database %s: %w", path, err), db.Close())
+	s := &sqlite{path: absolute, writer: make(chan *sqliteConn, 1), readers: make(chan *sqliteConn, sqliteReaders)}
+	if err := s.open(ctx); err != nil {
+		return nil, fmt.Errorf("opening the database %s: %w", path, err)
 	}
-	s := &sqlite{db: db, writer: make(chan *sqliteConn, 1), readers: make(chan *sqliteConn, sqliteReaders)}
 	for _, pool := range s.pools() {
 		for range cap(pool) {
-			pool <- &sqliteConn{pool: pool, prepared: map[string]*sql.Stmt{}}
+			pool <- &sqliteConn{pool: pool}
 		}
 	}
 	return &Store{db: s, dialect: sqliteDialect}, nil
 }
 
-func (s *sqlite) pools() []chan *sqliteConn { return []chan *sqliteConn{s.readers, s.writer} }
+func (s *sqlite) open(ctx context.Context) error {
+	file, err := os.Stat(s.path)
+	if err != nil {
+		return err
+	}
+	db, err := sql.Open("sqlite", "file:"+url.PathEscape(s.path)+"?"+url.Values{"_pragma": sqlitePragmas}.Encode())
+	if err != nil {
+		return err
+	}
+	if err := migrate(ctx, db, goose.DialectSQLite3, "sqlite"); err != nil {
+		return errors.Join(err, db.Close())
+	}
+	// A restored backup is often open to everyone. One that is open only to a group is meant to be.
+	if file.Mode().Perm()&0o006 != 0 {
+		for _, suffix := range []string{"", "-wal", "-shm"} {
+			_ = os.Chmod(s.path+suffix, 0o600) // another user's file is that user's to close
+		}
+	}
+	s.db, s.file = db, file
+	return nil
+}
 
-func (s *sqlite) acquire(ctx context.Context, toWrite bool) (connection, error) {
+func (s *sqlite) pools() []chan *sqliteConn { return []chan *sqliteConn{s.writer, s.readers} }
+
+func (s *sqlite) Acquire(ctx context.Context, toWrite bool) (Connection, error) {
 	pool := s.readers
 	if toWrite {
 		pool = s.writer
 	}
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case c, open := <-pool:
-		if !open {
-			return nil, sql.ErrConnDone
+	for {
+		var c *sqliteConn
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case c = <-pool:
 		}
-		if c.conn == nil {
-			var err error
-			if c.conn, err = s.db.Conn(ctx); err != nil {
-				c.release()
-				return nil, err
-			}
+		err := s.connect(ctx, c)
+		if err == nil {
+			return c, nil
 		}
-		return c, nil
+		c.Release()
+		if errors.Is(err, errReplaced) {
+			err = s.withAll(func(all []*sqliteConn) error { return s.reopen(context.WithoutCancel(ctx), all) })
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 }
 
-func (s *sqlite) close() (err error) {
-	s.closing.Do(func() { err = s.closeConnections() })
+// errReplaced means that another file has been moved to the database's path.
+// What was written to the one that is open would be lost.
+var errReplaced = errors.New("the database's file has been replaced")
+
+func (s *sqlite) checkFile() error {
+	now, err := os.Stat(s.path)
+	switch {
+	case s.closed:
+		return sql.ErrConnDone
+	case err != nil:
+		return fmt.Errorf("the database's file is gone: %w", err)
+	case !os.SameFile(now, s.file):
+		return errReplaced
+	}
+	return nil
+}
+
+func (s *sqlite) connect(ctx context.Context, c *sqliteConn) error {
+	err := s.checkFile()
+	if err == nil && c.conn == nil {
+		c.prepared = map[string]*sql.Stmt{}
+		c.conn, err = s.db.Conn(ctx)
+	}
 	return err
 }
 
-func (s *sqlite) closeConnections() error {
-	var errs []error
+// withAll waits for the calls in progress, and keeps others out until use returns.
+func (s *sqlite) withAll(use func([]*sqliteConn) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []*sqliteConn
 	for _, pool := range s.pools() {
 		for range cap(pool) {
 			c := <-pool
-			for _, stmt := range c.prepared {
-				errs = append(errs, stmt.Close())
-			}
-			if c.conn != nil {
-				errs = append(errs, c.conn.Close())
-			}
+			defer c.Release()
+			all = append(all, c)
 		}
-		close(pool)
+	}
+	return use(all)
+}
+
+// reopen goes over to the file that is now at the path.
+func (s *sqlite) reopen(ctx context.Context, all []*sqliteConn) error {
+	if err := s.checkFile(); !errors.Is(err, errReplaced) {
+		return err
+	}
+	if err := s.disconnect(ctx, all); err != nil {
+		return err
+	}
+	s.file = nil // once it is closed, another may get its number
+	return s.open(ctx)
+}
+
+// disconnect first empties the write-ahead log of a file that has been replaced.
+// SQLite would leave it, and then apply it to the file that is there.
+func (s *sqlite) disconnect(ctx context.Context, all []*sqliteConn) error {
+	var errs []error
+	for _, c := range all {
+		if c.conn == nil {
+			continue
+		}
+		if s.checkFile() != nil {
+			errs = append(errs, c.Run(ctx, []Statement{{sql: `PRAGMA wal_checkpoint(TRUNCATE)`}}))
+		}
+		for _, stmt := range c.prepared {
+			errs = append(errs, stmt.Close())
+		}
+		errs = append(errs, c.conn.Close())
+		c.conn = nil
 	}
 	return errors.Join(append(errs, s.db.Close())...)
+}
+
+func (s *sqlite) Close() error {
+	return s.withAll(func(all []*sqliteConn) error {
+		defer func() { s.closed = true }()
+		return s.disconnect(context.Background(), all)
+	})
 }
 
 type sqliteConn struct {
@@ -124,9 +212,9 @@ type sqliteConn struct {
 	prepared map[string]*sql.Stmt
 }
 
-func (c *sqliteConn) release() { c.pool <- c }
+func (c *sqliteConn) Release() { c.pool <- c }
 
-func (c *sqliteConn) run(ctx context.Context, statements []statement) error {
+func (c *sqliteConn) Run(ctx context.Context, statements []Statement) error {
 	// Watching a context costs the driver a goroutine for each statement, and
 	// no statement runs for long.
 	steady := context.WithoutCancel(ctx)
@@ -141,7 +229,7 @@ func (c *sqliteConn) run(ctx context.Context, statements []statement) error {
 	return nil
 }
 
-func (c *sqliteConn) runOne(ctx context.Context, s statement) (err error) {
+func (c *sqliteConn) runOne(ctx context.Context, s Statement) (err error) {
 	stmt := c.prepared[s.sql]
 	if stmt == nil {
 		if stmt, err = c.conn.PrepareContext(ctx, s.sql); err != nil {

@@ -23,32 +23,34 @@ var ErrNotFound = errors.New("not found")
 // errEnough, returned for a row, skips the rest of its statement's rows.
 var errEnough = errors.New("enough rows")
 
-// statement is SQL with ? for each argument. A query has a row function.
-type statement struct {
+// Statement is SQL with ? for each argument. A query has a row function.
+type Statement struct {
 	sql  string
 	args []any
 	row  func(scanner) error
 	bulk *bulk // its form for many rows, if it has one
 }
 
-func query(sql string, args []any, row func(scanner) error) statement {
-	return statement{sql: sql, args: args, row: row}
+func (s Statement) String() string { return s.sql }
+
+func query(sql string, args []any, row func(scanner) error) Statement {
+	return Statement{sql: sql, args: args, row: row}
 }
 
 type scanner interface {
 	Scan(fields ...any) error
 }
 
-// connection runs statements in order, in one round trip where there are any.
-type connection interface {
-	run(ctx context.Context, statements []statement) error
-	release()
+// Connection runs statements in order, in one round trip where there are any.
+type Connection interface {
+	Run(ctx context.Context, statements []Statement) error
+	Release()
 }
 
-// database is what differs between SQLite and PostgreSQL.
-type database interface {
-	acquire(ctx context.Context, toWrite bool) (connection, error)
-	close() error
+// Database lends connections to SQLite or PostgreSQL.
+type Database interface {
+	Acquire(ctx context.Context, toWrite bool) (Connection, error)
+	Close() error
 }
 
 type dialect struct {
@@ -64,13 +66,18 @@ type dialect struct {
 
 // Store is a database. It is safe for concurrent use.
 type Store struct {
-	db database
+	db Database
 	dialect
 	health health
 }
 
+// Wrap returns a store that reaches the same database through a wrapper.
+func (s *Store) Wrap(wrapper func(Database) Database) *Store {
+	return &Store{db: wrapper(s.db), dialect: s.dialect}
+}
+
 // Close waits for the calls in progress and closes the database.
-func (s *Store) Close() error { return s.db.close() }
+func (s *Store) Close() error { return s.db.Close() }
 
 // Writers is how many transactions can usefully run at once.
 func (s *Store) Writers() int { return s.writers }
@@ -81,7 +88,7 @@ func (s *Store) Durability(ctx context.Context) (map[string]string, error) {
 	settings := map[string]string{}
 	err := s.Update(ctx, func(tx *Tx) error {
 		for _, sql := range s.durability {
-			tx.enqueue(statement{sql: sql, row: func(row scanner) error {
+			tx.enqueue(Statement{sql: sql, row: func(row scanner) error {
 				var name, value string
 				err := row.Scan(&name, &value)
 				settings[name] = value
@@ -93,16 +100,16 @@ func (s *Store) Durability(ctx context.Context) (map[string]string, error) {
 	return settings, err
 }
 
-func (s *Store) read(ctx context.Context, statements ...statement) error {
+func (s *Store) read(ctx context.Context, statements ...Statement) error {
 	if len(statements) == 0 {
 		return nil
 	}
-	conn, err := s.db.acquire(ctx, false)
+	conn, err := s.db.Acquire(ctx, false)
 	if err != nil {
 		return err
 	}
-	defer conn.release()
-	return conn.run(ctx, statements)
+	defer conn.Release()
+	return conn.Run(ctx, statements)
 }
 
 // collect returns a row function that appends to list.

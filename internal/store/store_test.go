@@ -30,7 +30,7 @@ type fixture struct {
 // suite runs test on each database. These tests define what a store does.
 func suite(t *testing.T, test func(fixture)) {
 	t.Parallel()
-	storetest.Each(t, func(t *testing.T, location string) {
+	storetest.EachRoute(t, func(t *testing.T, location string) {
 		f := fixture{T: t, Store: storetest.Open(t, location), location: location}
 		f.id = f.create("shop").ID
 		test(f)

@@ -19,8 +19,8 @@ const (
 type Tx struct {
 	ctx   context.Context
 	store *Store
-	conn  connection
-	queue []statement
+	conn  Connection
+	queue []Statement
 	wrote bool
 	err   error // the first, after which nothing more runs
 }
@@ -31,38 +31,38 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) (err error) 
 	tx := &Tx{ctx: ctx, store: s}
 	s.health.begin()
 	defer func() { s.health.end(err == nil && tx.wrote, tx.err) }()
-	if tx.conn, tx.err = s.db.acquire(ctx, true); tx.err != nil {
+	if tx.conn, tx.err = s.db.Acquire(ctx, true); tx.err != nil {
 		return tx.err
 	}
-	defer tx.conn.release()
-	tx.enqueue(statement{sql: s.begin})
+	defer tx.conn.Release()
+	tx.enqueue(Statement{sql: s.begin})
 	if err = change(tx); err == nil {
-		err = tx.flush(statement{sql: `COMMIT`})
+		err = tx.flush(Statement{sql: `COMMIT`})
 	}
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
 		defer cancel()
 		// This fails only if the transaction has already ended.
-		_ = tx.conn.run(ctx, []statement{{sql: `ROLLBACK`}})
+		_ = tx.conn.Run(ctx, []Statement{{sql: `ROLLBACK`}})
 	}
 	return err
 }
 
 func (tx *Tx) write(sql string, args ...any) {
 	tx.wrote = true
-	tx.enqueue(statement{sql: sql, args: args})
+	tx.enqueue(Statement{sql: sql, args: args})
 }
 
-func (tx *Tx) enqueue(s statement) {
+func (tx *Tx) enqueue(s Statement) {
 	if tx.queue = append(tx.queue, s); len(tx.queue) >= maxRoundTrip {
 		_ = tx.flush() // the error is kept
 	}
 }
 
 // flush runs the queue, and then the given statements.
-func (tx *Tx) flush(then ...statement) error {
+func (tx *Tx) flush(then ...Statement) error {
 	if tx.queue = append(tx.queue, then...); tx.err == nil && len(tx.queue) > 0 {
-		tx.err = tx.conn.run(tx.ctx, tx.queue)
+		tx.err = tx.conn.Run(tx.ctx, tx.queue)
 	}
 	tx.queue = tx.queue[:0]
 	return tx.err

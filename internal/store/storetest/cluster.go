@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -52,7 +53,7 @@ type Cluster struct {
 func NewCluster(tb testing.TB) *Cluster {
 	tb.Helper()
 	needPostgres(tb)
-	c, err := startCluster()
+	c, err := startCluster(initdb...)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -60,38 +61,73 @@ func NewCluster(tb testing.TB) *Cluster {
 	return c
 }
 
-func startCluster() (_ *Cluster, err error) {
-	c := new(Cluster)
-	if c.folder, err = os.MkdirTemp("", "ballast-pg"); err != nil {
+var initdb = []string{"initdb", "-U", "ballast", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"}
+
+// startCluster runs a command that fills a data folder, and starts a server on that.
+func startCluster(fill ...string) (c *Cluster, err error) {
+	c = new(Cluster)
+	if c.folder, err = newFolder(); err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			c.remove()
-		}
-	}()
-	if os.Geteuid() == 0 {
-		if err := os.Chown(c.folder, nobody, nobody); err != nil {
-			return nil, err
-		}
+	output, err := command(c.folder, Program(fill[0]), slices.Concat(fill[1:], []string{"-D", "data"})...).CombinedOutput()
+	if err == nil {
+		err = c.Start()
 	}
-	initdb := c.command("initdb", "-D", "data", "-U", "ballast", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-	if output, err := initdb.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("initdb: %w\n%s", err, output)
+	if err != nil {
+		c.remove()
+		return nil, fmt.Errorf("%s: %w\n%s", fill[0], err, output)
 	}
-	return c, c.Start()
+	return c, nil
+}
+
+// Standby starts a server that follows c by asynchronous streaming replication.
+func (c *Cluster) Standby(tb testing.TB) *Cluster {
+	tb.Helper()
+	standby, err := startCluster("pg_basebackup", "-d", c.url("postgres"), "--write-recovery-conf", "--checkpoint=fast", "--no-sync")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(standby.remove)
+	return standby
+}
+
+// Detach makes a standby receive no more commits.
+func (c *Cluster) Detach() error {
+	if err := Exec(c.url("postgres"), `ALTER SYSTEM SET primary_conninfo = ''`); err != nil {
+		return err
+	}
+	c.Crash()
+	return c.Start()
+}
+
+// Promote makes a standby take writes.
+func (c *Cluster) Promote() error { return Exec(c.url("postgres"), `SELECT pg_promote()`) }
+
+// Either returns a URL for a database of c that leads to whichever of c and its
+// standby takes writes.
+func (c *Cluster) Either(location string, standby *Cluster) string {
+	return location + url.QueryEscape(","+standby.folder) + "&target_session_attrs=read-write"
+}
+
+// newFolder makes one in which a server may write.
+func newFolder() (string, error) {
+	folder, err := os.MkdirTemp("", "ballast-pg")
+	if err == nil && os.Geteuid() == 0 {
+		err = os.Chown(folder, nobody, nobody)
+	}
+	return folder, err
 }
 
 // Program returns the path of one of PostgreSQL's programs.
 func Program(name string) string { return filepath.Join(os.Getenv(programsVariable), name) }
 
-func (c *Cluster) command(program string, args ...string) *exec.Cmd {
-	line := append([]string{Program(program)}, args...)
+func command(folder, program string, args ...string) *exec.Cmd {
+	line := append([]string{program}, args...)
 	if os.Geteuid() == 0 {
 		line = append([]string{"setpriv", fmt.Sprint("--reuid=", nobody), fmt.Sprint("--regid=", nobody), "--clear-groups", "--pdeathsig=QUIT"}, line...)
 	}
 	cmd := exec.Command(line[0], line[1:]...) //nolint:gosec // whoever runs the tests names the programs
-	cmd.Dir = c.folder
+	cmd.Dir = folder
 	return cmd
 }
 
@@ -102,19 +138,23 @@ func (c *Cluster) Start() error {
 		return err
 	}
 	defer log.Close()
-	server := c.command("postgres", "-D", "data", "-k", c.folder, "-p", "5432", "-c", "listen_addresses=")
+	server := command(c.folder, Program("postgres"), "-D", "data", "-k", c.folder, "-p", "5432", "-c", "listen_addresses=")
 	server.Stderr = log
 	if err := server.Start(); err != nil {
 		return err
 	}
 	c.server = server
+	return awaitServer(c.url("postgres"), log.Name())
+}
+
+func awaitServer(location, log string) (err error) {
 	for start := time.Now(); time.Since(start) < startTimeout; time.Sleep(20 * time.Millisecond) {
-		if err = Exec(c.url("postgres"), `SELECT 1`); err == nil {
+		if err = Exec(location, `SELECT 1`); err == nil {
 			return nil
 		}
 	}
-	output, _ := os.ReadFile(log.Name())
-	return fmt.Errorf("PostgreSQL did not start: %w\n%s", err, output)
+	output, _ := os.ReadFile(log)
+	return fmt.Errorf("the server did not start: %w\n%s", err, output)
 }
 
 // Crash stops the cluster at once, so that its next start has to recover.

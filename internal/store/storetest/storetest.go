@@ -2,6 +2,7 @@
 //
 // PostgreSQL is used if BALLAST_TEST_POSTGRES names the folder of its programs,
 // such as /usr/lib/postgresql/15/bin. The tests start clusters of their own.
+// BALLAST_TEST_PGBOUNCER names PgBouncer's program likewise.
 package storetest
 
 import (
@@ -21,6 +22,13 @@ func Each(t *testing.T, test func(t *testing.T, location string)) {
 	t.Run("postgres", func(t *testing.T) { test(t, Postgres(t)) })
 }
 
+// EachRoute is [Each], and once more on PostgreSQL behind a pooler.
+func EachRoute(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	Each(t, test)
+	t.Run("pgbouncer", func(t *testing.T) { test(t, Pooled(t, Postgres(t))) })
+}
+
 // SQLite returns the path of a database that does not exist yet.
 func SQLite(tb testing.TB) string { return filepath.Join(tb.TempDir(), "ballast.db") }
 
@@ -29,7 +37,7 @@ func SQLite(tb testing.TB) string { return filepath.Join(tb.TempDir(), "ballast.
 func Postgres(tb testing.TB) string {
 	tb.Helper()
 	needPostgres(tb)
-	shared.Do(func() { shared.cluster, shared.err = startCluster() })
+	shared.Do(func() { shared.cluster, shared.err = startCluster(initdb...) })
 	if shared.err != nil {
 		tb.Fatal(shared.err)
 	}
