@@ -3,14 +3,8 @@ package service
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
-	"strings"
-	"time"
-)
 
-const (
-	day     = 24 * time.Hour
-	maxDays = 36500
+	"github.com/ballast-bandits/ballast/internal/duration"
 )
 
 // DefaultReward is a number in JSON, or "drop".
@@ -39,34 +33,4 @@ func (d *DefaultReward) UnmarshalJSON(data []byte) error {
 }
 
 // Duration is text such as "90s", "1h30m" or "7d".
-type Duration time.Duration
-
-// MarshalText writes whole days as such, and leaves out units that are zero.
-func (d Duration) MarshalText() ([]byte, error) {
-	switch length := time.Duration(d); {
-	case length%day == 0:
-		return fmt.Appendf(nil, "%dd", length/day), nil
-	case length%time.Hour == 0:
-		return fmt.Appendf(nil, "%dh", length/time.Hour), nil
-	case length%time.Minute == 0:
-		return []byte(strings.TrimSuffix(length.String(), "0s")), nil
-	default:
-		return []byte(length.String()), nil
-	}
-}
-
-// UnmarshalText reads a number of days, or what time.ParseDuration does.
-func (d *Duration) UnmarshalText(text []byte) error {
-	length, err := time.ParseDuration(string(text))
-	if number, ok := strings.CutSuffix(string(text), "d"); ok {
-		var days float64
-		if days, err = strconv.ParseFloat(number, 64); days > 0 && days <= maxDays {
-			length = time.Duration(days * float64(day))
-		}
-	}
-	if err != nil || length < time.Millisecond || length > maxDays*day {
-		return fmt.Errorf(`%.100q is not a duration from 1ms to %dd: write it like "30s", "10m", "1h30m" or "7d"`, text, maxDays)
-	}
-	*d = Duration(length)
-	return nil
-}
+type Duration = duration.Duration
