@@ -26,6 +26,9 @@ type Bandit struct {
 	model     *learner.Model
 	positions *slate.Positions
 	names     *census.Census
+	costs     map[string]float64
+
+	rations rations
 }
 
 var _ Policy = (*Bandit)(nil)
@@ -59,16 +62,30 @@ func (b *Bandit) Decide(context Context, actions []Action) (Decision, error) {
 	if err != nil {
 		return Decision{}, contextError(err)
 	}
-	probabilities, err := b.Probabilities(frozen, actions)
+	turn := b.takeTurn(1)
+	defer turn.end()
+	probabilities, err := turn.probabilities(frozen, actions)
 	if err != nil {
 		return Decision{}, err
 	}
-	return Draw(frozen, actions, probabilities, b.stream.Float64())
+	d, err := Draw(frozen, actions, probabilities, b.stream.Float64())
+	if err == nil {
+		turn.record(d)
+	}
+	return d, err
 }
 
 // Probabilities returns the distribution that Decide would draw from now.
-func (b *Bandit) Probabilities(context Context, actions []Action) (probabilities []float64, err error) {
+func (b *Bandit) Probabilities(context Context, actions []Action) ([]float64, error) {
+	turn := b.takeTurn(1)
+	defer turn.end()
+	return turn.probabilities(context, actions)
+}
+
+// weigh returns the model's probabilities, given the costs but not the limits.
+func (b *Bandit) weigh(context Context, actions []Action) (probabilities []float64, err error) {
 	err = b.read(context, actions, func(r *request) {
+		r.scorer.Costs = b.appendCosts(r.scorer.Costs[:0], actions)
 		probabilities = make([]float64, len(actions))
 		r.scorer.Probabilities(b.model, r.context, r.actions, probabilities)
 	})

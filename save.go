@@ -19,8 +19,6 @@ var ErrDamagedModel = modelfile.ErrDamaged
 func (b *Bandit) Save(w io.Writer) error {
 	b.learning.Lock()
 	defer b.learning.Unlock()
-	b.mu.RLock()
-	defer b.mu.RUnlock()
 	return modelfile.Write(w, modelfile.Header{Policy: policyName, Minimize: b.minimize}, b.code)
 }
 
@@ -62,6 +60,15 @@ func LoadFile(path string) (*Bandit, error) {
 }
 
 func (b *Bandit) code(c *modelfile.Codec) {
+	b.codeModel(c)
+	if c.Version() >= 3 {
+		b.codeLimits(c)
+	}
+}
+
+func (b *Bandit) codeModel(c *modelfile.Codec) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
 	c.Uint64(new(uint64)) // reserved: the seed is no part of a model
 	b.stream.Code(c)
 	b.model.Code(c)

@@ -40,10 +40,15 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 	if err != nil {
 		return nil, contextError(err)
 	}
+	turn := b.takeTurn(slots)
+	defer turn.end()
+	if err := turn.check(actions); err != nil {
+		return nil, err
+	}
 	filled := make(Slate, slots)
 	choices, err := slate.Fill(actions, b.SlotOrder(slots), b.stream.Float64, func(slot int, left []Action, _ []int) ([]float64, error) {
 		filled[slot].Context = slate.Context(page, slot)
-		return b.Probabilities(filled[slot].Context, left)
+		return turn.probabilities(filled[slot].Context, left)
 	})
 	if err != nil {
 		return nil, err
@@ -55,6 +60,7 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 		}
 		filled[slot] = Decision{filled[slot].Context, c.Index, action, c.Probabilities[c.Index], c.Probabilities}
 	}
+	turn.record(filled...)
 	return filled, nil
 }
 

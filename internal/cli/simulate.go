@@ -90,7 +90,7 @@ func builtIns() (all []builtIn) {
 	for _, s := range sim.Scenarios() {
 		all = append(all, builtIn{s.Name, s.Summary})
 	}
-	for _, s := range sim.FormScenarios() {
+	for _, s := range slices.Concat(sim.FormScenarios(), sim.CappedScenarios()) {
 		all = append(all, builtIn{s.Name, s.Summary})
 	}
 	for _, s := range routing.Scenarios() {
@@ -134,7 +134,7 @@ func (s *simulation) run(cmd *cobra.Command, target string) error {
 	if scenario, ok := sim.FindScenario(target); ok {
 		return s.runScenario(cmd, scenario)
 	}
-	for _, scenario := range sim.FormScenarios() {
+	for _, scenario := range slices.Concat(sim.FormScenarios(), sim.CappedScenarios()) {
 		if scenario.Name == target {
 			s.form = scenario.Form
 			return s.runScenario(cmd, scenario.Scenario)
@@ -177,6 +177,9 @@ func (s *simulation) runScenario(cmd *cobra.Command, scenario sim.Scenario) erro
 	scenario.Rounds, s.seeds = cmp.Or(s.rounds, scenario.Rounds), cmp.Or(s.seeds, scenarioSeeds)
 	if s.slots > 0 && s.form.Range != (ballast.Range{}) {
 		return usagef("--slots does not apply to %s, which chooses an amount", scenario.Name)
+	}
+	if s.form.Cap > 0 && (s.slots > 0 || s.policies.config.Minimize) {
+		return usagef("neither --slots nor --minimize applies to %s, which has a cap", scenario.Name)
 	}
 	switch {
 	case s.export != "":

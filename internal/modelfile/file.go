@@ -16,7 +16,7 @@ import (
 )
 
 // Version is the format that this build writes. It reads every earlier one.
-const Version = 2
+const Version = 3
 
 // MaxSize is the largest model that is read.
 const MaxSize = 1 << 30

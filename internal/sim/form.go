@@ -20,6 +20,8 @@ type Form struct {
 	WholePage bool
 	// Range makes it an amount. The rounds' actions are the range's steps.
 	Range ballast.Range
+	// Cap is the most of the rounds in which the second of two actions may be given.
+	Cap float64
 }
 
 // WithSlots returns the form with so many slots. Further slots get the
@@ -91,6 +93,8 @@ func (f Form) mover(policy ballast.Policy, seed uint64) (mover, error) {
 	switch {
 	case f.Attention != nil:
 		return func(row *logs.Row) (move, error) { return f.playPage(policy, row, &stream) }, nil
+	case f.Cap > 0:
+		return f.cappedMover(policy), nil
 	case f.Range != ballast.Range{}:
 		return amountMover(policy, f.Range, &stream)
 	}

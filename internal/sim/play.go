@@ -43,8 +43,11 @@ func (c Contest) PlayScenario(ctx context.Context, scenario Scenario) (*Result, 
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range problems {
 		group.Go(func() (err error) {
-			n := len(c.Contenders)
-			problems[i], err = c.play(ctx, scenario.Open(c.Seed+uint64(i)), players[i*n:][:n])
+			n, seed, price := len(c.Contenders), c.Seed+uint64(i), 0.0
+			if c.Form.Cap > 0 {
+				price = c.Form.capPrice(scenario.Open(seed))
+			}
+			problems[i], err = c.play(ctx, scenario.Open(seed), players[i*n:][:n], price)
 			return err
 		})
 	}
@@ -61,7 +64,7 @@ func (c Contest) PlayTable(ctx context.Context, table Source) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := c.play(ctx, table, players)
+	rows, err := c.play(ctx, table, players, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -86,15 +89,15 @@ func (c Contest) players() ([]*player, error) {
 }
 
 // play reads source while the players, each in a goroutine, play what has
-// been read.
-func (c Contest) play(ctx context.Context, source Source, players []*player) (*problem, error) {
+// been read. price is that of the form's cap.
+func (c Contest) play(ctx context.Context, source Source, players []*player, price float64) (*problem, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	feeds := make([]chan []judgedRow, len(players))
 	for i, p := range players {
 		feeds[i] = make(chan []judgedRow, 4)
 		group.Go(func() error { return p.play(ctx, feeds[i], c.Progress) })
 	}
-	seen := &problem{form: c.Form, sign: signOf(c.Minimize)}
+	seen := &problem{form: c.Form, sign: signOf(c.Minimize), price: price}
 	group.Go(func() error {
 		defer func() {
 			for _, feed := range feeds {

@@ -21,6 +21,7 @@ type judgedRow struct {
 type problem struct {
 	form          Form
 	sign          float64
+	price         float64 // of the form's cap
 	rounds        int
 	meansKnown    bool
 	uniformRegret float64
@@ -54,6 +55,9 @@ func (p *problem) read(source Source) ([]judgedRow, error) {
 }
 
 func (p *problem) judge(row logs.Row) judgedRow {
+	if p.form.Cap > 0 {
+		return p.judgeCapped(row)
+	}
 	judged := judgedRow{Row: row, worth: row.Rewards}
 	if p.meansKnown {
 		judged.worth = row.Means
