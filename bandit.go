@@ -6,7 +6,6 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/census"
 	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/learner"
 	"github.com/ballast-bandits/ballast/internal/slate"
 )
@@ -18,6 +17,7 @@ type Bandit struct {
 	minimize bool
 	seed     uint64
 	stream   draw.Source
+	rules    Rules
 
 	// learning is held through the whole of an update, and mu only while the
 	// update changes what decisions read.
@@ -58,7 +58,7 @@ func emptyBandit(minimize bool) *Bandit {
 
 // Decide draws an action for the context.
 func (b *Bandit) Decide(context Context, actions []Action) (Decision, error) {
-	frozen, err := feature.Freeze(context)
+	frozen, err := b.rules.Freeze(context)
 	if err != nil {
 		return Decision{}, contextError(err)
 	}
@@ -150,7 +150,7 @@ func (b *Bandit) write(outcome Outcome, use func(*learner.Event)) error {
 	}
 	r := newRequest()
 	defer r.release()
-	if err := r.setContext(outcome.Context); err != nil {
+	if err := r.setContext(&b.rules, outcome.Context); err != nil {
 		return err
 	}
 	if err := r.addAction(outcome.Action); err != nil {
@@ -182,7 +182,7 @@ func (b *Bandit) read(context Context, actions []Action, use func(*request)) err
 	}
 	r := newRequest()
 	defer r.release()
-	if err := r.setContext(context); err != nil {
+	if err := r.setContext(&b.rules, context); err != nil {
 		return err
 	}
 	for i, action := range actions {

@@ -32,8 +32,8 @@ func (r *request) release() {
 	}
 }
 
-func (r *request) setContext(context Context) (err error) {
-	if r.context, err = r.contextBuilder.Flatten(context); err != nil {
+func (r *request) setContext(rules *Rules, context Context) (err error) {
+	if r.context, err = rules.Flatten(&r.contextBuilder, context); err != nil {
 		return contextError(err)
 	}
 	return nil

@@ -76,5 +76,6 @@ func (b *Bandit) codeModel(c *modelfile.Codec) {
 		c.Section("slots", 1, b.positions.Code)
 		c.Section("names", 1, b.names.Code)
 	}
+	b.rules.Code(c)
 	c.Require(b.options().validate() == nil, "options")
 }

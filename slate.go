@@ -1,7 +1,6 @@
 package ballast
 
 import (
-	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/learner"
 	"github.com/ballast-bandits/ballast/internal/slate"
 )
@@ -36,7 +35,7 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 	if err := slate.Check(slots, len(actions)); err != nil {
 		return nil, err
 	}
-	page, err := feature.Freeze(context)
+	page, err := b.rules.Freeze(context)
 	if err != nil {
 		return nil, contextError(err)
 	}

@@ -20,6 +20,7 @@ type Policy struct {
 	algorithm Algorithm
 	options   Options
 	stream    draw.Source
+	rules     ballast.Rules
 
 	// formatOne keeps the constants with which a model of format 1 was learned.
 	formatOne bool
@@ -154,6 +155,7 @@ func (p *Policy) view(context ballast.Context, actions []ballast.Action) ([]plac
 // Estimate returns each action's value under the estimated function. For VACB
 // that is the estimate of the level whose samples weigh most.
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	context = p.rules.Read(context)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	offer, learner, err := p.view(context, actions)
@@ -174,6 +176,7 @@ func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]
 // Probabilities returns the distribution that Decide would draw from. It is
 // uniform over the actions that the algorithm ranks first.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	context = p.rules.Read(context)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	offer, learner, err := p.view(context, actions)
@@ -185,8 +188,11 @@ func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action
 
 // Decide draws an action.
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
-	return policy.Decide(p, &p.stream, context, actions)
+	return policy.Decide(p, &p.stream, p.rules.Read(context), actions)
 }
+
+// Rules returns what the values of a context mean to the policy.
+func (p *Policy) Rules() *ballast.Rules { return &p.rules }
 
 // Reseed makes the draws repeatable from now on. A loaded policy has no seed.
 func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
@@ -202,6 +208,7 @@ func (p *Policy) NeedsVariance() bool {
 // or else the parameter [Variance]; with neither, the practical constants measure
 // it. Outcomes are refused once 512 MiB of them are kept.
 func (p *Policy) Learn(outcome ballast.Outcome) error {
+	outcome.Context = p.rules.Read(outcome.Context)
 	if err := outcome.Validate(); err != nil {
 		return err
 	}

@@ -124,6 +124,7 @@ func (p *Policy) code(c *modelfile.Codec) {
 	_, linear := p.classes[0].(*linearClass)
 	c.Require(linear || !p.layout.Split && p.layout.Len() == 1, "blocks")
 	p.stream.Code(c)
+	p.rules.Code(c)
 	modelfile.Slice(c, &p.history, func(s *sample) {
 		c.Floats(&s.point)
 		if c.Float(&s.reward, &s.variance, &s.count); c.Version() > 1 {

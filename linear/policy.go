@@ -29,6 +29,7 @@ type Policy struct {
 	given  Options // without defaults
 	blank  *Model  // of an action that is yet to be learned
 	stream draw.Source
+	rules  ballast.Rules
 
 	mu     sync.RWMutex
 	layout design.Blocks
@@ -81,6 +82,7 @@ func (p *Policy) locate(vectors *design.Design, action ballast.Action) (b block,
 
 // Estimate returns ⟨φ, θ⟩ for each action, plus what all actions share.
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	context = p.rules.Read(context)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	means, err := p.apply(func(m *Model) (func([]float64) float64, error) { return m.mean, nil }, context, actions)
@@ -96,6 +98,7 @@ func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]
 
 // Probabilities shares all the mass among the actions with the highest score.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	context = p.rules.Read(context)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	optimism := 1.0
@@ -133,14 +136,18 @@ func (p *Policy) apply(function func(*Model) (func([]float64) float64, error), c
 
 // Decide draws an action.
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
-	return policy.Decide(p, &p.stream, context, actions)
+	return policy.Decide(p, &p.stream, p.rules.Read(context), actions)
 }
+
+// Rules returns what the values of a context mean to the policy.
+func (p *Policy) Rules() *ballast.Rules { return &p.rules }
 
 // Reseed makes the draws repeatable from now on. A loaded policy has no seed.
 func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
 
 // Learn takes in one outcome.
 func (p *Policy) Learn(outcome ballast.Outcome) error {
+	outcome.Context = p.rules.Read(outcome.Context)
 	if err := outcome.Validate(); err != nil {
 		return err
 	}

@@ -42,6 +42,7 @@ func (p *Policy) code(c *modelfile.Codec) {
 	// H was built on this λ, whatever a later release takes as the default.
 	c.Float(&p.blank.options.Ridge)
 	p.stream.Code(c)
+	p.rules.Code(c)
 	if c.Version() > 1 {
 		p.layout.Code(c)
 		p.gauge.Code(c)

@@ -65,6 +65,7 @@ func (o Options) validate() error {
 type Policy struct {
 	options Options
 	stream  draw.Source
+	rules   ballast.Rules
 
 	mu      sync.RWMutex
 	model   model
@@ -121,6 +122,7 @@ func (p *Policy) sign() float64 {
 
 // Estimate returns each action's ridge estimate.
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	context = p.rules.Read(context)
 	beliefs, _, err := p.beliefs(context, actions, false)
 	if err != nil {
 		return nil, err
@@ -134,6 +136,7 @@ func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]
 
 // Probabilities returns the distribution that Decide would draw from.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
+	context = p.rules.Read(context)
 	o := p.options
 	beliefs, learned, err := p.beliefs(context, actions, o.Rule == LinUCB || o.Rule == LinTS)
 	if err != nil {
@@ -166,14 +169,18 @@ func optimistic(beliefs []belief, deviations float64) []float64 {
 
 // Decide draws an action.
 func (p *Policy) Decide(context ballast.Context, actions []ballast.Action) (ballast.Decision, error) {
-	return policy.Decide(p, &p.stream, context, actions)
+	return policy.Decide(p, &p.stream, p.rules.Read(context), actions)
 }
+
+// Rules returns what the values of a context mean to the policy.
+func (p *Policy) Rules() *ballast.Rules { return &p.rules }
 
 // Reseed makes the draws repeatable from now on. A loaded policy has no seed.
 func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
 
 // Learn takes in one outcome.
 func (p *Policy) Learn(outcome ballast.Outcome) error {
+	outcome.Context = p.rules.Read(outcome.Context)
 	if err := outcome.Validate(); err != nil {
 		return err
 	}
@@ -216,6 +223,7 @@ func (p *Policy) code(c *modelfile.Codec) {
 	c.Float(&o.MinExploration, &o.Exploration, &o.Penalty)
 	c.Require(o.validate() == nil, "settings")
 	p.stream.Code(c)
+	p.rules.Code(c)
 	c.Uint64(&p.learned)
 	p.model.code(c)
 }

@@ -21,10 +21,13 @@ type Builder struct {
 	sorted  []Item
 	buckets []int32
 	names   map[uint64]string // joined names, by hash
+
+	nanoseconds bool // whether a time.Duration is those, and not seconds
+	hasDuration bool
 }
 
 // Reset forgets the features added so far.
-func (b *Builder) Reset() { b.added, b.size = b.added[:0], Size{} }
+func (b *Builder) Reset() { b.added, b.size, b.hasDuration = b.added[:0], Size{}, false }
 
 // Size returns how much has been added since Reset.
 func (b *Builder) Size() Size { return b.size }
@@ -57,8 +60,7 @@ func (b *Builder) category(name, category string) {
 	if category == "" {
 		return
 	}
-	key := Mix(extend(extend(extend(fnvOffset, name), "="), category))
-	b.added = append(b.added, Item{Key: key, Value: 1, Name: name, Category: category})
+	b.added = append(b.added, Item{Key: categoryKey(name, category), Value: 1, Name: name, Category: category})
 }
 
 // Join returns "parent.name", or name alone under an empty parent. It

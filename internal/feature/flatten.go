@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"time"
 )
 
 // Source is anything that can show itself as named values.
@@ -57,6 +58,14 @@ func (b *Builder) value(name string, value any, depth int) error {
 	case string:
 		b.category(name, v)
 		return nil
+	case time.Time:
+		return b.number(name, Seconds(v))
+	case time.Duration:
+		b.hasDuration = true
+		if b.nanoseconds {
+			return b.number(name, float64(v))
+		}
+		return b.number(name, v.Seconds())
 	case json.Number:
 		number, err := v.Float64()
 		if err != nil {
@@ -113,7 +122,7 @@ func (b *Builder) reflected(name string, v reflect.Value, depth int) error {
 	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
 		return b.object(name, asMap(v), depth+1)
 	}
-	return fmt.Errorf("feature %q has type %s: use a number, string, boolean, slice or map", name, v.Type())
+	return fmt.Errorf("feature %q has type %s: use a number, string, boolean, time, slice or map", name, v.Type())
 }
 
 // array names numbers, booleans and inner arrays by position. Strings and

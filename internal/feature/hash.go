@@ -9,6 +9,10 @@ const (
 // Hash returns the key of a label such as "age" or "country=DE".
 func Hash(label string) uint64 { return Mix(extend(fnvOffset, label)) }
 
+func categoryKey(name, category string) uint64 {
+	return Mix(extend(extend(extend(fnvOffset, name), "="), category))
+}
+
 // Mix is SplitMix64's finaliser: a bijection in which every bit of x reaches
 // every bit of the result.
 func Mix(x uint64) uint64 {
