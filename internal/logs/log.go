@@ -60,6 +60,7 @@ func Open(paths []string, options Options) (*Log, error) {
 		return nil, err
 	}
 	options.InParts = len(files) > 1
+	options.Aside = slices.Concat(options.Aside, options.Metrics)
 	if options.Slot != "" {
 		options.Aside = append(slices.Clip(options.Aside), options.Slot)
 	}

@@ -13,10 +13,11 @@ type asideColumn struct {
 	index    int
 	name     string
 	suffixed bool
+	isMetric bool
 }
 
 // setAside finds the columns NAME and NAME:SUFFIX, or the fields of the group NAME.
-func (l *Log) setAside(names []string) error {
+func (l *Log) setAside(names, metrics []string) error {
 	h := l.grid.Names()
 	for _, name := range names {
 		before := len(l.aside)
@@ -30,7 +31,7 @@ func (l *Log) setAside(names []string) error {
 				cell = name + ":" + column[len(name)+1:]
 			}
 			if cell != "" && (cell != name || slices.Contains(group, i)) {
-				l.aside = append(l.aside, asideColumn{i, cell, cell != name})
+				l.aside = append(l.aside, asideColumn{i, cell, cell != name, slices.Contains(metrics, cell)})
 			}
 		}
 		switch {
@@ -50,17 +51,23 @@ func (l *Log) isAside(column int) bool {
 }
 
 // cells returns what the current row sets aside. A column NAME keeps its
-// spelling, as it holds ids. The numbers of NAME:SUFFIX get a decimal point.
-func (l *Log) cells() []parse.Cell {
+// spelling, as it holds ids. The numbers of NAME:SUFFIX and of a metric get a
+// decimal point.
+func (l *Log) cells() ([]parse.Cell, error) {
 	cells := slices.Grow([]parse.Cell(nil), len(l.aside))
 	for _, a := range l.aside {
 		text := l.grid.Text(a.index)
-		if a.suffixed && strings.Contains(text, ",") {
-			if value, present, _ := l.grid.Number(a.index); present {
+		if a.isMetric || a.suffixed && strings.Contains(text, ",") {
+			switch value, present, err := l.grid.Number(a.index); {
+			case a.isMetric && err != nil:
+				return nil, l.grid.Fault(a.index, err)
+			case present:
 				text = parse.FormatCode(value)
+			case a.isMetric:
+				text = ""
 			}
 		}
 		cells = append(cells, parse.Cell{Name: a.name, Text: text})
 	}
-	return cells
+	return cells, nil
 }

@@ -47,7 +47,7 @@ func NewLog(g Grid, o parse.Options, selected *parse.Selection, warnings *parse.
 		{&l.reward, "--reward", o.Reward, "reward", !o.ContextsOnly},
 		{&l.probability, "--probability", o.Probability, "probability", false},
 		{&l.variance, "--variance", o.Variance, "", false},
-		{&l.cluster, "--cluster", o.Cluster, "", false},
+		{&l.cluster, "--cluster", o.Cluster, o.UnitColumn(h), false},
 	} {
 		var err error
 		switch name := cmp.Or(role.given, role.usual); {
@@ -69,7 +69,7 @@ func NewLog(g Grid, o parse.Options, selected *parse.Selection, warnings *parse.
 	if l.cluster >= 0 {
 		selected.Meet(o.Cluster)
 	}
-	if err := l.setAside(o.Aside); err != nil {
+	if err := l.setAside(o.Aside, o.Metrics); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(h, probabilityName.MatchString); i >= 0 && l.probability < 0 && flags[i] == "" && !l.isAside(i) && !o.ContextsOnly {
@@ -88,7 +88,9 @@ func (l *Log) Event() (event parse.Event, err error) {
 			return parse.Event{}, err
 		}
 	}
-	event.Aside = l.cells()
+	if event.Aside, err = l.cells(); err != nil {
+		return parse.Event{}, err
+	}
 	err = l.context.read(&event)
 	return event, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
@@ -19,6 +20,9 @@ func (j *Log) mark() bool {
 	return false
 }
 
+// metrics reads an object of metrics, and returns those that the options ask for.
+func (j *Log) metrics() []parse.Cell { return jsonscan.Cells(j.Skip(), j.options.Metrics, "") }
+
 func (j *Log) lateReward(e *jsonEvent) {
 	var late latePart
 	j.Fields(func(key []byte) {
@@ -27,6 +31,10 @@ func (j *Log) lateReward(e *jsonEvent) {
 			e.hasLate, late.value = true, j.Checked(parse.CheckReward)
 		case "slot":
 			late.slot = new(int(j.Number()))
+		case "metrics":
+			if cells := j.metrics(); j.options.LateRewards {
+				e.Aside = append(e.Aside, cells...)
+			}
 		default:
 			j.Skip()
 		}

@@ -111,6 +111,8 @@ func (j *Log) field(e *jsonEvent, key []byte) {
 		e.undone = j.mark()
 	case "late_rewards":
 		j.Array(func() { j.lateReward(e) })
+	case "metrics":
+		e.Aside = append(e.Aside, j.metrics()...)
 	default:
 		if !j.formField(&e.form, key) {
 			j.other(e, key)
@@ -125,6 +127,9 @@ func (j *Log) other(e *jsonEvent, key []byte) {
 		e.Cluster = parse.ClusterNamed(string(value))
 		j.selection.Meet(name)
 		return
+	}
+	if j.options.ByUnit && j.options.Cluster == "" && string(key) == parse.Unit {
+		e.Cluster = parse.ClusterNamed(string(value))
 	}
 	if cell, _ := parse.AsideName(j.options.Aside, string(key)); cell == "" && string(key) != "id" && string(key) != "time" && string(key) != "unit" {
 		e.unknown = key

@@ -24,6 +24,11 @@ type Options struct {
 	Variance string
 	// Cluster names the column, key or feature that marks one visitor's rows.
 	Cluster string
+	// ByUnit makes the log's unit, if it has one, the Cluster where none is named.
+	ByUnit bool
+	// Metrics lists further outcomes, which are handed over as Aside's are. A
+	// cell holds a plain number or nothing, and those of one name add up.
+	Metrics []string
 	// Slot names the column, key or feature with each row's place on the page.
 	Slot string
 	// Aside lists columns, keys or features to hand over in Event.Aside. NAME

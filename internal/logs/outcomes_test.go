@@ -1,0 +1,35 @@
+package logs
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestUnitsAndMetrics(t *testing.T) {
+	const export = `{"unit":"ann","actions":["a"],"chosen":0,"reward":1,"metrics":{"margin":2,"other":9},"late_rewards":[{"value":0,"metrics":{"margin":-0.5}}]}
+{"unit":"ann","actions":["a"],"chosen":0,"reward":1}`
+	for _, c := range []struct {
+		text, cells string
+		ignore      []string
+		clustered   bool
+	}{
+		{export, "[{margin 2} {margin -0.5}][]", nil, true},
+		{"Unit;margin;action;reward\nann;1,5;a;1\nann;;a;1\n", "[{margin 1.5}][{margin }]", nil, true},
+		{"user_id,margin,action,reward\n7,true,a,1\n7,0,a,1\n", "[{margin 1}][{margin 0}]", []string{"user_id"}, true},
+		{"unit,margin,action,reward\nkg,1,a,1\nkg,2,a,1\n", "[{margin 1}][{margin 2}]", []string{"unit"}, false},
+	} {
+		log, err := Open([]string{"-"}, Options{Stdin: strings.NewReader(c.text), ByUnit: true, LateRewards: true, Metrics: []string{"margin"}, Ignore: c.ignore})
+		if err != nil {
+			t.Fatal(err)
+		}
+		cells, clusters, features := "", map[uint64]bool{}, 0
+		err = log.Each(t.Context(), func(e *Event) error {
+			cells, clusters[e.Cluster], features = cells+fmt.Sprint(e.Aside), true, features+len(e.Context.Items())
+			return nil
+		})
+		if log.Close(); err != nil || cells != c.cells || len(clusters) != 1 || clusters[0] == c.clustered || features > 0 {
+			t.Errorf("%.30q: cells %s, clusters %v, %d features: %v", c.text, cells, clusters, features, err)
+		}
+	}
+}
