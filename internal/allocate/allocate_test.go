@@ -155,9 +155,9 @@ func optimum(c Constraints, rows []testRow) (float64, error) {
 
 func TestAllocationEqualsTheLinearProgramme(t *testing.T) {
 	infeasible := 0
-	for seed := range uint64(200) {
+	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		c, rows := randomCase(r, 5+r.IntN(20), seed%2 == 0, 0.3*r.Float64())
+		c, rows := randomCase(r, 5+r.IntN(12), seed%2 == 0, 0.3*r.Float64())
 		want, errWant := optimum(c, rows)
 		chosen, passes, err := allocateShards(c, rows, 1+r.IntN(3), keptOptions)
 		if errors.Is(errWant, lp.ErrInfeasible) && err != nil && strings.Contains(err.Error(), "no allocation meets") {

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/predict"
@@ -24,17 +23,21 @@ import (
 // prediction is one call of predict.
 type prediction struct {
 	log     logFlags
+	limits  constraintFlags
 	model   string
 	actions []string
 	out     string
 	json    bool
-	greedy  bool
-	scores  bool
 	seed    uint64
-	slots   int
+	stage   string
+	state   string
+	decider predict.Decider
 
-	mismatch   *predict.Mismatch
-	preference predict.Preference
+	rows        *logs.Log
+	usual       []ballast.Action
+	constraints allocate.Constraints
+	mismatch    *predict.Mismatch
+	preference  predict.Preference
 }
 
 func newPredictCommand() *cobra.Command {
@@ -46,10 +49,14 @@ func newPredictCommand() *cobra.Command {
 action's probability. The model learns nothing, and any outcome in the file is
 ignored. Give the --context, --ignore and --categorical that it was trained with.
 
+With --max-share or --budget it does not explore: it writes the allocation with
+the greatest estimated gain, net of costs, that keeps within the limits.
+
 ` + logFormatsHelp,
 		Example: `  ballast predict --model offers.model visitors.csv --greedy > offers.csv
   ballast predict --model offers.model requests.jsonl --json
-  ballast predict --model offers.model customers/ --keep id --scores --out offers.parquet`,
+  ballast predict --model offers.model customers/ --keep id --scores --out offers.parquet
+  ballast predict --model offers.model customers.csv --cost coupon=5 --budget 10000`,
 		Args: someFiles("file of contexts"),
 		RunE: p.run,
 	}
@@ -61,21 +68,34 @@ ignored. Give the --context, --ignore and --categorical that it was trained with
 	flags.StringSliceVar(&p.actions, "actions", nil, "the `ids` on offer where a row lists none (default: all that the model knows)")
 	flags.StringVar(&p.out, "out", "-", "write to this `file`, which is JSON Lines if it ends in .jsonl and Parquet if in .parquet")
 	flags.BoolVar(&p.json, "json", false, "write JSON Lines instead of CSV")
-	flags.BoolVar(&p.greedy, "greedy", false, "turn exploration off: choose the best estimate")
-	flags.BoolVar(&p.scores, "scores", false, "add each action's estimated mean reward and its 95% interval")
-	flags.IntVar(&p.slots, "slots", 0, "choose this many different actions for each context, in order")
+	flags.BoolVar(&p.decider.Greedy, "greedy", false, "turn exploration off: choose the best estimate")
+	flags.BoolVar(&p.decider.Scores, "scores", false, "add each action's estimated mean reward and its lift, with 95% intervals")
+	flags.StringVar(&p.decider.Baseline, "baseline", "", "the `action` that lifts are over (default: a control, or the first without a cost or limit)")
+	flags.IntVar(&p.decider.Slots, "slots", 0, "choose this many different actions for each context, in order")
 	flags.StringSliceVar(&p.log.options.Aside, "keep", nil, "`columns` to copy to the output, and to leave out of the context")
+	p.limits.add(cmd)
+	flags.StringVar(&p.stage, "stage", "", "one step of an allocation on shards: summarize, merge or prices")
+	flags.StringVar(&p.state, "state", "", "the `file` of prices for a shard")
+	flags.Lookup("stage").Hidden, flags.Lookup("state").Hidden = true, true
 	return cmd
 }
 
-func (p *prediction) run(cmd *cobra.Command, paths []string) error {
-	if p.model == "" {
+func (p *prediction) run(cmd *cobra.Command, paths []string) (err error) {
+	switch {
+	case p.stage == stageMerge, p.stage == stagePrices:
+		return p.combineSummaries(cmd, paths)
+	case p.stage != "" && p.stage != stageSummarize:
+		return usagef("--stage is %q: it must be summarize, merge or prices", p.stage)
+	case p.stage+p.state != "" && !cmd.Flags().Changed("seed"):
+		return usagef("a shard needs a --seed of its own, the same in every pass")
+	case p.model == "":
 		return usagef("give --model, a file that train wrote")
 	}
 	if !cmd.Flags().Changed("seed") {
 		p.seed = ballast.RandomSeed()
 	}
-	if err := checkSlots(cmd, p.slots); err != nil {
+	p.decider.Random.Seed(p.seed)
+	if err := checkSlots(cmd, p.decider.Slots); err != nil {
 		return err
 	}
 	if p.json && p.extension() == ".parquet" {
@@ -84,31 +104,34 @@ func (p *prediction) run(cmd *cobra.Command, paths []string) error {
 	if err := checkOutputPath("out", p.out, append([]string{p.model}, paths...)...); err != nil {
 		return err
 	}
-	model, err := loadModel(p.model)
-	if err != nil {
+	if p.decider.Model, err = loadModel(p.model); err != nil {
 		return err
 	}
-	p.mismatch = predict.NewMismatch(model.Policy)
-	usual, err := p.usualActions()
-	if err != nil {
+	p.mismatch = predict.NewMismatch(p.decider.Model.Policy)
+	if p.usual, err = p.usualActions(); err != nil {
 		return err
 	}
-	log, err := p.log.open(cmd, paths...)
-	if err != nil {
+	if err := p.constrain(cmd); err != nil {
 		return err
 	}
-	defer log.Close()
+	if p.rows, err = p.log.open(cmd, paths...); err != nil {
+		return err
+	}
+	defer p.rows.Close()
 	err = writeOutput(cmd, p.out, func(w io.Writer) error {
+		if p.stage == stageSummarize {
+			return p.summarizeShard(cmd, w)
+		}
 		buffered := bufio.NewWriter(w)
 		out := p.writer(buffered)
-		return cmp.Or(p.decideAll(cmd, log, model, usual, out), out.Close(), buffered.Flush())
+		return cmp.Or(p.decideAll(cmd, out), out.Close(), buffered.Flush())
 	})
 	if err != nil {
 		return err
 	}
-	warnings := slices.Concat(log.Warnings(), p.mismatch.Warnings(), p.preference.Warnings())
-	if p.scores && model.Name != catalog.Default {
-		warnings = append(warnings, fmt.Sprintf("The policy %s gives estimates but no intervals.", model.Name))
+	warnings := slices.Concat(p.rows.Warnings(), p.mismatch.Warnings(), p.preference.Warnings())
+	if name := p.decider.Model.Name; p.decider.Scores && name != catalog.Default {
+		warnings = append(warnings, fmt.Sprintf("The policy %s gives estimates but no intervals.", name))
 	}
 	return report.WriteWarnings(cmd.ErrOrStderr(), warnings)
 }
@@ -144,53 +167,42 @@ func (p *prediction) usualActions() ([]ballast.Action, error) {
 	return p.mismatch.KnownActions(), nil
 }
 
-func (p *prediction) decideAll(cmd *cobra.Command, log *logs.Log, model catalog.Model, usual []ballast.Action, out predict.Writer) error {
+func (p *prediction) decideAll(cmd *cobra.Command, out predict.Writer) error {
+	switch {
+	case p.state != "":
+		return p.allocateShard(cmd, out)
+	case p.constraints.Limited():
+		return p.allocateAll(cmd, out)
+	}
+	return p.eachRow(cmd, func(context *feature.Set, d *predict.Decision) error {
+		if err := p.decider.Decide(context, d); err != nil {
+			return err
+		}
+		return out.Write(d)
+	})
+}
+
+// eachRow calls answer with each row's context, and a decision that has its offer.
+func (p *prediction) eachRow(cmd *cobra.Command, answer func(*feature.Set, *predict.Decision) error) error {
 	var bar progress
 	if p.out != "-" {
 		bar = newProgress(cmd, "rows", -1)
 		defer bar.done()
 	}
-	var random draw.Stream
-	random.Seed(p.seed)
-	return log.Each(cmd.Context(), func(e *logs.Event) error {
+	return p.rows.Each(cmd.Context(), func(e *logs.Event) error {
 		d := predict.Decision{Line: e.Line, Kept: e.Aside, Actions: e.Actions, Listed: e.Actions != nil}
-		if log.InParts() {
-			d.File, d.Line = log.Locate(e.Line)
+		if p.rows.InParts() {
+			d.File, d.Line = p.rows.Locate(e.Line)
 		}
 		if !d.Listed {
-			d.Actions = usual
+			d.Actions = p.usual
 		}
-		err := p.decide(model, e.Context, &d, &random)
-		if err == nil {
-			err = out.Write(&d)
-		}
-		if err != nil {
-			return log.Blame(e, err)
+		if err := answer(e.Context, &d); err != nil {
+			return p.rows.Blame(e, err)
 		}
 		p.mismatch.Add(e.Context, d.Actions)
-		p.preference.Add(model.Policy, e.Context, d.Actions)
+		p.preference.Add(p.decider.Model.Policy, e.Context, d.Actions)
 		bar.add(1)
 		return nil
 	})
-}
-
-// decide chooses among d's actions.
-func (p *prediction) decide(model catalog.Model, context *feature.Set, d *predict.Decision, random *draw.Stream) (err error) {
-	if len(d.Actions) == 0 {
-		return errors.New("it lists no actions, and the model names none: give --actions")
-	}
-	policy := model.Policy
-	if p.greedy {
-		policy = greedyPolicy{policy, model.Minimize}
-	}
-	if p.slots > 0 {
-		return p.decidePage(model, policy, context, d, random)
-	}
-	if d.Probabilities, err = policy.Probabilities(context, d.Actions); err != nil {
-		return err
-	}
-	if d.Index = draw.Pick(d.Probabilities, random.Float64()); p.scores {
-		d.Scores, err = predict.Scores(model.Policy, context, d.Actions)
-	}
-	return err
 }

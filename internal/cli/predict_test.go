@@ -31,7 +31,8 @@ func TestPredictScoresAndKeeps(t *testing.T) {
 	const visitors = "id,action,age,side\n007,=old,30,left\n"
 	stdout, stderr := onLog(t, 0, visitors, "predict --model m - --greedy --scores --keep id,action")
 	header, row, _ := strings.Cut(stdout, "\n")
-	if want := "id,input:action,line,index,action,probability,probability:left,probability:right,estimate:left,estimate:right,low:left,low:right,high:left,high:right"; header != want || stderr != "" {
+	if want := "id,input:action,line,index,action,probability,probability:left,probability:right,estimate:left,estimate:right,low:left,low:right,high:left,high:right," +
+		"lift:left,lift:right,lift_low:left,lift_low:right,lift_high:left,lift_high:right,baseline"; header != want || stderr != "" {
 		t.Errorf("%s%s", stdout, stderr)
 	}
 	stdout, _ = onLog(t, 0, visitors, "predict --model m - --greedy --scores --keep id --json")

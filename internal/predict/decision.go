@@ -19,10 +19,27 @@ type Decision struct {
 	Listed        bool // whether the row gave Actions, which may then differ between rows
 	Index         int
 	Probabilities []float64
-	Scores        []ballast.Interval // nil unless they were asked for
-	// Slate has a decision for each slot, if a page was asked for. The fields
+	// Scores are nil unless they were asked for. Lifts are over the Baseline.
+	Scores, Lifts []ballast.Interval
+	Baseline      string
+	// Slate has a decision for each slot, if a slate was asked for. The fields
 	// above are then those of the first.
 	Slate []Decision
+}
+
+// IDs returns those of d's actions.
+func (d *Decision) IDs() []string {
+	ids := make([]string, len(d.Actions))
+	for i, action := range d.Actions {
+		ids[i] = action.ID
+	}
+	return ids
+}
+
+// Give makes one of d's actions certain.
+func (d *Decision) Give(index int) {
+	d.Index, d.Probabilities = index, make([]float64, len(d.Actions))
+	d.Probabilities[index] = 1
 }
 
 // Writer writes decisions in some format.
@@ -44,11 +61,15 @@ func (d *Decision) series() []series {
 	if d.Scores == nil {
 		return all
 	}
+	return appendIntervals(appendIntervals(all, "estimate", "", d.Scores), "lift", "lift_", d.Lifts)
+}
+
+func appendIntervals(all []series, name, prefix string, intervals []ballast.Interval) []series {
 	var means, lows, highs []float64
-	for _, s := range d.Scores {
+	for _, s := range intervals {
 		means, lows, highs = append(means, s.Mean), append(lows, s.Low), append(highs, s.High)
 	}
-	return append(all, series{"estimate", "estimates", means}, series{"low", "lows", lows}, series{"high", "highs", highs})
+	return append(all, series{name, name + "s", means}, series{prefix + "low", prefix + "lows", lows}, series{prefix + "high", prefix + "highs", highs})
 }
 
 // keptName renames a kept column whose name the output uses for something else.

@@ -47,12 +47,11 @@ func (j *jsonWriter) Write(d *Decision) (err error) {
 	for _, s := range d.series() {
 		add(s.plural, finiteOrNull(s.values))
 	}
+	if d.Scores != nil {
+		add("baseline", d.Baseline)
+	}
 	if !d.Listed { // say whose the numbers are
-		ids := make([]string, len(d.Actions))
-		for i, action := range d.Actions {
-			ids[i] = action.ID
-		}
-		add("actions", ids)
+		add("actions", d.IDs())
 	}
 	for _, cell := range keptCells(d, j.keep) {
 		if cell.Text == "" {

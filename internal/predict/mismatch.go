@@ -35,7 +35,8 @@ type Mismatch struct {
 // NewMismatch returns a Mismatch that has seen no rows.
 func NewMismatch(policy ballast.Policy) *Mismatch {
 	m := new(Mismatch)
-	if m.bandit, _ = policy.(*ballast.Bandit); m.bandit != nil {
+	m.bandit, _ = policy.(*ballast.Bandit)
+	if m.bandit != nil {
 		for _, known := range m.bandit.Summary() {
 			m.knownIDs = append(m.knownIDs, known.ID)
 		}
@@ -55,7 +56,8 @@ func (m *Mismatch) Add(context *feature.Set, actions []ballast.Action) {
 			delete(m.absent, census.NameOf(item))
 		}
 	}
-	if m.rows++; m.bandit == nil || m.rows > unseenRows {
+	m.rows++
+	if m.bandit == nil || m.rows > unseenRows {
 		return
 	}
 	m.addFeatures(context)
@@ -90,7 +92,8 @@ func (m *Mismatch) Warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf(
 			"The model learned from features that no row here has, and decides without them: %s. Check the file, --ignore and --keep.", parse.QuoteAll(missing)))
 	}
-	if slices.Sort(m.features); len(m.features) > 0 {
+	slices.Sort(m.features)
+	if len(m.features) > 0 {
 		warnings = append(warnings, fmt.Sprintf(
 			"The model never saw features such as %q. Check that names, their letter case and --categorical are as in training.", m.features))
 	}

@@ -40,17 +40,3 @@ func (p *Preference) Warnings() []string {
 	}
 	return []string{"The model has learned too little to prefer any of these actions with reason, so its choices are mostly guesses: it needs more rows, with rewards that differ."}
 }
-
-// Scores returns each action's estimated mean. Only the default policy gives
-// them 95% intervals, and those of the others are unbounded.
-func Scores(policy ballast.Policy, context ballast.Context, actions []ballast.Action) ([]ballast.Interval, error) {
-	if bandit, ok := policy.(*ballast.Bandit); ok {
-		return bandit.Intervals(context, actions)
-	}
-	means, err := policy.Estimate(context, actions)
-	scores := make([]ballast.Interval, len(means))
-	for i, mean := range means {
-		scores[i] = ballast.Interval{Mean: mean, Low: math.Inf(-1), High: math.Inf(1)}
-	}
-	return scores, err
-}

@@ -26,7 +26,7 @@ type table struct {
 	open      func(names []string, example []any) (rowWriter, error)
 	rows      rowWriter // nil before the first decision
 	inColumns bool
-	paged     bool
+	slated    bool
 	kept      []string
 	cells     []any
 }
@@ -43,9 +43,10 @@ func NewParquet(w io.Writer, keep []string) Writer {
 	}}
 }
 
-// Write gives a page a row for each slot.
+// Write gives a slate a row for each slot.
 func (t *table) Write(d *Decision) error {
-	if t.paged = d.Slate != nil; !t.paged {
+	t.slated = d.Slate != nil
+	if !t.slated {
 		return t.writeRow(d, 0)
 	}
 	for slot := range d.Slate {
@@ -73,9 +74,10 @@ func (t *table) writeRow(d *Decision, slot int) (err error) {
 	}
 	return t.rows.Write(t.cells)
 }
+
 func (t *table) header(d *Decision) []string {
 	names := []string{"line", "index", "action", "probability"}
-	if t.paged {
+	if t.slated {
 		names = slices.Insert(names, 1, "slot")
 	}
 	if d.File != "" {
@@ -89,6 +91,9 @@ func (t *table) header(d *Decision) []string {
 		for _, action := range d.Actions {
 			names = append(names, s.singular+":"+action.ID)
 		}
+	}
+	if d.Scores != nil {
+		names = append(names, "baseline")
 	}
 	for i, name := range t.kept {
 		names = slices.Insert(names, i, keptName(name, names))
@@ -115,7 +120,8 @@ func (t *table) fill(d *Decision, slot int) error {
 	if d.File != "" {
 		t.cells = append(t.cells, d.File)
 	}
-	if t.cells = append(t.cells, d.Line); t.paged {
+	t.cells = append(t.cells, d.Line)
+	if t.slated {
 		t.cells = append(t.cells, slot)
 	}
 	t.cells = append(t.cells, d.Index, logs.ActionName(d.Actions[d.Index]), d.Probabilities[d.Index])
@@ -128,8 +134,12 @@ func (t *table) fill(d *Decision, slot int) error {
 			t.cells = append(t.cells, value)
 		}
 	}
+	if d.Scores != nil {
+		t.cells = append(t.cells, d.Baseline)
+	}
 	return nil
 }
+
 func (t *table) Close() error {
 	if t.rows == nil {
 		return nil
