@@ -10,7 +10,7 @@ import (
 
 // dashboardRoutes serve the pages. The shell and its assets hold no data, and need no key.
 func (s *Server) dashboardRoutes() []route {
-	pages := dashboard.New(s.service, !s.options.Keys.None(), time.Now)
+	pages := dashboard.New(s.service, dashboard.Keys{Any: !s.options.Keys.None(), API: s.options.Keys.API != ""}, time.Now)
 	assets := http.StripPrefix("/dashboard", http.FileServerFS(dashboard.Assets))
 	return []route{
 		{pattern: "GET /{$}", needs: anyone, handle: func(c *call) error {

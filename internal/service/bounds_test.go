@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
 )
 
 func ones(count int) string { return "[" + strings.Repeat("1,", count-1) + "1]" }
@@ -52,10 +54,12 @@ func TestAModelThatIsBusyHoldsUpNothingElse(t *testing.T) {
 	onEach(t, `{"default_reward":"drop"}`, func(r replica) {
 		r.ok(r.tryConfigure("other", `{"default_reward":0}`))
 		r.decide("d")
-		status := r.status()
 		r.ok(r.Inspect(r.Context(), "shop", func(ballast.Policy, int64) error {
 			r.reward("d", `{"value":1}`, accepted) // so the follower queues for the model, and readers behind it
-			r.await("the digest", func() bool { return r.Flow(&status).Finished == 1 })
+			r.await("the digest", func() (taken bool) {
+				r.ReadDigest("shop", func(d *digest.Digest) { taken = d.Flow(time.Time{}).Finished == 1 })
+				return taken
+			})
 			all, err := r.List(r.Context())
 			r.same("the list", []any{len(all), all[1].Lag, err}, []any{2, int64(1), nil})
 			r.same("readiness", r.Ready(r.Context()), nil)

@@ -2,13 +2,13 @@ package service_test
 
 import (
 	"database/sql"
-	"fmt"
 	"math"
 	"testing"
 	"time"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
@@ -52,6 +52,16 @@ func (r replica) awaitReady() {
 	r.await("readiness", func() bool { return r.Ready(r.Context()) == nil })
 }
 
+// observe returns the shop's status, and its digest as it is saved.
+func (r replica) observe() (status service.Status, saved string) {
+	r.ok(r.Observe(r.Context(), "shop", func(s *service.Status, d *digest.Digest) {
+		text, err := d.MarshalText()
+		r.ok(err)
+		status, saved = *s, string(text)
+	}))
+	return status, saved
+}
+
 func TestADamagedSnapshotIsRebuiltFromTheLog(t *testing.T) {
 	onEach(t, `{"default_reward":0}`, func(r replica) {
 		library := r.newBandit(ballast.Options{Seed: 3})
@@ -62,8 +72,7 @@ func TestADamagedSnapshotIsRebuiltFromTheLog(t *testing.T) {
 		}{{modelPart, false}, {statePart, false}, {digestPart, false}, {modelPart, true}, {digestPart, true}} {
 			r.teach(library, uint64(round), 30)
 			r.model()
-			want, err := r.Overview(r.Context(), "shop", 0)
-			r.ok(err)
+			want, digested := r.observe()
 			r.Close()
 			from := int(want.Head)
 			if damage.all {
@@ -73,8 +82,8 @@ func TestADamagedSnapshotIsRebuiltFromTheLog(t *testing.T) {
 			r = r.another()
 			r.awaitReady()
 			r.modelIs("the library's", r.saved(library))
-			got, err := r.Overview(r.Context(), "shop", 0)
-			r.same("the status and the digest", []any{got.Status, got.Flow, fmt.Sprint(*got.Period), err}, []any{want.Status, want.Flow, fmt.Sprint(*want.Period), nil})
+			got, rebuilt := r.observe()
+			r.same("the status and the digest", []any{got, rebuilt}, []any{want, digested})
 		}
 	})
 }
@@ -88,6 +97,7 @@ func TestWhatCannotBeRebuiltIsCountedAndAnUploadMendsIt(t *testing.T) {
 		r = r.restart()
 		r.pass(2 * time.Hour)
 		r.await("pruning", func() bool { return r.status().Oldest == 32 })
+		_, digested := r.observe()
 		r.Close()
 		r.flipBit("snapshots", 31, modelPart)
 
@@ -96,8 +106,8 @@ func TestWhatCannotBeRebuiltIsCountedAndAnUploadMendsIt(t *testing.T) {
 		r.decide("still served")
 		r.counts(map[string]float64{"lost": 31, "learned": 0})
 		r.modelIs("an untrained one", r.saved(r.newBandit(ballast.Options{Seed: 1, HalfLife: 50})))
-		overview, err := r.Overview(r.Context(), "shop", 0)
-		r.same("the digest outlives the model", []any{overview.Flow.Finished, err}, []any{30, nil})
+		_, kept := r.observe()
+		r.same("the digest outlives the model", kept, digested)
 		r = r.restart()
 		r.counts(map[string]float64{"lost": 31})
 		r.ok(r.Upload(r.Context(), "shop", r.saved(library)))

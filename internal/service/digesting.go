@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -35,12 +36,14 @@ func (g *digesting) restore(loaded *digest.Digest, sequence int64) {
 	g.digest, g.sequence = loaded, sequence
 }
 
-// take adds the next entry, of any kind.
-func (g *digesting) take(e *step) {
+// take adds the next entry, of any kind. A rollback has undone it, if undone.
+func (g *digesting) take(e *step, undone bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.sequence = e.Sequence
-	mark := func(text string) { g.digest.Mark(digest.Change{Sequence: e.Sequence, Time: e.Time, Text: text}) }
+	mark := func(text string) {
+		g.digest.Mark(digest.Change{Sequence: e.Sequence, Time: e.Time, Text: text, To: e.rollback.Time})
+	}
 	switch {
 	case e.Kind == store.SettingsEntry:
 		g.digest.Configure(e.Sequence, e.Time, e.Body)
@@ -49,90 +52,89 @@ func (g *digesting) take(e *step) {
 	case e.Kind == store.RollbackEntry:
 		mark(fmt.Sprint("rolled back to entry ", e.rollback.To))
 	case e.unreadable != nil:
+	case e.Kind == store.OutcomeEntry && undone:
+		g.digest.Pass(e.digested())
 	case e.Kind == store.OutcomeEntry:
 		g.digest.Add(e.digested())
-	case e.Kind == store.CorrectionEntry:
-		e.applyCorrection(g.digest)
+	case e.Kind == store.CorrectionEntry && !undone:
+		g.digest.Revise(e.digestedCorrection())
 	}
 }
 
-func (e *step) applyCorrection(to *digest.Digest) {
-	d := e.digested()
-	d.Reward = &e.correction.To
-	to.Revise(d, e.correction.From)
+// rollBackDigest gives a rollback to the digest, which after an error is as it was.
+func (f *follower) rollBackDigest(e *step) error {
+	then, err := f.digestBefore(e.Sequence)
+	if errors.Is(err, errBehind) && f.healing { // no figures are better than undone ones
+		then = new(digest.Digest)
+	} else if err != nil {
+		return err
+	}
+	g := &f.bandit.digest
+	g.mu.Lock()
+	g.digest.RollBack(then)
+	g.mu.Unlock()
+	g.take(e, false)
+	return nil
 }
 
-func (e *step) revertCorrection(in *digest.Digest) {
-	d := e.digested()
-	d.Reward = e.correction.From
-	in.Revise(d, &e.correction.To)
-}
-
-// rollBackDigest gives the digest the corrections that stand after the rollback
-// at an entry. Each was made on top of those that stood then, so the undone are
-// reverted from the newest back, and then any that stand again are applied in
-// order. After an error the digest is as it was.
-func (f *follower) rollBackDigest(sequence int64) error {
+// digestBefore folds the digest of the point that the rollback at an entry
+// returns to. Subtracting would be quicker, but what is undone is often so
+// large that nothing would be left of the other sums.
+func (f *follower) digestBefore(rollback int64) (*digest.Digest, error) {
 	b := f.bandit
 	ctx, cancel := context.WithTimeout(b.life, modelTimeout)
 	defer cancel()
 	row, err := f.store.Bandit(ctx, b.name)
 	if err != nil {
-		return err
-	} else if row.ID != b.id {
-		return store.ErrNotFound
+		return nil, err
 	}
-	before, after := row.Rollbacks.Before(sequence), row.Rollbacks.Before(sequence+1)
-	changed, err := f.store.Corrections(ctx, b.id, after.Reach(), sequence)
-	changed = slices.DeleteFunc(changed, func(c int64) bool { return before.Undid(c) == after.Undid(c) })
-	if err != nil || len(changed) == 0 {
-		return err
+	i := slices.IndexFunc(row.Rollbacks, func(r store.Rollback) bool { return r.Sequence == rollback })
+	if row.ID != b.id || i < 0 {
+		return nil, store.ErrNotFound
 	}
-	revised, err := b.digest.digest.Clone()
+	point := row.Rollbacks[i].To
+	earlier := row.Rollbacks.Before(point + 1)
+	then, err := f.nearestDigest(ctx, point, earlier)
+	for err == nil && then.sequence < point {
+		err = f.eachStep(b.life, b.id, then.sequence, point, func(e *step) error {
+			then.take(e, earlier.Undid(e.Sequence))
+			return b.life.Err()
+		})
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	undone, restored := slices.DeleteFunc(slices.Clone(changed), before.Undid), slices.DeleteFunc(changed, after.Undid)
-	slices.Reverse(undone)
-	if err := f.eachCorrection(undone, func(e *step) { e.revertCorrection(revised) }); err != nil {
-		return err
-	}
-	if err := f.eachCorrection(restored, func(e *step) { e.applyCorrection(revised) }); err != nil {
-		return err
-	}
-	b.digest.restore(revised, b.digest.sequence)
-	return nil
+	return then.digest, nil
 }
 
-// eachCorrection calls use with those entries, in the order given. It passes
-// over any that retention has removed, as their lines have left the export too.
-func (f *follower) eachCorrection(sequences []int64, use func(*step)) error {
-	b := f.bandit
-	for len(sequences) > 0 {
-		page := sequences[:min(len(sequences), pageEntries)]
-		ctx, cancel := context.WithTimeout(b.life, readTimeout)
-		entries, err := f.store.EntriesAt(ctx, b.id, page)
-		if cancel(); err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			err := f.withRoomFor(b.life, &entry.Decision, func() error {
-				e, err := f.prepareStep(b.life, b.id, entry)
-				if err == nil && e.unreadable == nil {
-					use(e)
-				}
-				return err
-			})
-			if err != nil {
-				return err
-			}
-		}
-		if len(entries) > 0 { // large ones end a page early
-			page = page[:slices.Index(page, entries[len(entries)-1].Sequence)+1]
-		}
-		sequences = sequences[len(page):]
+// nearestDigest loads the newest sound digest up to a point that none of the
+// rollbacks has undone in part, or else returns that of an empty log.
+func (f *follower) nearestDigest(ctx context.Context, point int64, rollbacks store.Rollbacks) (*digesting, error) {
+	sequences, err := f.store.Snapshots(ctx, f.bandit.id)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	for _, sequence := range slices.Backward(sequences) {
+		if sequence > point || slices.ContainsFunc(rollbacks, func(r store.Rollback) bool { return r.To < sequence && sequence < r.Sequence }) {
+			continue
+		}
+		snapshot, err := f.store.Snapshot(ctx, f.bandit.id, sequence)
+		if err != nil {
+			return nil, err
+		}
+		if d, damage := digestOf(snapshot); damage == nil {
+			return &digesting{digest: d, sequence: sequence}, nil
+		}
+	}
+	return &digesting{digest: new(digest.Digest)}, nil
+}
+
+func (e *step) digestedCorrection() digest.Correction {
+	before, c := e.digested(), &e.correction
+	after := before
+	before.Reward, before.Rewarded = c.From, c.From != nil && !c.Defaulted
+	after.Reward, after.Rewarded = &c.To, true
+	return digest.Correction{Before: before, After: after, Overdue: timeOf(e.Time).Sub(timeOf(e.Decision.Deadline))}
 }
 
 // digested is the entry's decision as the digest takes it, with the holdout's
@@ -142,13 +144,19 @@ func (e *step) digested() digest.Decision {
 	out := digest.Decision{
 		Sequence: e.Sequence, Time: min(d.Time, e.Time), // an imported one may claim the future
 		ID: d.ID, Unit: d.Unit, Actions: e.offer.actions, Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
-		Reward: d.Reward, Defaulted: d.Status == store.Defaulted, Weight: d.Weight,
+		Weight: d.Weight, Imported: d.Is(store.Imported),
+		Reward: d.Reward, Rewarded: d.Status == store.Rewarded, Default: d.DefaultReward,
 		Trial: d.Holdout > 0 && !d.Is(store.Imported), HeldOut: d.Is(store.HeldOut), ByUnit: d.Is(store.ByUnit),
 	}
+	// A unit's first decision is the first to count only if all wait out their
+	// windows and none is dropped. A later context may follow from the unit's side.
+	if !out.ByUnit || !d.Is(store.FinishOnReward) && d.DefaultReward != nil {
+		out.Context = e.offer.context
+	}
 	if d.Slate != nil {
-		out.Form = digest.Page
+		out.Form = digest.Slate
 	} else if amountOf(d.Actions) != nil {
-		out.Form = digest.Amount
+		out.Form = digest.Continuous
 	}
 	if d.Holdout == 0 || out.HeldOut {
 		return out

@@ -127,13 +127,8 @@ func (f *follower) take(e *step) error {
 		return errBehind // a snapshot should cover it
 	}
 	f.bulky = f.bulky || e.Decision.Size > bulkyDecision || e.policy != nil
-	if e.Sequence > b.digest.sequence {
-		if e.Kind == store.RollbackEntry {
-			if err := f.rollBackDigest(e.Sequence); err != nil {
-				return err
-			}
-		}
-		b.digest.take(e)
+	if e.Sequence > b.digest.sequence && e.Kind != store.RollbackEntry {
+		b.digest.take(e, false)
 	}
 	if e.Sequence > b.fold.sequence {
 		b.mu.Lock()
@@ -141,6 +136,11 @@ func (f *follower) take(e *step) error {
 		b.mu.Unlock()
 		if err != nil {
 			f.complain("an entry of the log cannot be learned, and is skipped", fmt.Errorf("entry %d: %w", e.Sequence, err))
+		}
+	}
+	if e.Sequence > b.digest.sequence { // a rollback, which the model must not wait for
+		if err := f.rollBackDigest(e); err != nil {
+			return err
 		}
 	}
 	if time.Since(f.published) > publishGap {

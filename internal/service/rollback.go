@@ -45,7 +45,8 @@ func ParseTime(text string) (time.Time, error) {
 
 // rollback is the body of its entry.
 type rollback struct {
-	To int64 `json:"to"`
+	To   int64 `json:"to"`
+	Time int64 `json:"time,omitempty"` // that was asked for, if it was a time
 	lineage
 }
 
@@ -73,7 +74,11 @@ func (s *Service) Rollback(ctx context.Context, name string, to Point) (sequence
 		return 0, err
 	}
 	var file bytes.Buffer
-	body, err := json.Marshal(rollback{sequence, then.lineage})
+	entry := rollback{To: sequence, lineage: then.lineage}
+	if !to.Time.IsZero() {
+		entry.Time = to.Time.UnixMicro()
+	}
+	body, err := json.Marshal(entry)
 	if err := errors.Join(err, then.policy.Save(&file)); err != nil {
 		return 0, err
 	}

@@ -42,17 +42,6 @@ func (s *Store) EntriesAt(ctx context.Context, bandit int64, sequences []int64) 
 	return page.entries, err
 }
 
-// Corrections returns the sequences of the corrections in (after, through], in order.
-func (s *Store) Corrections(ctx context.Context, bandit, after, through int64) (sequences []int64, err error) {
-	for ; after < through && err == nil; after += scanEntries {
-		err = s.read(ctx, query(
-			`SELECT sequence FROM log WHERE bandit = ? AND sequence > ? AND sequence <= ? AND kind = ? ORDER BY sequence`,
-			[]any{bandit, after, min(through, after+scanEntries), CorrectionEntry}, collectNumbers(&sequences),
-		))
-	}
-	return sequences, err
-}
-
 type entryPage struct {
 	entries []*Entry
 	bytes   int

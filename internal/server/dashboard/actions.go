@@ -79,7 +79,7 @@ func scale(f *digest.Findings) func(float64) float64 {
 	}
 }
 
-func tabulate(f *digest.Findings, amounts bool) actionTable {
+func tabulate(f *digest.Findings, continuous bool) actionTable {
 	place := scale(f)
 	t := actionTable{Others: f.Decisions, MeanAt: place(f.Mean.Mean)}
 	for _, a := range f.Actions {
@@ -94,7 +94,7 @@ func tabulate(f *digest.Findings, amounts bool) actionTable {
 		t.Partial = t.Partial || a.Partial
 	}
 	t.OthersShare = float64(t.Others) / float64(f.Decisions)
-	if amounts {
+	if continuous {
 		slices.SortStableFunc(t.Rows, byAmount)
 	} else if len(t.Rows) > shownActions+2 {
 		t.Rows, t.More = t.Rows[:shownActions], t.Rows[shownActions:]

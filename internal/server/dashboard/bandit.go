@@ -11,25 +11,26 @@ import (
 )
 
 type banditView struct {
-	Status         service.Status
-	Settings       string // as JSON
-	Wiring         wiring
-	Start          start
-	Clock          clock
-	Period         period
-	Periods        []period
-	Measure        string // "reward" or "cost"
-	Pages, Amounts bool   // what the latest decision chose
-	Admin          bool
-	Finished       int       // over the bandit's life
-	Newest         time.Time // of those
-	Headline       *headline
-	Beliefs        beliefs
-	Changes        []change
-	labels         labels
+	Status             service.Status
+	Settings           string // as JSON
+	Wiring             wiring
+	Start              start
+	Clock              clock
+	Period             period
+	Periods            []period
+	Measure            string // "reward" or "cost"
+	Slates, Continuous bool   // what the latest decision chose
+	Admin              bool
+	Newest             time.Time // of the finished decisions, or zero
+	Undone             int       // the decisions that the figures leave out
+	Headline           *headline
+	Beliefs            beliefs
+	Changes            []change
+	labels             labels
 
 	Found   digest.Findings
 	Lifts   []lift
+	Metrics []metricMean
 	Actions actionTable
 	Tail    tailFacts
 	Largest []largeReward
@@ -50,34 +51,33 @@ func (v banditView) Hasty() bool {
 }
 
 func (d Dashboard) bandit(ctx context.Context, r request) ([]byte, error) {
-	overview, err := d.Service.Overview(ctx, r.bandit, r.period.span)
+	o, err := d.overview(ctx, r.bandit, r.period.span)
 	if err != nil {
 		return nil, err
 	}
-	status := &overview.Status
+	status := &o.Status
 	settings, err := json.MarshalIndent(status.Settings, "", "  ")
 	if err != nil {
 		return nil, err
 	}
+	guarded := guards(status, o.holdout)
 	v := banditView{
-		Status: *status, Settings: string(settings), Wiring: checkWiring(status, overview.Flow, r.clock),
+		Status: *status, Settings: string(settings), Wiring: checkWiring(status, o.flow, guarded, r.clock),
 		Start: d.nextSteps(r, status), Clock: r.clock, Period: r.period, Periods: periods,
-		Admin: r.admin, Finished: overview.Flow.Finished, Newest: overview.Flow.Newest, Headline: newHeadline(overview.Holdout, status),
-		Measure: "reward", Found: overview.Period.Findings(status.Minimize), Tail: describeTail(overview.Period.Tail),
+		Admin: r.admin, Newest: o.flow.Newest, Undone: o.undone, Headline: newHeadline(o.holdout, status, guarded),
+		Measure: "reward", Found: o.period.Findings(status.Minimize), Tail: describeTail(o.period.Tail),
+		Slates: o.period.Form == digest.Slate, Continuous: o.period.Form == digest.Continuous,
 	}
-	v.Pages, v.Amounts = overview.Period.Form == digest.Page, overview.Period.Form == digest.Amount
-	v.labels = newLabels(v.Found.Actions)
+	v.labels, v.Changes = newLabels(v.Found.Actions), changesSince(o.changes, v.Found.From, r.clock)
 	if status.Minimize {
 		v.Measure = "cost"
 	}
-	if v.Beliefs, err = d.beliefs(ctx, status); err != nil {
+	if v.Beliefs, err = d.beliefs(ctx, &o); err != nil {
 		return nil, err
 	}
 	if v.Found.Decisions > 0 {
-		v.Lifts = v.lifts(v.Beliefs.guesses)
-		v.Changes = changesSince(overview.Changes, v.Found.From)
-		v.Actions = tabulate(&v.Found, v.Amounts)
-		if err := v.draw(overview.Period, r); err != nil {
+		v.Lifts, v.Actions, v.Metrics = v.lifts(v.Beliefs.guesses), tabulate(&v.Found, v.Continuous), metricMeans(v.Found.Metrics)
+		if err := v.draw(o.period, r); err != nil {
 			return nil, err
 		}
 		if v.Largest, err = d.largest(ctx, status, v.Found.Largest); err != nil {

@@ -21,9 +21,12 @@ type change struct {
 
 // changesSince returns the latest changes that could have touched the decisions
 // made since a time.
-func changesSince(all []digest.Change, from time.Time) (changes []change) {
+func changesSince(all []digest.Change, from time.Time, now clock) (changes []change) {
 	all = slices.DeleteFunc(all, func(c digest.Change) bool { return c.Time < from.UnixMicro() })
 	for i, c := range all[max(0, len(all)-shownChanges):] {
+		if c.To != 0 {
+			c.Text += ", as it was at " + now.At(time.UnixMicro(c.To))
+		}
 		changes = append(changes, change{i + 1, time.UnixMicro(c.Time), c.Text})
 	}
 	return changes

@@ -83,7 +83,7 @@ type layer struct {
 // from changing as they overtake each other.
 func (v *banditView) layers() (layers []layer) {
 	rows := v.Actions.Rows
-	if v.Amounts && len(rows) > 0 {
+	if v.Continuous && len(rows) > 0 {
 		return bandLayers(rows)
 	}
 	for i := range min(len(rows), maxLayers) {

@@ -37,7 +37,8 @@ func TestTheHeadlineAndTheExportAgreeAfterRefunds(t *testing.T) {
 		ids := make([]string, 2*units) // each comes twice
 		s.each(len(ids), func(n int) {
 			d, err := s.Service.Decide(t.Context(), "shop", service.Request{Unit: fmt.Sprint(n % units), Actions: []byte(`["a","b"]`)})
-			if ids[n] = d.ID; err != nil {
+			ids[n] = d.ID
+			if err != nil {
 				t.Error(err)
 			}
 			s.reward(d.ID, "order", float64(10+40*d.Index+n%7))
@@ -55,24 +56,24 @@ func TestTheHeadlineAndTheExportAgreeAfterRefunds(t *testing.T) {
 			arms[line.HeldOut][line.Unit] += *line.Reward
 			return nil
 		}))
-		overview, err := s.Service.Overview(t.Context(), "shop", 0)
+		overview, err := s.overview(t.Context(), "shop", 0)
 		s.ok(err)
-		if mean := overview.Period.Findings(false).Mean.Mean; math.Abs(mean-total/float64(len(ids))) > 1e-9 {
+		if mean := overview.period.Findings(false).Mean.Mean; math.Abs(mean-total/float64(len(ids))) > 1e-9 {
 			t.Errorf("the mean is %v, and the export's %v", mean, total/float64(len(ids)))
 		}
-		for held, arm := range map[bool]digest.Arm{false: overview.Holdout.Treated, true: overview.Holdout.HeldOut} {
-			sum := 0.0
-			for _, reward := range arms[held] {
+		for side, mean := range []float64{overview.holdout.Reward().Treated, overview.holdout.Reward().HeldOut} {
+			sum, units := 0.0, arms[side == 1]
+			for _, reward := range units {
 				sum += reward
 			}
-			if arm.Count != len(arms[held]) || math.Abs(arm.Mean-sum/float64(arm.Count)) > 1e-9 {
-				t.Errorf("an arm is %+v, and the export has %d units with %v", arm, len(arms[held]), sum)
+			if count := overview.holdout.Counts[side]; count != len(units) || math.Abs(mean-sum/float64(count)) > 1e-9 {
+				t.Errorf("a side has %d units with the mean %v, and the export %d with the sum %v", count, mean, len(units), sum)
 			}
 		}
 		// The bandit itself plays uniformly, whatever the holdout gets.
 		s.shows("", "Lift over the holdout, per unit +", " better +", "Held out: a", fmt.Sprint(len(arms[true]), " units"),
 			"101 of them learned late", "!Lift over baseline", "!too late", "Largest rewards In this period. Open one to see its decision. -4", "Decision "+ids[1])
-		if lift := overview.Period.Findings(false).Uniform.Lift.Mean; math.Abs(lift) > 1e-9 {
+		if lift := overview.period.Findings(false).Uniform.Lift.Mean; math.Abs(lift) > 1e-9 {
 			t.Errorf("the lift over uniform play is %v", lift)
 		}
 	})
@@ -115,6 +116,8 @@ func TestTheFiguresAndTheExportAgreeAfterRollbacks(t *testing.T) {
 				mended := correct("in dollars", 5, -7)
 				rollBack(wrong) // which undoes the first rollback
 				rollBack(mended)
+				rollBack(decisions / 2)
+				rollBack(mended)
 				s.replica(service.Options{}).agreesWithExport()
 			})
 		})
@@ -129,17 +132,17 @@ func (s site) agreesWithExport() {
 	lines, err := s.Service.Export(s.Context(), "shop", service.Range{})
 	s.ok(err)
 	s.ok(lines.Each(s.Context(), func(line service.Logged) error {
-		if line.Reward != nil {
+		if line.Reward != nil && !line.Undone {
 			for _, figure := range []string{"all", fmt.Sprint("held out: ", line.HeldOut), "chosen: " + line.Actions[line.Chosen].ID} {
 				totals[figure], counts[figure] = totals[figure]+*line.Reward, counts[figure]+1
 			}
 		}
 		return nil
 	}))
-	overview, err := s.Service.Overview(s.Context(), "shop", 0)
+	overview, err := s.overview(s.Context(), "shop", 0)
 	s.ok(err)
-	found := overview.Period.Findings(false)
-	shown := map[string]float64{"all": found.Mean.Mean, "held out: true": overview.Holdout.HeldOut.Mean, "held out: false": overview.Holdout.Treated.Mean}
+	found := overview.period.Findings(false)
+	shown := map[string]float64{"all": found.Mean.Mean, "held out: true": overview.holdout.Reward().HeldOut, "held out: false": overview.holdout.Reward().Treated}
 	for _, a := range found.Actions {
 		shown["chosen: "+a.Name] = a.WhenChosen.Mean
 	}
@@ -195,7 +198,7 @@ func TestChangesAreListedAndMarked(t *testing.T) {
 	_, err := s.Service.Rollback(t.Context(), "shop", service.Point{Sequence: 1000})
 	s.ok(err)
 	s.wait(0)
-	s.shows("admin", "Changes 1 12:01:00 frozen, holdout set to 0.2 2 12:02:00 rolled back to entry 1000", "Covers 2,000", "Unfreeze shop?")
+	s.shows("admin", "Changes 1 12:01:00 frozen, holdout set to 20% 2 12:02:00 rolled back to entry 1000", "Covers 999", "leave out 1,001 decisions that a rollback undid", "Unfreeze shop?")
 	if n := strings.Count(s.view(""), "stroke-dasharray:1.5,2"); n != 4 {
 		t.Errorf("the two charts have %d marks", n)
 	}
@@ -215,7 +218,8 @@ func TestTheFirstStepsStayUntilARewardHasCome(t *testing.T) {
 	first := decide()
 	s.wait(2 * time.Minute) // too long for that one
 	second := decide()
-	if s.reward(second, "", 1); first == second {
+	s.reward(second, "", 1)
+	if first == second {
 		t.Errorf("the id %s is offered again", first)
 	}
 	s.shows("", "Wiring looks right", "!curl")

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
 )
 
 // Policy is the Content-Security-Policy under which the pages work. Charts
@@ -35,14 +36,17 @@ var templates = template.Must(template.New("").Funcs(formats).ParseFS(sources, "
 // Dashboard draws the views of a service.
 type Dashboard struct {
 	Service *service.Service
-	Keyed   bool // whether the server has keys
+	Keys    Keys
 	Now     func() time.Time
 	cache   *beliefCache
 }
 
+// Keys says whether the server has any keys, and whether it has one for callers.
+type Keys struct{ Any, API bool }
+
 // New returns the dashboard of a service.
-func New(svc *service.Service, keyed bool, now func() time.Time) Dashboard {
-	return Dashboard{svc, keyed, now, &beliefCache{byName: map[string]beliefs{}}}
+func New(svc *service.Service, keys Keys, now func() time.Time) Dashboard {
+	return Dashboard{svc, keys, now, &beliefCache{byName: map[string]beliefs{}}}
 }
 
 // Shell returns the page at /.
@@ -112,29 +116,17 @@ type listed struct {
 	Wiring wiring
 }
 
-// start is what the curl lines for a newcomer need.
-type start struct {
-	Base, Name string
-	Keyed      bool
-	Create     bool
-	Visit      int64 // numbers the decision's id
-}
-
-// nextSteps gives an id that stays while its decision is pending, and is a new
-// one once that has finished and could take no reward.
-func (d Dashboard) nextSteps(r request, s *service.Status) start {
-	return start{Base: r.base, Name: s.Name, Keyed: d.Keyed, Visit: s.Decisions - s.Pending + 1}
-}
-
 func (d Dashboard) list(r request, all []service.Status) ([]byte, error) {
 	view := listView{Missing: r.bandit, Clock: r.clock, Admin: r.admin}
 	if len(all) == 0 {
-		view.Start = start{r.base, "offers", d.Keyed, true, 1}
+		view.Start = start{Base: r.base, Name: "offers", Keys: d.Keys, Create: true, Visit: 1}
 	} else if len(all) == 1 && all[0].Rewards == 0 {
 		view.Start = d.nextSteps(r, &all[0])
 	}
 	for _, status := range all {
-		view.Bandits = append(view.Bandits, listed{status, checkWiring(&status, d.Service.Flow(&status), r.clock)})
+		var flow digest.Flow
+		d.Service.ReadDigest(status.Name, func(from *digest.Digest) { flow = d.flow(&status, from) })
+		view.Bandits = append(view.Bandits, listed{status, checkWiring(&status, flow, Guards(d.Service, &status), r.clock)})
 	}
 	return render("list.html", view)
 }

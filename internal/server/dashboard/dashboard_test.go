@@ -38,7 +38,7 @@ func (s site) replica(options service.Options) site {
 	svc, err := service.Start(s.Context(), storetest.Open(s.TB, s.location), options)
 	s.ok(err)
 	s.Cleanup(svc.Close)
-	s.Dashboard = New(svc, false, options.Now)
+	s.Dashboard = New(svc, Keys{}, options.Now)
 	return s
 }
 
@@ -75,7 +75,8 @@ func (s site) await(done func(service.Status) bool) {
 	s.Helper()
 	for start := time.Now(); ; time.Sleep(2 * time.Millisecond) {
 		status, err := s.Service.Status(s.Context(), "shop")
-		if s.ok(err); done(status) {
+		s.ok(err)
+		if done(status) {
 			return
 		} else if time.Since(start) > time.Minute {
 			s.Fatalf("gave up waiting at %+v", status)
@@ -129,8 +130,10 @@ func cycle(i int) string {
 func TestTheViewsOfANewService(t *testing.T) {
 	s := open(t, storetest.SQLite(t))
 	s.shows("base=http://localhost:1/", "No bandit yet", "curl -X PUT http://localhost:1/v1/bandits/offers", "!Bearer")
-	s.Keyed = true
-	s.shows("", "Bearer $BALLAST_ADMIN_KEY")
+	s.Keys.Any = true
+	s.shows("", "Bearer $BALLAST_ADMIN_KEY", "!BALLAST_API_KEY")
+	s.Keys.API = true
+	s.shows("", "Bearer $BALLAST_ADMIN_KEY", "Bearer $BALLAST_API_KEY")
 
 	s.configure("shop", `{"default_reward":0}`)
 	s.shows("", "No decision yet", "v1/bandits/shop/decisions", "!PUT")
@@ -190,7 +193,7 @@ func TestOddLogsAreShownForWhatTheyAre(t *testing.T) {
 	}{
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"reward":3}`, []string{"a known probability", "no probabilities", "!too little explored", "in the order of the log"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":0,"probability":1,"reward":%d}`, []string{"explored too little", "no estimate for 1 of 2 actions", "!a best fixed"}},
-		{`{"id":"%d","actions":["a","b"],"chosen":%d,"status":"dropped"}`, []string{"Mean reward –", "Dropped 400", "No reward has ever arrived"}},
+		{`{"id":"%d","actions":["a","b"],"chosen":%d,"status":"dropped"}`, []string{"Mean reward –", "Dropped 400", "Waiting for rewards"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":0}`, []string{"Mean reward 0", "!How heavy"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":0.1}`, []string{"the same", "No action is clearly the best", "!a best fixed", "!b best fixed", "!better", "!worse"}},
 		{`{"id":"%d","actions":["a","b"],"chosen":%d,"probability":0.5,"reward":-1e100,"weight":1e12}`, []string{"Mean reward -1.000e+100"}},

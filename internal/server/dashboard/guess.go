@@ -1,13 +1,11 @@
 package dashboard
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
 )
 
 // guess is a lift according to the model alone. It stands in where the log has
@@ -43,19 +41,20 @@ func (g guess) Direction(minimize bool) string {
 type guesses struct {
 	uniform guess
 	always  map[string]guess
+	current []string // the ids that are mostly on offer now
 }
 
-func guessLifts(opinions []service.Opinion) guesses {
-	g := guesses{always: map[string]guess{}}
+func guessLifts(opinions []opinion, current []string) guesses {
+	g := guesses{always: map[string]guess{}, current: current}
 	for _, o := range opinions {
-		if o.HeldOut {
+		if !o.own {
 			continue
 		}
-		chosen := o.Means[o.Chosen]
-		g.uniform = g.uniform.with(chosen - stat.Mean(o.Means, nil))
-		for i, action := range o.Actions {
+		means := o.turns[0].means
+		g.uniform = g.uniform.with(means[o.chosen] - stat.Mean(means, nil))
+		for i, action := range o.actions {
 			if action.ID != "" {
-				over := g.always[action.ID].with(chosen - o.Means[i])
+				over := g.always[action.ID].with(means[o.chosen] - means[i])
 				over.Action = action.ID
 				g.always[action.ID] = over
 			}
@@ -64,16 +63,27 @@ func guessLifts(opinions []service.Opinion) guesses {
 	return g
 }
 
-// best is the guess for the best of the actions that are mostly on offer, or zero.
-func (g guesses) best(minimize bool) guess {
-	candidates := slices.DeleteFunc(slices.Collect(maps.Values(g.always)), func(a guess) bool { return 2*a.Decisions < g.uniform.Decisions })
-	if len(candidates) == 0 {
-		return guess{}
-	}
-	return slices.MinFunc(candidates, func(a, b guess) int {
-		if minimize {
-			return cmp.Or(cmp.Compare(b.Lift, a.Lift), cmp.Compare(a.Action, b.Action))
+// of is the guess for an action, or zero.
+func (g guesses) of(a digest.Action) guess {
+	for id, over := range g.always {
+		if a.Is(id) {
+			return over
 		}
-		return cmp.Or(cmp.Compare(a.Lift, b.Lift), cmp.Compare(a.Action, b.Action))
-	})
+	}
+	return guess{}
+}
+
+// best is the guess for the best current action, or zero. It leaves out those of
+// the period's actions that the measured search leaves out.
+func (g guesses) best(period []digest.Action, minimize bool) (best guess) {
+	for _, id := range g.current {
+		over := g.always[id]
+		if over.Decisions == 0 || slices.ContainsFunc(period, func(a digest.Action) bool { return a.Is(id) && !a.Candidate() }) {
+			continue
+		}
+		if best.Decisions == 0 || minimize && over.Lift > best.Lift || !minimize && over.Lift < best.Lift {
+			best = over
+		}
+	}
+	return best
 }

@@ -23,7 +23,8 @@ func newLabels(actions []digest.Action) labels {
 		if others := alike[label]; len(others) > 1 {
 			label = whereItDiffers([]rune(a.Name), others)
 		}
-		if taken[label]++; taken[label] > 1 {
+		taken[label]++
+		if taken[label] > 1 {
 			label = fmt.Sprintf("%s (%d)", label, taken[label])
 		}
 		l[a.Name] = label

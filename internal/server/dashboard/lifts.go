@@ -46,30 +46,37 @@ func (c comparison) Word() string {
 // headline is the lift over the holdout.
 type headline struct {
 	*digest.Holdout
+	digest.Contrast
 	Comparison comparison
 	Noun       string // what is counted
+	Rows       []metricRow
 }
 
-func newHeadline(h *digest.Holdout, s *service.Status) *headline {
-	if h == nil {
+// newHeadline returns nil if there is no holdout, and no result of an earlier one.
+func newHeadline(h *digest.Holdout, s *service.Status, guards []Guard) *headline {
+	if h == nil || s.Holdout == 0 && h.Counts == [2]int{} {
 		return nil
 	}
 	if s.Holdout > 0 {
-		h.Baseline = s.Baseline // of an amount, the digest knows only the band
+		h.Baseline = s.Baseline // of a continuous action, the digest knows only the band
 	}
-	line := &headline{h, comparison{h.Lift, h.Verdict, h.HeldOut.Mean}, "decision"}
+	c := h.Reward()
+	line := &headline{h, c, comparison{c.Lift, c.Verdict(s.Minimize), c.Base}, "decision", metricRows(h, guards)}
 	if h.ByUnit {
 		line.Noun = "unit"
 	}
 	return line
 }
 
-// Size tells how large an arm is.
-func (h headline) Size(arm digest.Arm) string {
+// Empty reports whether no decision counts in the comparison.
+func (h headline) Empty() bool { return h.Counts == [2]int{} }
+
+// Size tells how large a side is: 0 for the treated, and 1 for the held out.
+func (h headline) Size(side int) string {
 	if h.Exact {
-		return some(arm.Count, h.Noun)
+		return some(h.Counts[side], h.Noun)
 	}
-	return "about " + some(arm.Count, h.Noun)
+	return "about " + some(h.Counts[side], h.Noun)
 }
 
 // lift is a tile that compares the bandit with one rival.
@@ -112,7 +119,7 @@ func (v *banditView) lifts(guessed guesses) []lift {
 	uniform := compare("uniform play", f.Uniform, guessed.uniform)
 	uniform.Uniform = true
 
-	fixed := compare("best fixed action", f.Fixed.Rival, guessed.best(s.Minimize))
+	fixed := compare("best fixed action", f.Fixed.Rival, guessed.best(f.Actions, s.Minimize))
 	if f.Fixed.Proven || f.Fixed.Verdict == stats.Worse {
 		name(&fixed, f.Fixed.Leader)
 	}
@@ -127,12 +134,27 @@ func (v *banditView) lifts(guessed guesses) []lift {
 
 	all := []lift{uniform, fixed}
 	// The holdout is the better measure of the baseline.
-	if i := slices.IndexFunc(f.Actions, func(a digest.Action) bool { return a.Is(s.Baseline) }); i >= 0 && (v.Headline == nil || s.Holdout == 0) {
-		baseline := compare("baseline", f.Actions[i].Always, guessed.always[s.Baseline])
-		name(&baseline, f.Actions[i])
+	if a, ok := v.baseline(); ok && s.Holdout == 0 {
+		baseline := compare("baseline", a.Always, guessed.of(a))
+		name(&baseline, a)
+		if !a.Is(s.Baseline) {
+			baseline.Notes = []string{fmt.Sprintf("The baseline, %s, is measured by its band.", s.Baseline)}
+		}
 		all = append(all, baseline)
 	}
 	return all
+}
+
+// baseline returns the action that stands for it, if the period has one.
+func (v *banditView) baseline() (digest.Action, bool) {
+	actions := v.Found.Actions
+	if v.Continuous {
+		return bandOf(actions, v.Status.Baseline)
+	}
+	if i := slices.IndexFunc(actions, func(a digest.Action) bool { return a.Is(v.Status.Baseline) }); i >= 0 {
+		return actions[i], true
+	}
+	return digest.Action{}, false
 }
 
 // partly reports whether an action was missing from enough offers to show.
@@ -170,7 +192,7 @@ func whyUnknown(r digest.Rival, s *service.Status) string {
 	case !unexplored(r):
 		return why
 	case s.MinExploration < 0.1:
-		return why + " A min_exploration of 0.1 is usually enough."
+		return why + " Random play of 10%, which min_exploration sets, is usually enough."
 	}
 	return why + " More decisions or a higher min_exploration would settle it."
 }

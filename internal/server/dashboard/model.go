@@ -10,23 +10,28 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/policytree"
-	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-// A model is asked again after this long, or when its log has grown by a
-// quarter. That is dear, and words that changed each second could not be read.
+// A model is asked again after this long, after a change, or when its log has
+// grown by a quarter. That is dear, and words that changed each second could not be read.
 const beliefLife = 10 * time.Second
 
 // beliefs are what a model makes of its latest decisions. Nothing checks them.
 type beliefs struct {
 	guesses
-	Rules     []rule
+	Slots     []preference // in their order; one, unless the decisions are slates
 	Decisions int
 
-	asked   time.Time
-	created time.Time // of the bandit, whose name another may take
-	head    int64
+	asked        time.Time
+	created      time.Time // of the bandit, whose name another may take
+	head, change int64
+}
+
+// preference is what the model would put in one slot.
+type preference struct {
+	Slot  int
+	Rules []rule
 }
 
 // rule says which action the model prefers, and for whom.
@@ -41,64 +46,61 @@ type beliefCache struct {
 	byName map[string]beliefs
 }
 
-func (d Dashboard) beliefs(ctx context.Context, s *service.Status) (beliefs, error) {
-	if s.Learned < stats.MinRows {
+func (d Dashboard) beliefs(ctx context.Context, o *overview) (beliefs, error) {
+	if o.Learned < stats.MinRows {
 		return beliefs{}, nil
 	}
 	c, now := d.cache, d.Now()
 	c.mu.Lock()
 	maps.DeleteFunc(c.byName, func(_ string, b beliefs) bool { return now.Sub(b.asked) > beliefLife })
-	b, known := c.byName[s.Name]
+	b, known := c.byName[o.Name]
 	c.mu.Unlock()
-	if known && b.created.Equal(s.Created) && s.Head-s.Lag <= b.head+b.head/4 {
+	if known && b.created.Equal(o.Created) && b.change == o.lastChange() && o.Head-o.Lag <= b.head+b.head/4 {
 		return b, nil
 	}
-	opinions, err := d.Service.Opinions(ctx, s)
+	opinions, err := d.opinions(ctx, &o.Status)
 	if err != nil {
 		return beliefs{}, err
 	}
-	b = beliefs{guessLifts(opinions), rulesOf(opinions, s.Minimize), len(opinions), now, s.Created, s.Head - s.Lag}
+	ids, run := onOffer(opinions)
+	b = beliefs{guessLifts(run, ids), preferences(run, ids, o.Minimize), len(run), now, o.Created, o.Head - o.Lag, o.lastChange()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.byName[s.Name] = b
+	c.byName[o.Name] = b
 	return b, nil
 }
 
-// rulesOf sums up opinions, newest first, as `ballast explain` would. It takes
-// the actions that are mostly on offer, and were in the newest tenth. One that
-// a decision lacks counts there as the worst.
-func rulesOf(opinions []service.Opinion, minimize bool) []rule {
-	offers := map[string]int{}
-	for n, o := range opinions {
-		for _, a := range o.Actions {
-			if a.ID != "" && (n <= len(opinions)/10 || offers[a.ID] > 0) {
-				offers[a.ID]++
-			}
-		}
-	}
-	maps.DeleteFunc(offers, func(_ string, n int) bool { return 2*n < len(opinions) })
-	ids := slices.Sorted(maps.Keys(offers))
+// preferences sums up opinions on some actions as `ballast explain` would, for
+// each slot. An action that a decision lacks counts there as the worst.
+func preferences(opinions []opinion, ids []string, minimize bool) (slots []preference) {
 	if len(ids) < 2 {
 		return nil
 	}
-	sign := 1.0
-	if minimize {
-		sign = -1
-	}
-	contexts, scores, prefers := make([]*feature.Set, len(opinions)), make([][]float64, len(opinions)), false
-	for n, o := range opinions {
-		low, high := slices.Min(o.Means), slices.Max(o.Means)
-		contexts[n], scores[n], prefers = o.Context, slices.Repeat([]float64{min(sign*low, sign*high)}, len(ids)), prefers || high > low
-		for i, a := range o.Actions {
-			if column, ok := slices.BinarySearch(ids, a.ID); ok {
-				scores[n][column] = sign * o.Means[i]
+	contexts, rows, prefers := map[int][]*feature.Set{}, map[int][][]float64{}, map[int]bool{}
+	for _, o := range opinions {
+		for _, t := range o.turns {
+			scores := t.scores(minimize)
+			worst := slices.Min(scores)
+			row := slices.Repeat([]float64{worst}, len(ids))
+			for i, a := range o.actions {
+				if column, ok := slices.BinarySearch(ids, a.ID); ok {
+					row[column] = scores[i]
+				}
 			}
+			contexts[t.slot], rows[t.slot] = append(contexts[t.slot], o.context), append(rows[t.slot], row)
+			prefers[t.slot] = prefers[t.slot] || slices.Max(row) > worst
 		}
 	}
-	if !prefers {
-		return nil
+	for _, slot := range slices.Sorted(maps.Keys(rows)) {
+		if prefers[slot] {
+			slots = append(slots, preference{slot, rulesOf(contexts[slot], rows[slot], ids)})
+		}
 	}
-	var rules []rule
+	return slots
+}
+
+// rulesOf has the rule for the most decisions first.
+func rulesOf(contexts []*feature.Set, scores [][]float64, ids []string) (rules []rule) {
 	for _, r := range policytree.Describe(contexts, scores) {
 		if r.When == policytree.Everyone {
 			r.When = ""

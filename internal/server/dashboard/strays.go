@@ -29,9 +29,9 @@ func (i *inspection) checkStrays() {
 			"Send the id that the decision was answered with, to the same bandit, after that answer.", count(n), latest, i.clock.Ago(i.LastUnknown))
 	}
 	if n, many := strays('l', i.LastLate); many && i.LateRewards != service.LateLearn {
-		i.warn("Rewards arrive too late", "%s of the latest %s came after the window of %s had closed, the last %s. "+
+		i.warn("Rewards arrive too late", "%s of the latest %s came after their windows had closed, the last %s. "+
 			`They are kept but not learned: raise reward_window, or set late_rewards to "learn".`,
-			count(n), latest, roughly(time.Duration(i.RewardWindow)), i.clock.Ago(i.LastLate))
+			count(n), latest, i.clock.Ago(i.LastLate))
 	}
 	if n, many := strays('x', i.LastIgnored); many && i.Aggregate == service.AggregateFirst {
 		i.warn("Further rewards are dropped", "%s of the latest %s came for a decision that already had one, the last %s. "+

@@ -42,7 +42,7 @@ type largeReward struct {
 
 	Decision                        *service.Logged
 	Action, Context, ActionFeatures string
-	Page                            string // the actions in its slots
+	Slate                           string // the actions in its slots
 }
 
 func (d Dashboard) largest(ctx context.Context, status *service.Status, top []digest.Large) ([]largeReward, error) {
@@ -75,7 +75,7 @@ func (r *largeReward) describe(d *service.Logged) {
 	for _, slot := range d.Slots {
 		slots = append(slots, ends(d.Actions[slot.Index].ID))
 	}
-	r.Page = shorten(strings.Join(slots, ", "), maxFeatureText)
+	r.Slate = shorten(strings.Join(slots, ", "), maxFeatureText)
 }
 
 func featureText(features ballast.Features) string {

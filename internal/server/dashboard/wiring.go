@@ -43,9 +43,11 @@ func (i *inspection) warn(title, format string, args ...any) {
 	i.Warnings = append(i.Warnings, warning{title, fmt.Sprintf(format, args...)})
 }
 
-func checkWiring(s *service.Status, flow digest.Flow, c clock) wiring {
+func checkWiring(s *service.Status, flow digest.Flow, guards []Guard, c clock) wiring {
 	i := inspection{Status: s, flow: flow, clock: c}
+	i.checkGuards(guards)
 	i.checkTraffic()
+	i.checkSilence()
 	i.checkRewards()
 	i.checkStrays()
 	if s.Holdout > 0 && s.NoBaselineRun >= min(minSilent, max(s.Decisions, 1)) {
@@ -75,19 +77,33 @@ func (i *inspection) checkTraffic() {
 	}
 }
 
+func (i *inspection) checkSilence() {
+	silence := i.flow.Silence
+	if silence == nil {
+		return
+	}
+	advice := "Such decisions are dropped, so the bandit cannot learn that it fails: set default_reward to what a failure is worth."
+	if !i.DefaultReward.Drop {
+		advice = fmt.Sprintf("Each counted as the default, %v. If no answer means a failure, set default_reward to what that is worth, and roll back.", i.DefaultReward.Value)
+	}
+	i.warn("The preferred action never answers", "%s is played most, but none of its latest %s got a reward, while %s gets them. %s",
+		strconv.Quote(ends(silence.Action)), some(silence.Plays, "decision"), strconv.Quote(ends(silence.Other)), advice)
+}
+
 func (i *inspection) checkRewards() {
 	window, quiet := time.Duration(i.RewardWindow), i.clock.now.Sub(i.LastReward)
 	recent, earlier, fell := fall(i.flow)
+	usual := report.Percent(min(earlier.Rate(), 1))
 	switch {
-	case i.Rewards+i.Late+i.Unknown == 0 && i.flow.Finished >= minSilent:
+	case i.Rewards+i.Late+i.Unknown == int64(i.flow.Imported) && i.flow.Finished >= minSilent:
 		i.warn("No reward has ever arrived", "%s finished without one. Send each reward to /v1/bandits/%s/decisions/{id}/rewards.",
 			some(i.flow.Finished, "decision"), i.Name)
-	case fell && recent.Rewarded == 0 && quiet >= window:
+	case fell && recent.Answered == 0 && quiet >= window:
 		i.warn("Rewards have stopped arriving", "The last one counted came %s. None came for the latest %s, where %s used to get one.",
-			i.clock.Ago(i.LastReward), some(recent.Finished, "decision"), report.Percent(earlier.Rate()))
+			i.clock.Ago(i.LastReward), some(recent.Finished, "decision"), usual)
 	case fell && !i.recovering(earlier.Rate()):
-		i.warn("Fewer decisions get a reward", "%s of the latest %s got one in time, where %s used to.",
-			report.Percent(recent.Rate()), some(recent.Finished, "decision"), report.Percent(earlier.Rate()))
+		i.warn("Fewer decisions get a reward", "%s of the latest %s got one, where %s used to.",
+			report.Percent(recent.Rate()), some(recent.Finished, "decision"), usual)
 	case i.Rewards >= minSilent && i.Pending > 0 && window > quietTime && quiet > quietTime &&
 		quiet/quietGaps > i.LastReward.Sub(i.Created)/time.Duration(i.Rewards):
 		i.warn("Rewards may have stopped arriving", "The last one counted came %s, far longer than is usual, with %s pending.",
@@ -98,12 +114,12 @@ func (i *inspection) checkRewards() {
 // recovering reports whether the pending decisions get rewards at a good part
 // of the usual rate, which the finished ones will show only a window later.
 func (i *inspection) recovering(usual float64) bool {
-	rewarded, unseen := float64(i.Rewards-i.Corrections)-float64(i.flow.Rewarded), float64(i.Pending+i.Lag)
+	rewarded, unseen := float64(i.Rewards-i.Corrections)-float64(i.flow.Joined), float64(i.Pending+i.Lag)
 	// With more rewards than decisions, some decisions have had several.
 	return i.Aggregate == service.AggregateFirst && rewarded >= max(minSilent, usual*unseen/2) && rewarded <= unseen
 }
 
-// fall reports whether the share of decisions that get a reward has fallen by
+// fall reports whether the share of decisions that get an answer has fallen by
 // three quarters in a short run, or by half in a long one and not come back.
 // At a steady rate, either has a chance of under one in a million.
 func fall(flow digest.Flow) (recent, earlier digest.Share, fell bool) {
@@ -120,7 +136,7 @@ func fall(flow digest.Flow) (recent, earlier digest.Share, fell bool) {
 func latest(flow digest.Flow, rewards int) (run, before digest.Share) {
 	for _, run := range flow.Recent {
 		before := flow.Recent[len(flow.Recent)-1].Less(run)
-		if before.Rewarded >= 2*rewards && before.Rate()*float64(run.Finished) >= float64(rewards) {
+		if before.Answered >= 2*rewards && before.Rate()*float64(run.Finished) >= float64(rewards) {
 			return run, before
 		}
 	}

@@ -16,7 +16,8 @@ func flowOf(runs ...digest.Share) digest.Flow {
 	flow := digest.Flow{Newest: epoch.Add(-10 * time.Minute)}
 	for _, run := range runs {
 		for range run.Finished / 100 {
-			flow.Finished, flow.Rewarded = flow.Finished+100, flow.Rewarded+100*run.Rewarded/run.Finished
+			flow.Finished, flow.Answered = flow.Finished+100, flow.Answered+100*run.Answered/run.Finished
+			flow.Joined = flow.Answered
 			flow.Recent = append(flow.Recent, flow.Share)
 		}
 	}
@@ -29,7 +30,7 @@ func TestWhenTheWiringIsDoubted(t *testing.T) {
 		flow   = digest.Flow
 	)
 	ago := func(d time.Duration) time.Time { return epoch.Add(-d) }
-	run := func(finished, rewarded int) digest.Share { return digest.Share{Finished: finished, Rewarded: rewarded} }
+	run := func(finished, rewarded int) digest.Share { return digest.Share{Finished: finished, Answered: rewarded} }
 	usual := run(100_000, 10_000)
 	latest := func(s *status, fates string) { s.RecentRewards = s.RecentRewards[len(fates):] + fates }
 	for _, c := range []struct {
@@ -77,7 +78,7 @@ func TestWhenTheWiringIsDoubted(t *testing.T) {
 		f := flowOf(usual)
 		c.change(&s, &f)
 		got := ""
-		for _, w := range checkWiring(&s, f, clock{epoch}).Warnings {
+		for _, w := range checkWiring(&s, f, nil, clock{epoch}).Warnings {
 			got += w.Title
 		}
 		if got != c.want {
@@ -155,7 +156,7 @@ func TestTheWarningsOfAnOldBanditComeAndGo(t *testing.T) {
 	s.wait(2 * time.Minute)
 	s.shows("", "Rewards have stopped arriving. The last one counted came 4 minutes ago")
 	s.each(len(ids), func(n int) { s.reward(ids[n], "", 1) })
-	s.shows("", "Rewards arrive too late. 200 of the latest 200 rewards came after the window of 60 seconds")
+	s.shows("", "Rewards arrive too late. 200 of the latest 200 rewards came after their windows had closed")
 	mend()
 
 	s.visit(200, func(n int, d service.Decision) {

@@ -80,7 +80,7 @@ func TestBrowserLetsAnAdminMakeConfirmedChanges(t *testing.T) {
 	b.fill("baseline", "a")
 	b.fill("holdout_by", "unit")
 	b.confirm()
-	b.sees("#changes", `holdout set to 0.07`)
+	b.sees("#changes", `holdout set to 7%`)
 	b.until(`!$("#changes").innerText.includes("frozen") && $("#settings").textContent.includes('"min_exploration": 0.1')`)
 
 	time.Sleep(time.Second) // the field holds whole seconds

@@ -5,13 +5,14 @@ import "math"
 // block holds the sums over decisions that are neighbours in time.
 type block struct {
 	decisions   int
-	rewarded    int // those that a reward came for in time
+	live        Share
 	nonZero     int
 	unfollowed  int     // the most actions without a slot that one of them offered
 	first, last int64   // the earliest and latest time of deciding
 	times       float64 // their sum
 	rewards     moments
-	sizes       float64 // the weighted sum of the rewards, less their signs
+	sizes       float64   // the weighted sum of the rewards, less their signs
+	metrics     []float64 // their weighted sums
 	uniform     target
 	actions     []tally // by slot in the roster; missing ones are zero
 	largest     []Large
@@ -20,6 +21,14 @@ type block struct {
 func (b *block) count(time int64) {
 	b.decisions++
 	b.first, b.last, b.times = min(b.first, time), max(b.last, time), b.times+float64(time)
+}
+
+// countLive adds to the block's live counts, and to those of a slot unless that is -1.
+func (b *block) countLive(slot int, counts Share) {
+	b.live.add(counts)
+	if slot >= 0 {
+		b.action(slot).live.add(counts)
+	}
 }
 
 // enter notes the size of a decision's reward.
@@ -61,12 +70,13 @@ func (b *block) merge(other *block) {
 		b.first, b.last = other.first, other.last
 	}
 	b.decisions += other.decisions
-	b.rewarded += other.rewarded
+	b.live.add(other.live)
 	b.nonZero += other.nonZero
 	b.unfollowed = max(b.unfollowed, other.unfollowed)
 	b.first, b.last, b.times = min(b.first, other.first), max(b.last, other.last), b.times+other.times
 	b.rewards.merge(other.rewards)
 	b.sizes += other.sizes
+	b.metrics = addScaled(b.metrics, 1, other.metrics)
 	b.uniform.merge(&other.uniform)
 	for slot := len(other.actions) - 1; slot >= 0; slot-- {
 		b.action(slot).merge(&other.actions[slot])
@@ -90,15 +100,6 @@ func (m *moments) merge(other moments) {
 	m.mean += gap * share
 	m.weight += other.weight
 	m.weightSquares += other.weightSquares
-}
-
-// remove takes out one of the values.
-func (m *moments) remove(weight, value float64) {
-	if m.weight-weight <= 1e-9*m.weight { // it was the last, but for rounding
-		*m = moments{}
-		return
-	}
-	m.merge(moments{weight: -weight, weightSquares: -weight * weight, mean: value})
 }
 
 // revise replaces one of the values.
@@ -141,10 +142,12 @@ type tally struct {
 	target
 	plays  int
 	chosen sum // the rewards of those plays
+	live   Share
 }
 
 func (t *tally) merge(other *tally) {
 	t.target.merge(&other.target)
 	t.plays += other.plays
 	t.chosen.merge(other.chosen)
+	t.live.add(other.live)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,7 @@ import (
 )
 
 // version is that of the layout below, inside a model file's envelope.
-const version = 2
+const version = 3
 
 // MarshalText returns the whole state in base 64. Equal states give equal text.
 func (d *Digest) MarshalText() ([]byte, error) {
@@ -33,19 +34,10 @@ func (d *Digest) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Clone returns a copy that shares no memory with d.
-func (d *Digest) Clone() (*Digest, error) {
-	text, err := d.MarshalText()
-	if err != nil {
-		return nil, err
-	}
-	clone := new(Digest)
-	return clone, clone.UnmarshalText(text)
-}
-
 func (d *Digest) code(c *modelfile.Codec) {
 	layout := version
-	if c.Int(&layout); !c.Require(layout >= 1 && layout <= version, "version: upgrade Ballast") {
+	c.Int(&layout)
+	if !c.Require(layout >= 1 && layout <= version, "version: upgrade Ballast") {
 		return
 	}
 	c.Int(&d.decisions)
@@ -59,52 +51,117 @@ func (d *Digest) code(c *modelfile.Codec) {
 		c.Require(b.decisions > 0 && len(b.actions) <= len(d.roster.members), "block")
 	})
 	if layout == 1 {
-		d.upgrade()
+		d.upgradeOrder()
+	} else {
+		codeInt64(c, &d.newest)
+		c.Int((*int)(&d.form))
+		d.trial.code(c, layout)
+		d.history.code(c, layout)
+	}
+	if layout < 3 {
+		d.upgradeFlow()
 		return
 	}
-	codeInt64(c, &d.newest)
-	c.Int((*int)(&d.form))
-	d.trial.code(c)
-	d.history.code(c)
+	c.Int(&d.undone)
+	modelfile.Slice(c, (*[]string)(&d.metrics), c.String)
+	c.Require(!slices.ContainsFunc(d.blocks, func(b block) bool { return len(b.metrics) > len(d.metrics) }), "metrics")
+	c.Int(&d.arrivals.joined)
+	c.Int(&d.arrivals.imported)
+	c.Floats(&d.arrivals.overdue)
+	codeInt64(c, &d.arrivals.faded)
 }
 
-// upgrade completes a digest of version 1, whose blocks were in the order of
-// the log, and did not count the actions without a slot.
-func (d *Digest) upgrade() {
+// upgradeOrder completes a digest of version 1, whose blocks were in the order
+// of the log, and did not count the actions without a slot.
+func (d *Digest) upgradeOrder() {
 	slices.SortStableFunc(d.blocks, func(a, b block) int { return cmp.Compare(a.first, b.first) })
 	for i := range d.blocks {
 		b, plays := &d.blocks[i], 0
 		for _, t := range b.actions {
 			plays += t.plays
 		}
-		if b.unfollowed = min(b.decisions-plays, 1); i == 0 || b.last > d.newest {
+		b.unfollowed = min(b.decisions-plays, 1)
+		if i == 0 || b.last > d.newest {
 			d.newest = b.last
 		}
 	}
 }
 
-func (t *trial) code(c *modelfile.Codec) {
+// upgradeFlow completes a digest before version 3, which took every decision
+// for a live one, and a reward of 0 for an answer.
+func (d *Digest) upgradeFlow() {
+	for i := range d.blocks {
+		b := &d.blocks[i]
+		d.arrivals.joined += b.live.Answered
+		b.live = Share{b.decisions, min(b.live.Answered, b.nonZero)}
+	}
+}
+
+func (t *trial) code(c *modelfile.Codec, layout int) {
 	codeInt64(c, &t.since, &t.until)
 	c.String(&t.baseline)
 	c.Bool(&t.byUnit)
 	c.Int(&t.nonZero)
-	modelfile.Slice(c, &t.groups, func(g *group) {
-		for arm := range g {
-			units := &g[arm].units
-			c.Float(&g[arm].reward, &units.count)
-			modelfile.Slice(c, &units.least, func(hash *uint32) {
-				word := uint64(*hash)
-				if c.Uint64(&word); c.Reading() {
-					*hash = uint32(word)
-				}
-			})
-			c.Require(len(units.least) <= sketchSize, "count of units")
+	modelfile.Slice(c, &t.groups, func(g *group) { g.code(c, layout) })
+	c.Require(len(t.groups) == 0 || len(t.groups) == groups, "holdout")
+	if layout < 3 {
+		return
+	}
+	c.Floats(&t.nonZeros)
+	columns := t.traits.columns
+	modelfile.Slice(c, &columns, func(column *trait) {
+		c.Uint64(&column.key)
+		modelfile.Index(c, &column.shape, int(shapes))
+		if c.Reading() {
+			t.traits.append(*column)
 		}
 	})
-	c.Require(len(t.groups) == 0 || len(t.groups) == 1<<groupBits, "holdout")
 }
 
-func (h *history) code(c *modelfile.Codec) {
+func (g *group) code(c *modelfile.Codec, layout int) {
+	for i := range g.sides {
+		s := &g.sides[i]
+		c.Float(&s.reward, &s.count)
+		if layout < 3 {
+			s.units.readVersion2(c)
+			continue
+		}
+		s.units.code(c)
+		c.Floats(&s.metrics)
+		c.Float(&s.described)
+		c.Floats(&s.traits)
+	}
+	if layout >= 3 {
+		g.met.code(c)
+	}
+}
+
+// code gives each hash four bytes, and the limit comes last.
+func (s *sketch) code(c *modelfile.Codec) {
+	packed, _ := binary.Append(nil, binary.LittleEndian, append(slices.Clip(s.least), s.limit)) // whose size is fixed
+	text := string(packed)
+	c.String(&text)
+	if c.Reading() && c.Require(len(text) >= 4 && len(text)%4 == 0, "count of units") {
+		words := make([]uint32, len(text)/4)
+		_, _ = binary.Decode([]byte(text), binary.LittleEndian, words) // which are as long as the text
+		s.least, s.limit = words[:len(words)-1], words[len(words)-1]
+	}
+}
+
+// readVersion2 reads a sketch whose 128th hash was its limit.
+func (s *sketch) readVersion2(c *modelfile.Codec) {
+	const size = 128
+	modelfile.Slice(c, &s.least, func(hash *uint32) {
+		var word uint64
+		c.Uint64(&word)
+		*hash = uint32(word)
+	})
+	if c.Require(len(s.least) <= size, "count of units") && len(s.least) == size {
+		s.least, s.limit = s.least[:size-1], s.least[size-1]
+	}
+}
+
+func (h *history) code(c *modelfile.Codec, layout int) {
 	if c.Reading() {
 		h.settings = map[string]string{}
 	}
@@ -112,13 +169,17 @@ func (h *history) code(c *modelfile.Codec) {
 	modelfile.Slice(c, &keys, func(key *string) {
 		value := h.settings[*key]
 		c.String(key)
-		if c.String(&value); c.Reading() {
+		c.String(&value)
+		if c.Reading() {
 			h.settings[*key] = value
 		}
 	})
 	modelfile.Slice(c, &h.changes, func(change *Change) {
 		codeInt64(c, &change.Sequence, &change.Time)
 		c.String(&change.Text)
+		if layout >= 3 {
+			codeInt64(c, &change.To)
+		}
 	})
 }
 
@@ -149,7 +210,11 @@ func (r *roster) code(c *modelfile.Codec) {
 
 func (b *block) code(c *modelfile.Codec, layout int) {
 	c.Int(&b.decisions)
-	c.Int(&b.rewarded)
+	c.Int(&b.live.Answered)
+	if layout >= 3 {
+		c.Int(&b.live.Finished)
+		c.Floats(&b.metrics)
+	}
 	c.Int(&b.nonZero)
 	if layout >= 2 {
 		c.Int(&b.unfollowed)
@@ -161,6 +226,10 @@ func (b *block) code(c *modelfile.Codec, layout int) {
 		t.code(c)
 		c.Int(&t.plays)
 		c.Float(&t.chosen.weight, &t.chosen.reward)
+		if layout >= 3 {
+			c.Int(&t.live.Finished)
+			c.Int(&t.live.Answered)
+		}
 	})
 	modelfile.Slice(c, &b.largest, func(l *Large) {
 		codeInt64(c, &l.Sequence, &l.Time)
@@ -175,7 +244,8 @@ func (t *target) code(c *modelfile.Codec) {
 func codeInt64(c *modelfile.Codec, values ...*int64) {
 	for _, v := range values {
 		word := uint64(*v)
-		if c.Uint64(&word); c.Reading() {
+		c.Uint64(&word)
+		if c.Reading() {
 			*v = int64(word)
 		}
 	}

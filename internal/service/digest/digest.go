@@ -8,87 +8,31 @@
 package digest
 
 import (
-	"cmp"
 	"math"
 	"slices"
+	"time"
 
-	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-const (
-	// tidyEvery is the number of decisions between two rounds of upkeep.
-	tidyEvery = 1024
-	// maxRatio is ope's bound on an importance weight.
-	maxRatio = 1e12
-	// never is a probability so small that no log would hold a play of it.
-	never = 1e-9
-)
-
-// Decision is a finished decision. Every time in this package that is a number
-// is in microseconds since 1970.
-type Decision struct {
-	Sequence      int64 // its place in the log
-	Time          int64 // of deciding
-	ID, Unit      string
-	Actions       []ballast.Action
-	Chosen        int
-	Probability   float64   // given that it was not held out; 0 if it is not known
-	Probabilities []float64 // likewise of each action, or empty
-	Reward        *float64  // nil if it was dropped
-	Defaulted     bool
-	Weight        float64 // 0 means 1
-	Form          Form
-
-	// Trial says that it could have been held out, HeldOut that it was, and
-	// ByUnit that its unit settled which.
-	Trial, HeldOut, ByUnit bool
-}
-
-// Form is what a decision chose.
-type Form int
-
-// The forms.
-const (
-	OneAction Form = iota
-	Page           // Chosen is the slot that was filled first, and Reward is the whole page's
-	Amount         // Actions are the bands of a range
-)
-
-func (d *Decision) weight() float64 { return cmp.Or(d.Weight, 1) }
-
-// importance is its weight in an estimate for the chosen action.
-func (d *Decision) importance() float64 { return d.weight() * min(1/d.Probability, maxRatio) }
-
-// square is the squared importance to be expected for an action on offer, which
-// is known before the draw. The real one would look best just when the rare
-// plays that matter most are missing.
-func (d *Decision) square(action int) float64 {
-	switch {
-	case len(d.Probabilities) == 0 && action == d.Chosen:
-		return d.importance() * d.importance()
-	case len(d.Probabilities) > 0 && d.Probabilities[action] > never:
-		return d.weight() * d.weight() / d.Probabilities[action]
-	}
-	return 0
-}
-
-// explores reports whether it tells what the bandit earns, and what other actions
-// would have.
-func (d *Decision) explores() bool { return d.Probability > 0 && !d.HeldOut }
+// tidyEvery is the number of decisions between two rounds of upkeep.
+const tidyEvery = 1024
 
 // Digest summarises a log. Its zero value is empty.
 type Digest struct {
 	decisions int
+	undone    int  // those that rollbacks have taken out
 	form      Form // of the latest decision
 	timeline
-	roster  roster
-	tail    stats.TailSketch
-	trial   trial
-	history history
+	roster   roster
+	metrics  metricNames
+	tail     stats.TailSketch
+	trial    trial
+	arrivals arrivals
+	history  history
 }
 
-// Add takes in the next decision, in time that grows only with its actions.
+// Add takes in the next decision, in time that grows only with its size.
 func (d *Digest) Add(decision Decision) {
 	// The first blocks are smaller, so that a short log has enough of them.
 	b := d.place(decision.Time, min(freshBlock, d.decisions/resolution))
@@ -97,10 +41,8 @@ func (d *Digest) Add(decision Decision) {
 	if chosen >= 0 {
 		b.action(chosen).plays++
 	}
+	d.follow(b, &decision, chosen)
 	if decision.Reward != nil {
-		if !decision.Defaulted {
-			b.rewarded++
-		}
 		d.score(b, &decision, chosen)
 	}
 	if d.decisions%tidyEvery == 0 {
@@ -108,11 +50,48 @@ func (d *Digest) Add(decision Decision) {
 	}
 }
 
+// follow adds a decision to the counts that tell whether rewards arrive.
+func (d *Digest) follow(b *block, decision *Decision, chosen int) {
+	if decision.Rewarded {
+		d.arrivals.joined++
+	}
+	switch {
+	case !decision.Imported:
+		b.countLive(chosen, Share{Finished: 1})
+	case decision.Rewarded:
+		d.arrivals.imported++
+	}
+	if decision.answered() {
+		d.answer(b, chosen, 0)
+	}
+}
+
+func (d *Digest) answer(b *block, chosen int, overdue time.Duration) {
+	b.countLive(chosen, Share{Answered: 1})
+	d.arrivals.answer(overdue, d.newest)
+}
+
+// Pass takes note of a decision that a rollback has undone, and counts it nowhere.
+func (d *Digest) Pass(decision Decision) { d.trial.pass(&decision) }
+
+// RollBack gives d the figures of a digest of its log up to an earlier point,
+// which must not be used again. The settings and the list of changes stay.
+func (d *Digest) RollBack(then *Digest) {
+	d.undone += d.decisions - then.decisions
+	d.decisions, d.timeline, d.roster, d.metrics, d.tail = then.decisions, then.timeline, then.roster, then.metrics, then.tail
+	d.trial = d.trial.rolledBack(then.trial)
+}
+
+// Undone counts the decisions that rollbacks have taken out of the figures.
+func (d *Digest) Undone() int { return max(d.undone, 0) }
+
 // score adds a decision's reward to a block. chosen is its action's slot.
 func (d *Digest) score(b *block, decision *Decision, chosen int) {
 	reward, weight := *decision.Reward, decision.weight()
 	d.tail.Add(reward, 0)
-	d.trial.add(decision)
+	metrics := d.metrics.values(decision.Metrics)
+	b.metrics = addScaled(b.metrics, weight, metrics)
+	d.trial.add(decision, metrics)
 	b.rewards.merge(moments{weight: weight, mean: reward, weightSquares: weight * weight})
 	b.enter(decision)
 	if chosen >= 0 {
@@ -142,19 +121,17 @@ func (d *Digest) score(b *block, decision *Decision, chosen int) {
 	b.unfollowed = max(b.unfollowed, unfollowed)
 }
 
-// Revise corrects the reward of a decision that was added, from before to
-// decision.Reward, in the period of its deciding. Either, but not both, is nil
-// for a decision that is dropped. Sequence is the place in the log of the correction.
-func (d *Digest) Revise(decision Decision, before *float64) {
-	if decision.Reward == nil {
-		decision.Reward = new(0.0)
-		d.Revise(decision, before)
-		d.unscore(&decision)
-		return
+// Revise corrects a decision that was added, in the period of its deciding. An
+// answer counts where it arrives, or the newest decisions would always lack theirs.
+func (d *Digest) Revise(c Correction) {
+	decision, before := c.After, c.Before.Reward
+	chosen := d.roster.slot(decision.Actions[decision.Chosen].ID)
+	if len(d.blocks) > 0 && decision.answered() && !c.Before.answered() {
+		d.answer(&d.blocks[len(d.blocks)-1], chosen, c.Overdue)
 	}
 	if before == nil {
 		if b := d.find(decision.Time, 0); b != nil {
-			d.score(b, &decision, d.roster.slot(decision.Actions[decision.Chosen].ID))
+			d.score(b, &decision, chosen)
 		}
 		return
 	}
@@ -165,7 +142,9 @@ func (d *Digest) Revise(decision Decision, before *float64) {
 	}
 	d.tail.Remove(*before)
 	d.tail.Add(*decision.Reward, 0)
-	d.trial.revise(&decision, *before)
+	from, to := d.metrics.values(c.Before.Metrics), d.metrics.values(decision.Metrics)
+	b.metrics = addScaled(addScaled(b.metrics, -weight, from), weight, to)
+	d.trial.revise(&c, from, to)
 	b.rewards.revise(weight, *before, *decision.Reward)
 	if *before != 0 {
 		b.nonZero--
@@ -198,42 +177,10 @@ func (d *Digest) Revise(decision Decision, before *float64) {
 // followed returns an action's tally in a block, or nil if it was not followed then.
 func (d *Digest) followed(b *block, id string) *tally {
 	slot := d.roster.slot(id)
-	if slot < 0 || d.roster.members[slot].late && b.tally(slot) == (tally{}) {
+	if slot < 0 || d.roster.members[slot].late && b.tally(slot).plays == 0 && b.tally(slot).target == (target{}) {
 		return nil
 	}
 	return b.action(slot)
-}
-
-// unscore is the inverse of score, for a decision whose reward is 0.
-func (d *Digest) unscore(decision *Decision) {
-	weight := decision.weight()
-	b := d.find(decision.Time, weight)
-	if b == nil {
-		return
-	}
-	d.tail.Remove(0)
-	d.trial.remove(decision)
-	b.rewards.remove(weight, 0)
-	if t := d.followed(b, decision.Actions[decision.Chosen].ID); t != nil {
-		t.chosen.weight -= weight
-	}
-	if !decision.explores() {
-		return
-	}
-	share, importance := 1/float64(len(decision.Actions)), decision.importance()
-	b.uniform.offered.weight -= weight
-	b.uniform.played.weight -= share * importance
-	for i := range decision.Actions {
-		square := decision.square(i)
-		b.uniform.squares -= share * share * square
-		if t := d.followed(b, decision.Actions[i].ID); t != nil {
-			t.offered.weight -= weight
-			t.squares -= square
-			if i == decision.Chosen {
-				t.played.weight -= importance
-			}
-		}
-	}
 }
 
 // tidy joins the blocks that have grown old, and lets go of the actions and

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/metric"
 	"github.com/ballast-bandits/ballast/internal/stats"
 	"github.com/ballast-bandits/ballast/ope"
 )
@@ -32,13 +33,14 @@ func randomLog(seed uint64, n int) []Decision {
 	for i := range log {
 		actions := ballast.Actions("a", "b", "c")[:2+min(dice.IntN(4), 1)]
 		d := Decision{Sequence: int64(i + 1), Time: int64(i) * second, Actions: actions, Weight: float64(dice.IntN(3))}
-		if d.Chosen, d.Probability = 0, 0.6; dice.Float64() >= 0.6 {
+		d.Probability = 0.6
+		if dice.Float64() >= 0.6 {
 			d.Chosen, d.Probability = 1+dice.IntN(len(actions)-1), 0.4/float64(len(actions)-1)
 		}
 		switch dice.IntN(10) {
 		case 0:
 		case 1, 2:
-			d.Reward, d.Defaulted = new(0.0), true
+			d.Reward = new(0.0)
 		case 3:
 			d.Reward = new(-math.Exp(dice.NormFloat64()))
 		default:
@@ -55,6 +57,14 @@ func digestOf(log []Decision) *Digest {
 		d.Add(decision)
 	}
 	return d
+}
+
+// revise changes the reward of a decision that was added, and returns it as it stands.
+func revise(d *Digest, before Decision, reward float64) Decision {
+	after := before
+	after.Reward, after.Rewarded = &reward, true
+	d.Revise(Correction{Before: before, After: after})
+	return after
 }
 
 func named(t *testing.T, f Findings, name string) Action {
@@ -277,13 +287,15 @@ func TestSizeGrowsWithTheLogarithmOfTheLog(t *testing.T) {
 }
 
 func TestSavingChangesNothing(t *testing.T) {
-	log := slices.Concat(randomLog(2, 3000), churn(9000))
+	log := slices.Concat(randomLog(2, 3000), churn(9000), newShop(2).visits(3000))
 	broken := new(Digest)
 	for i, decision := range log {
-		if broken.Add(decision); i%701 == 0 {
+		broken.Add(decision)
+		if i%701 == 0 {
 			broken.Latest(time.Hour, past).Findings(false) // nor may reading
 			saved := text(t, broken)
-			if broken = new(Digest); broken.UnmarshalText(saved) != nil {
+			broken = new(Digest)
+			if broken.UnmarshalText(saved) != nil {
 				t.Fatalf("cannot restore after %d decisions", i)
 			}
 		}
@@ -313,12 +325,19 @@ func TestAnyLogCanBeShownAndRestored(t *testing.T) {
 				Sequence: int64(i), Time: int64(seconds(i/100)) * second, Actions: ballast.Actions("", "a", strings.Repeat("é", 300)),
 				Chosen: i % 3, Probability: probability(i), Reward: new(reward(i)), Weight: weight(i),
 			}
-			if d.Add(decision); i%7 == 0 {
-				decision.Reward = new(reward(i + 1))
-				d.Revise(decision, new(reward(i)))
+			decision.Context, decision.Metrics = contextOf(ballast.Features{"x": reward(i / 2)}), map[string]float64{"m": reward(i / 3)}
+			d.Add(decision)
+			if i%7 == 0 {
+				revise(&d, decision, reward(i+1))
 			}
 		}
-		d.Holdout(false)
+		if h := d.Holdout(); h != nil {
+			h.Metric(metric.Metric{Numerator: "m", Denominator: "m"}).Judge(metric.Guardrail{Relative: true, Bound: 0.1})
+			if c := h.Reward(); h.Counts[treated] > 0 && math.IsNaN(c.Lift.Mean+c.Base) {
+				t.Fatalf("the lift is %v", c.Lift)
+			}
+		}
+		d.Flow(time.Unix(1, 0))
 		period := d.Latest(time.Hour, past)
 		period.Course()
 		if f := period.Findings(false); f.Decisions > 0 && (math.IsNaN(f.Mean.Mean) || math.Abs(f.Mean.Mean) > 1.01e100) {
@@ -344,7 +363,8 @@ func BenchmarkAdd(b *testing.B) {
 			for b.Loop() {
 				decision.Sequence++
 				decision.Chosen, *decision.Reward = dice.IntN(actions), math.Exp(dice.NormFloat64())
-				if d.Add(decision); decision.Sequence%20_000 == 0 {
+				d.Add(decision)
+				if decision.Sequence%20_000 == 0 {
 					text(b, &d)
 				}
 			}
@@ -353,26 +373,17 @@ func BenchmarkAdd(b *testing.B) {
 	}
 }
 
-func TestTakingBackALateRewardRestoresTheFigures(t *testing.T) {
-	decisions := cycle(4000)
-	for i := 0; i < len(decisions); i += 7 {
-		decisions[i].Reward = nil
-	}
-	d := digestOf(decisions)
-	want := d.Latest(0, past).Findings(false)
-	for _, decision := range decisions {
-		late := decision
-		late.Reward = new(1000.0)
-		d.Revise(late, decision.Reward)
-		d.Revise(decision, late.Reward)
-	}
-	got := d.Latest(0, past).Findings(false)
-	near(t, "the mean's bound", got.Mean.High, want.Mean.High)
-	near(t, "the lift over uniform play", got.Uniform.Lift.Mean, want.Uniform.Lift.Mean)
-	near(t, "its effective decisions", got.Uniform.Effective, want.Uniform.Effective)
-	near(t, "the largest reward", got.Largest[0].Reward, want.Largest[0].Reward)
-	for i, a := range want.Actions {
-		near(t, "always "+a.Name, got.Actions[i].Always.Value.Mean, a.Always.Value.Mean)
-		near(t, "its effective decisions", got.Actions[i].Always.Effective, a.Always.Effective)
+// BenchmarkHoldout is the work of one view, with so many numbers in a context.
+func BenchmarkHoldout(b *testing.B) {
+	for _, numbers := range []int{4, maxNumbers} {
+		b.Run(fmt.Sprint(numbers, "numbers"), func(b *testing.B) {
+			s := newShop(1)
+			s.noise = numbers - 1
+			d := digestOf(s.visits(20_000))
+			for b.Loop() {
+				d.Holdout().Reward()
+			}
+			b.ReportMetric(float64(len(text(b, d))), "saved-bytes")
+		})
 	}
 }

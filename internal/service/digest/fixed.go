@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// An action is retired if the newest of so many parts of a period never offer it.
-	retirementParts = 10
+	// An action is retired once it has missed so many of the offers that it used
+	// to have, or all in the newest of so many parts of a short period.
+	missedOffers, retirementParts = 100, 10
 	// Unless retired, it counts as a fixed choice if this share of the decisions
 	// offer it. To be named the best it needs the second share, or it may owe its
 	// mean to where it was offered.
@@ -30,16 +31,13 @@ type Fixed struct {
 	Candidates, Unmeasured, LeftOut int
 }
 
-// offeredLately returns the slots of the actions that are not retired.
-func (j judge) offeredLately() (slots [MaxActions]bool) {
-	left := j.total.uniform.offered.weight / retirementParts
-	for i := len(j.blocks) - 1; i >= 0 && left > 0; i-- {
-		for slot, t := range j.blocks[i].actions {
-			slots[slot] = slots[slot] || t.offered.weight > 0
-		}
-		left -= j.blocks[i].uniform.offered.weight
+// retired reports whether an action was on offer, and no longer is.
+func (j judge) retired(slot int) bool {
+	offered, all, missed := j.total.tally(slot).offered.weight, j.total.uniform.offered.weight, 0.0
+	for i := len(j.blocks) - 1; i >= 0 && j.blocks[i].tally(slot).offered.weight == 0; i-- {
+		missed += j.blocks[i].uniform.offered.weight
 	}
-	return slots
+	return offered > 0 && (missed >= all/retirementParts || j.rows(missed)*offered/(all-missed) >= missedOffers)
 }
 
 // fixed judges the bandit better only if it beats each candidate. A candidate
@@ -50,7 +48,7 @@ func (j judge) fixed(actions []Action) Fixed {
 	var lack Lack
 	for _, a := range actions {
 		switch {
-		case a.Retired || !(a.OnOffer >= mostly):
+		case !a.Candidate():
 			f.LeftOut++
 		case a.Always.Known():
 			measured = append(measured, a)
@@ -67,20 +65,24 @@ func (j judge) fixed(actions []Action) Fixed {
 		return f
 	}
 	byLift := func(a, b Action) int { return cmp.Compare(a.Always.Lift.Mean, b.Always.Lift.Mean) }
-	if f.Leader = slices.MinFunc(measured, byLift); j.minimize {
+	f.Leader = slices.MinFunc(measured, byLift)
+	if j.minimize {
 		f.Leader = slices.MaxFunc(measured, byLift)
 	}
 	strict := j
 	strict.confidence = stats.Bonferroni(len(measured))
-	if f.Rival = strict.rival(always(f.Leader.Slot)); !f.Known() {
+	f.Rival = strict.rival(always(f.Leader.Slot))
+	if !f.Known() {
 		return f
 	}
-	if f.Value = f.Leader.Always.Value; j.minimize {
+	f.Value = f.Leader.Always.Value
+	if j.minimize {
 		f.Lift.High = slices.MaxFunc(measured, func(a, b Action) int { return cmp.Compare(a.Always.Lift.High, b.Always.Lift.High) }).Always.Lift.High
 	} else {
 		f.Lift.Low = slices.MinFunc(measured, func(a, b Action) int { return cmp.Compare(a.Always.Lift.Low, b.Always.Lift.Low) }).Always.Lift.Low
 	}
-	if f.Verdict = verdict(f.Lift, f.Value.Mean, j.minimize); lack != 0 && f.Verdict != stats.Worse {
+	f.Verdict = verdict(f.Lift, f.Value.Mean, j.minimize)
+	if lack != 0 && f.Verdict != stats.Worse {
 		f.Rival = Rival{Lack: lack}
 	}
 	f.Proven = lack == 0 && j.beatsAll(f.Leader, actions)

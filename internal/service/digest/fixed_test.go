@@ -63,7 +63,8 @@ func TestRareOrdersLeaveTheBestEmailUnknown(t *testing.T) {
 	emails, p := ballast.Actions("worst", "fair", "best"), []float64{0.9 + 0.1/3, 0.1 / 3, 0.1 / 3}
 	for n := range int64(20_000) {
 		decision := Decision{Time: n * second, Actions: emails, Chosen: draw.Pick(p, dice.Float64()), Probabilities: p, Reward: new(0.0)}
-		if decision.Probability = p[decision.Chosen]; dice.IntN(100) == 0 {
+		decision.Probability = p[decision.Chosen]
+		if dice.IntN(100) == 0 {
 			*decision.Reward = float64(2+decision.Chosen) * math.Exp(dice.NormFloat64())
 		}
 		d.Add(decision)
@@ -90,6 +91,30 @@ func TestARetiredActionIsNotTheBestByBeingSeldomOffered(t *testing.T) {
 		if r := retired.Always; !retired.Retired || until == 500 && r.Lack != Offers || until == 8000 && math.Abs(r.Lift.Mean+125) > 10 {
 			t.Errorf("the one that retired after %d is %+v", until, retired)
 		}
+	}
+}
+
+func TestAnActionRetiresSoonHoweverOldTheBandit(t *testing.T) {
+	for absent, retired := range map[int]bool{50: false, 150: true} {
+		f := backends([]float64{300, 150, 100}, func(n int) []float64 {
+			if n < 20_000-absent {
+				return []float64{0.1, 0.1, 0.8}
+			}
+			return []float64{0.1, 0.9}
+		}).Findings(true)
+		if want := map[bool]string{false: "b2", true: "b1"}[retired]; named(t, f, "b2").Retired != retired || f.Fixed.Leader.Name != want {
+			t.Errorf("after %d decisions without the fastest, the best is %+v", absent, f.Fixed)
+		}
+	}
+	// One that is offered once in 400 decisions has not yet been missed.
+	rare := backends([]float64{300, 150, 100}, func(n int) []float64 {
+		if n%400 == 0 {
+			return []float64{0.1, 0.1, 0.8}
+		}
+		return []float64{0.1, 0.9}
+	})
+	if named(t, rare.Findings(true), "b2").Retired {
+		t.Error("an action that is seldom on offer is retired")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
@@ -24,6 +25,8 @@ const (
 type Change struct {
 	Sequence, Time int64
 	Text           string
+	// To is the time that a rollback was asked to return to, or 0.
+	To int64
 }
 
 type history struct {
@@ -46,21 +49,35 @@ func (d *Digest) Configure(sequence, time int64, settings []byte) {
 	_ = json.Unmarshal(settings, &values) // the service wrote them
 	was, is := d.history.settings, map[string]string{}
 	for key, value := range values {
-		if is[key] = string(value); len(value) > maxValue {
+		is[key] = string(value)
+		if len(value) > maxValue {
 			is[key] = fmt.Sprint(digested, feature.Hash(is[key]))
 		}
 	}
 	d.history.settings = is
 	if len(was) > 0 || sequence > 1 {
-		d.Mark(Change{sequence, time, describe(was, is)})
+		d.Mark(Change{Sequence: sequence, Time: time, Text: describe(was, is)})
 	}
-	changed := func(key string) bool { return was[key] != is[key] }
 	switch {
 	case is["holdout"] == "":
 		d.trial.until = cmp.Or(d.trial.until, time)
-	case changed("holdout") || changed("baseline") || changed("holdout_by"):
-		d.trial = trial{since: time}
+	case design(was) != design(is):
+		d.trial = d.trial.restarted(time)
 	}
+}
+
+// design is what settles who is held out, and what they get. Settings without
+// holdout_by are from when it meant "decision".
+func design(settings map[string]string) [3]string {
+	return [3]string{settings["holdout"], settings["baseline"], cmp.Or(settings["holdout_by"], `"decision"`)}
+}
+
+// told gives a setting's value as the dashboard's forms ask for it.
+func told(key, value string) string {
+	if share, err := strconv.ParseFloat(value, 64); err == nil && (key == "holdout" || key == "min_exploration") {
+		return strconv.FormatFloat(100*share, 'g', 12, 64) + "%"
+	}
+	return value
 }
 
 // describe tells how settings changed.
@@ -69,7 +86,7 @@ func describe(was, is map[string]string) string {
 	slices.Sort(keys)
 	var parts []string
 	for _, key := range slices.Compact(keys) {
-		switch from, to := was[key], is[key]; {
+		switch from, to := told(key, was[key]), told(key, is[key]); {
 		case from == to:
 		case key == "frozen" && to == "true":
 			parts = append(parts, "frozen")

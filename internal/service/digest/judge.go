@@ -71,20 +71,23 @@ func (j judge) value(of func(*block) target) part {
 	}
 }
 
+// rows returns how many unweighted decisions would tell as much as those of a weight.
+func (j judge) rows(weight float64) float64 {
+	return weight / j.total.rewards.weightSquares * j.total.rewards.weight
+}
+
 // rival compares the bandit with another way to play, where that could have played.
 func (j judge) rival(of func(*block) target) Rival {
 	all := of(j.total)
-	// So many unweighted decisions would tell as much as these.
-	rows := func(weight float64) float64 { return weight / j.total.rewards.weightSquares * j.total.rewards.weight }
-	offered, seen := rows(all.offered.weight), min(all.played.weight, all.offered.weight)
+	offered, seen := j.rows(all.offered.weight), min(all.played.weight, all.offered.weight)
 	var r Rival
 	if all.squares > 0 {
 		r.Effective = seen / all.squares * seen
 	}
 	switch scored := j.total.uniform.offered.weight; {
-	case !(rows(j.total.rewards.weight) >= stats.MinRows) || j.total.nonZero < stats.MinNonZero:
+	case !(j.rows(j.total.rewards.weight) >= stats.MinRows) || j.total.nonZero < stats.MinNonZero:
 		r.Lack = Rewards
-	case !(rows(scored) >= stats.MinRows):
+	case !(j.rows(scored) >= stats.MinRows):
 		r.Lack = Probabilities
 	case offered < stats.MinRows:
 		r.Lack = Offers

@@ -16,6 +16,7 @@ type Period struct {
 	Form    Form // of the latest decision
 	blocks  []block
 	members []member
+	metrics []string
 }
 
 // Latest returns the decisions made in a span of time, or all for a span of 0.
@@ -23,7 +24,7 @@ type Period struct {
 // begin early by a minute, or by a 32nd of its length.
 func (d *Digest) Latest(span time.Duration, end time.Time) *Period {
 	from := max(end.UnixMicro(), d.newest) - span.Microseconds()
-	p := &Period{Tail: d.tail.Tail(), Form: d.form, members: slices.Clone(d.roster.members), blocks: make([]block, 0, len(d.blocks))}
+	p := &Period{Tail: d.tail.Tail(), Form: d.form, members: slices.Clone(d.roster.members), metrics: slices.Clone(d.metrics)}
 	for i := range d.blocks {
 		// A block of version 1 may hold decisions of times that are far apart.
 		if b := &d.blocks[i]; span == 0 || b.last >= from && b.meanTime() >= float64(from-max(finestGrain, span.Microseconds()/resolution)) {
@@ -40,6 +41,7 @@ type Findings struct {
 	Decisions int
 	From, To  time.Time // of deciding
 	Mean      stats.Interval
+	Metrics   map[string]float64 // the mean of each for a decision
 	Uniform   Rival
 	Fixed     Fixed
 	Actions   []Action // the most played first
@@ -98,6 +100,9 @@ type Action struct {
 // Is reports whether a is the action with that id, of which Name may be the ends.
 func (a Action) Is(id string) bool { return a.key == feature.Hash(id) }
 
+// Candidate reports whether it counts in the search for the best fixed action.
+func (a Action) Candidate() bool { return !a.Retired && a.OnOffer >= mostly }
+
 // Findings estimates what the bandit earned, and what its rivals would have.
 func (p *Period) Findings(minimize bool) Findings {
 	var total block
@@ -109,22 +114,25 @@ func (p *Period) Findings(minimize bool) Findings {
 	j := judge{&total, p.blocks, minimize, stats.Confidence}
 	f := Findings{
 		Decisions: total.decisions, From: time.UnixMicro(total.first), To: time.UnixMicro(total.last),
-		Mean:       j.mean(total.decisions, func(b *block) sum { return sum{b.rewards.weight, b.rewards.weight * b.rewards.mean} }),
-		Uniform:    j.rival(func(b *block) target { return b.uniform }),
-		Unfollowed: total.unfollowed, Largest: top[:min(len(top), shownRewards)],
+		Mean:    j.mean(total.decisions, func(b *block) sum { return sum{b.rewards.weight, b.rewards.weight * b.rewards.mean} }),
+		Uniform: j.rival(func(b *block) target { return b.uniform }),
+		Metrics: map[string]float64{}, Unfollowed: total.unfollowed, Largest: top[:min(len(top), shownRewards)],
 	}
-	current := j.offeredLately()
+	for i, sum := range total.metrics {
+		f.Metrics[p.metrics[i]] = sum / total.rewards.weight
+	}
 	for slot, t := range total.actions {
 		if m := p.members[slot]; t.plays > 0 || t.offered.weight > 0 {
 			f.Actions = append(f.Actions, Action{
 				Name: m.name, key: m.key, Slot: slot, Plays: t.plays, Partial: m.late,
-				OnOffer: t.offered.weight / total.uniform.offered.weight, Retired: t.offered.weight > 0 && !current[slot],
+				OnOffer: t.offered.weight / total.uniform.offered.weight, Retired: j.retired(slot),
 				WhenChosen: j.mean(t.plays, func(b *block) sum { return b.tally(slot).chosen }), Always: j.rival(always(slot)),
 			})
 		}
 	}
 	slices.SortStableFunc(f.Actions, func(a, b Action) int { return cmp.Compare(b.Plays, a.Plays) })
-	if f.Fixed = j.fixed(f.Actions); f.Uniform.Lack == Rewards || f.Uniform.Lack == Probabilities {
+	f.Fixed = j.fixed(f.Actions)
+	if f.Uniform.Lack == Rewards || f.Uniform.Lack == Probabilities {
 		f.Fixed.Lack = f.Uniform.Lack
 	}
 	return f

@@ -128,7 +128,8 @@ func (r *roster) review(decisions int) (changed []int) {
 				changed = append(changed, slot)
 			}
 		}
-		if m.recent *= fade; rank >= maxOutsiders || m.recent < 0.5 {
+		m.recent *= fade
+		if rank >= maxOutsiders || m.recent < 0.5 {
 			delete(r.outsiders, m.key)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/ballast-bandits/ballast/internal/metric"
 )
 
 // spaced returns cycle(n) with a gap between decisions, ending at a time.
@@ -56,9 +58,11 @@ func TestRevisedRewardsCountAsIfTheyHadComeInTime(t *testing.T) {
 	log[19_000].Reward = new(1e4)
 	revised := digestOf(log)
 	for i := range log {
-		if before := log[i].Reward; i == 19_000 || dice.IntN(10) == 0 {
+		if i == 19_000 || dice.IntN(10) == 0 {
+			before := log[i]
 			log[i].Reward = new(float64(dice.IntN(3)) * -math.Exp(dice.NormFloat64()))
-			revised.Revise(log[i], before)
+			log[i].Metrics = map[string]float64{"returned": float64(i % 3)}
+			revised.Revise(Correction{Before: before, After: log[i]})
 		}
 	}
 	oracle := digestOf(log)
@@ -66,6 +70,7 @@ func TestRevisedRewardsCountAsIfTheyHadComeInTime(t *testing.T) {
 		period, wanted := revised.Latest(span, past), oracle.Latest(span, past)
 		got, want := period.Findings(false), wanted.Findings(false)
 		near(t, "the mean", got.Mean.Mean, want.Mean.Mean)
+		near(t, "a metric's mean", got.Metrics["returned"], want.Metrics["returned"])
 		near(t, "the mean's upper end", got.Mean.High, want.Mean.High)
 		near(t, "the lift over uniform", got.Uniform.Lift.Mean, want.Uniform.Lift.Mean)
 		near(t, "its lower end", got.Uniform.Lift.Low, want.Uniform.Lift.Low)
@@ -80,5 +85,7 @@ func TestRevisedRewardsCountAsIfTheyHadComeInTime(t *testing.T) {
 			t.Errorf("the largest are %v, want %v", got.Largest, want.Largest)
 		}
 	}
-	near(t, "the lift over the holdout", revised.Holdout(false).Lift.High, oracle.Holdout(false).Lift.High)
+	near(t, "the lift over the holdout", revised.Holdout().Reward().Lift.High, oracle.Holdout().Reward().Lift.High)
+	returned := metric.Metric{Numerator: "returned"}
+	near(t, "a metric's lift", revised.Holdout().Metric(returned).Lift.High, oracle.Holdout().Metric(returned).Lift.High)
 }

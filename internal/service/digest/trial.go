@@ -2,23 +2,15 @@ package digest
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"time"
-
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-const (
-	// Units fall into 2^groupBits groups by their hashes. All the decisions of a
-	// unit are in one group, so groups are independent where decisions are not.
-	groupBits = 8
-	// sketchSize is how many units a group counts exactly.
-	sketchSize = 128
-	// groupSalt keeps the groups unrelated to who is held out.
-	groupSalt = 0x6469676573743a31
-)
+// fewUnits is the size below which a side's traits tell too much of each unit
+// to outlast the erasure of one.
+const fewUnits = 5
+
+// The sides of a trial.
+const treated, heldOut = 0, 1
 
 // trial compares the decisions that were held out with those that could have
 // been. It covers one setting of the holdout: pooling two would compare the
@@ -27,152 +19,146 @@ type trial struct {
 	since, until int64 // when the holdout was set and ended, or 0
 	baseline     string
 	byUnit       bool
-	nonZero      int
-	groups       []group // empty while there is no decision
+	nonZero      int       // of the rewards
+	nonZeros     []float64 // of each metric
+	traits       traits
+	groups       []group // empty until there is a decision
 }
 
-// group holds the treated units and then the held out ones.
-type group [2]struct {
-	units  distinct
-	reward float64
+type group struct {
+	sides [2]side
+	// met holds the units that had a side before they counted in this trial. That
+	// side may have shaped their contexts since, so they get no traits.
+	met sketch
 }
 
-// locate returns the group and the arm of a decision, and its unit's hash.
-func (t *trial) locate(d *Decision) (g *group, arm int, hash uint64) {
-	hash = feature.Mix(feature.Hash(cmp.Or(d.Unit, d.ID)) ^ groupSalt)
-	if d.HeldOut {
-		arm = 1
-	}
-	return &t.groups[hash>>(64-groupBits)], arm, hash
+// side holds sums over units. A decision that was drawn alone is a unit too.
+type side struct {
+	units     sketch
+	count     float64
+	reward    float64
+	metrics   []float64 // missing ones are zero, as are missing traits
+	described float64   // the units whose first contexts are in traits
+	traits    []float64
 }
 
 func (t *trial) covers(d *Decision) bool { return d.Trial && d.Time >= t.since }
 
-func (t *trial) add(d *Decision) {
+func (t *trial) group(key Key) *group {
+	if len(t.groups) == 0 {
+		t.groups = make([]group, groups)
+	}
+	return &t.groups[key.group()]
+}
+
+func keyOf(d *Decision) Key { return KeyOf(cmp.Or(d.Unit, d.ID)) }
+
+func (g *group) side(d *Decision) *side {
+	if d.HeldOut {
+		return &g.sides[heldOut]
+	}
+	return &g.sides[treated]
+}
+
+// add takes in a decision, with the values of its metrics.
+func (t *trial) add(d *Decision, metrics []float64) {
 	if !t.covers(d) {
+		t.pass(d)
 		return
 	}
-	if len(t.groups) == 0 {
-		t.groups = make([]group, 1<<groupBits)
-	}
-	g, arm, hash := t.locate(d)
+	key := keyOf(d)
+	g := t.group(key)
+	s, units := g.side(d), 1.0
 	if d.ByUnit {
-		t.byUnit = true
-		g[arm].units.add(uint32(hash))
-	} else {
-		g[arm].units.count++
+		t.byUnit, units = true, s.units.add(key.hash())
+	}
+	s.count += units
+	if units > 0 && d.Context != nil && !g.met.mayHold(key.hash()) {
+		s.described += units
+		s.traits = t.traits.add(s.traits, d.Context, units)
 	}
 	if d.HeldOut {
 		t.baseline = clip(d.Actions[d.Chosen].ID)
 	}
-	t.nonZero += nonZero(*d.Reward)
-	g[arm].reward += *d.Reward
+	t.credit(s, 1, *d.Reward, metrics)
 }
 
-func (t *trial) revise(d *Decision, before float64) {
-	if t.covers(d) && len(t.groups) > 0 {
-		g, arm, _ := t.locate(d)
-		g[arm].reward += *d.Reward - before
-		t.nonZero += nonZero(*d.Reward) - nonZero(before)
+// pass takes note of a decision that does not count.
+func (t *trial) pass(d *Decision) {
+	if d.Trial && d.ByUnit {
+		key := keyOf(d)
+		t.group(key).met.add(key.hash())
 	}
 }
 
-// remove takes out a decision whose reward is 0. Its unit stays, since that may
-// have other decisions.
-func (t *trial) remove(d *Decision) {
-	if t.covers(d) && len(t.groups) > 0 && !d.ByUnit {
-		g, arm, _ := t.locate(d)
-		g[arm].units.count--
+// revise replaces a decision's reward and the values of its metrics.
+func (t *trial) revise(c *Correction, before, after []float64) {
+	if t.covers(&c.After) && len(t.groups) > 0 {
+		s := t.group(keyOf(&c.After)).side(&c.After)
+		t.credit(s, -1, *c.Before.Reward, before)
+		t.credit(s, 1, *c.After.Reward, after)
 	}
 }
 
-func nonZero(reward float64) int {
-	if reward == 0 {
-		return 0
+// credit adds a reward and metrics to a side, or with a sign of -1 takes them back.
+func (t *trial) credit(s *side, sign, reward float64, metrics []float64) {
+	s.reward += sign * reward
+	if reward != 0 {
+		t.nonZero += int(sign)
 	}
-	return 1
+	s.metrics, t.nonZeros = addScaled(s.metrics, sign, metrics), grown(t.nonZeros, len(metrics))
+	for i, value := range metrics {
+		if value != 0 {
+			t.nonZeros[i] += sign
+		}
+	}
 }
 
-// distinct counts different hashes by keeping the least of them. Each that gets
-// in adds the inverse of its chance to, which is Cohen's unbiased "historic
-// inverse probability" count.
-type distinct struct {
-	count float64
-	least []uint32 // in order
+// restarted returns an empty trial that has met all the units of this one.
+func (t *trial) restarted(since int64) trial {
+	next := trial{since: since, groups: make([]group, len(t.groups))}
+	for i := range t.groups {
+		next.groups[i].met = t.groups[i].everyone()
+	}
+	return next
 }
 
-func (s *distinct) add(hash uint32) {
-	i, known := slices.BinarySearch(s.least, hash)
-	if known || i == sketchSize {
+func (g *group) everyone() (all sketch) {
+	all.merge(&g.met)
+	for i := range g.sides {
+		all.merge(&g.sides[i].units)
+	}
+	return all
+}
+
+// rolledBack returns the trial with the sums that it had at an earlier point,
+// in whose memory it works.
+func (t *trial) rolledBack(then trial) trial {
+	if then.since != t.since || len(then.groups) != len(t.groups) {
+		then = t.restarted(t.since)
+	}
+	for i := range t.groups {
+		then.groups[i].met = t.groups[i].everyone()
+	}
+	then.until = t.until
+	return then
+}
+
+// Forget drops a unit's key, and any sums that would tell its features. It still
+// counts in the totals, and is a new unit if it comes again.
+func (d *Digest) Forget(key Key) {
+	if len(d.trial.groups) == 0 {
 		return
 	}
-	chance := 1.0
-	if len(s.least) == sketchSize {
-		chance, s.least = float64(s.least[sketchSize-1])/(1<<32), s.least[:sketchSize-1]
-	}
-	s.count, s.least = s.count+1/chance, slices.Insert(s.least, i, hash)
-}
-
-// Holdout is the lift over the holdout, since that was last changed.
-type Holdout struct {
-	Baseline     string    // empty until a decision is held out
-	Since, Until time.Time // zero if not known, or not ended
-	// ByUnit says that means are for each unit, and not for each decision.
-	ByUnit bool
-	// Exact says that the counts are not estimates.
-	Exact            bool
-	Treated, HeldOut Arm
-	// Lift is unbounded while either arm is too small.
-	Lift    stats.Interval
-	Verdict stats.Verdict
-}
-
-// Arm is one side of a [Holdout].
-type Arm struct {
-	Count int
-	Mean  float64
-}
-
-// Holdout returns nil if no decision that could have been held out has finished.
-func (d *Digest) Holdout(minimize bool) *Holdout {
-	t := &d.trial
-	if len(t.groups) == 0 {
-		return nil
-	}
-	h := &Holdout{Baseline: t.baseline, Since: timeIfAny(t.since), Until: timeIfAny(t.until), ByUnit: t.byUnit, Exact: true}
-	var arms [2]sum
-	for _, g := range t.groups {
-		for arm, side := range g {
-			arms[arm].merge(sum{side.units.count, side.reward})
-			h.Exact = h.Exact && len(side.units.least) < sketchSize
+	g, erased := d.trial.group(key), func(hash uint32) bool { return hash == key.hash() }
+	// Both sides lose their traits or neither does, so that no comparison is biased.
+	small := slices.ContainsFunc(g.sides[:], func(s side) bool { return s.described > 0 && s.described < fewUnits })
+	g.met.drop(erased)
+	for i := range g.sides {
+		s := &g.sides[i]
+		s.units.drop(erased)
+		if small {
+			s.described, s.traits = 0, nil
 		}
 	}
-	treated, held := arms[0], arms[1]
-	h.Treated, h.HeldOut = Arm{int(math.Round(treated.weight)), treated.mean()}, Arm{int(math.Round(held.weight)), held.mean()}
-	h.Lift, h.Verdict = stats.Unbounded(treated.mean()-held.mean()), stats.Unknown
-	units := treated.weight + held.weight
-	if units < stats.MinRows || min(treated.weight, held.weight) < stats.MinEffectiveRows || t.nonZero < stats.MinNonZero {
-		return h
-	}
-	var parts []stats.Total
-	squares := 0.0
-	for _, g := range t.groups {
-		if weight := g[0].units.count + g[1].units.count; weight > 0 {
-			above, below := g[0].reward-treated.mean()*g[0].units.count, g[1].reward-held.mean()*g[1].units.count
-			parts, squares = append(parts, stats.Total{Sum: above/treated.weight - below/held.weight, Weight: weight}), squares+above*above+below*below
-		}
-	}
-	// A small holdout that has met no large reward looks steady. So the error is
-	// at least what it would be if all units varied alike.
-	pooled := squares / units * (1/treated.weight + 1/held.weight)
-	h.Lift = stats.Sequence(h.Lift.Mean, parts, units, pooled, stats.Confidence)
-	h.Verdict = verdict(h.Lift, held.mean(), minimize)
-	return h
-}
-
-func timeIfAny(microseconds int64) time.Time {
-	if microseconds == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(microseconds)
 }

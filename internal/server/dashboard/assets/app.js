@@ -184,6 +184,9 @@ administer(view, call, (created) => {
   refresh();
 });
 
-addEventListener("popstate", refresh);
+addEventListener("popstate", () => {
+  view.querySelector("dialog[open]")?.close();
+  refresh();
+});
 document.addEventListener("visibilitychange", () => document.hidden || paused || refresh());
 refresh();

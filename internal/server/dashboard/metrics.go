@@ -1,0 +1,125 @@
+package dashboard
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/stats"
+)
+
+// Guard is a guardrail with what the holdout shows of it.
+type Guard struct {
+	metric.Guardrail
+	Status   metric.Status
+	contrast digest.Contrast
+}
+
+// Guards judges a bandit's guardrails, each once, on this replica's digest.
+func Guards(svc *service.Service, s *service.Status) []Guard {
+	var h *digest.Holdout
+	if len(guardrailsOf(s)) > 0 {
+		svc.ReadDigest(s.Name, func(d *digest.Digest) { h = d.Holdout() })
+	}
+	return guards(s, h)
+}
+
+// guards knows nothing unless a holdout is running.
+func guards(s *service.Status, h *digest.Holdout) (all []Guard) {
+	for _, guardrail := range guardrailsOf(s) {
+		g := Guard{Guardrail: guardrail, Status: metric.Unknown}
+		if h != nil && s.Holdout > 0 {
+			g.contrast = h.Metric(g.Metric)
+			g.Status = g.contrast.Judge(guardrail)
+		}
+		all = append(all, g)
+	}
+	return all
+}
+
+func guardrailsOf(s *service.Status) (all []metric.Guardrail) {
+	for _, text := range []string(nil) {
+		g, err := metric.ParseGuardrail(text) // the service has checked them
+		if err == nil && !slices.ContainsFunc(all, func(other metric.Guardrail) bool { return other.String() == g.String() }) {
+			all = append(all, g)
+		}
+	}
+	return all
+}
+
+// Tone is the class of the status's badge.
+func (g Guard) Tone() string {
+	return map[metric.Status]string{metric.Holds: "good", metric.Broken: "bad"}[g.Status]
+}
+
+// metricRow compares a metric with the holdout's.
+type metricRow struct {
+	metric.Metric
+	digest.Contrast
+	Guards []Guard
+	Unseen bool // no reward has carried it
+}
+
+// metricRows has those with guardrails first.
+func metricRows(h *digest.Holdout, guards []Guard) (rows []metricRow) {
+	row := func(m metric.Metric) *metricRow {
+		i := slices.IndexFunc(rows, func(r metricRow) bool { return r.Metric == m })
+		if i < 0 {
+			unseen := slices.ContainsFunc(m.Outcomes(), func(name string) bool { return !slices.Contains(h.Metrics, name) })
+			i, rows = len(rows), append(rows, metricRow{Metric: m, Contrast: h.Metric(m), Unseen: unseen})
+		}
+		return &rows[i]
+	}
+	for _, g := range guards {
+		r := row(g.Metric)
+		r.Guards = append(r.Guards, g)
+	}
+	for _, name := range h.Metrics {
+		row(metric.Metric{Numerator: name})
+	}
+	return rows
+}
+
+// Relative is the lift as a share of the holdout's figure.
+func (r metricRow) Relative() string { return comparison{Lift: r.Lift, over: r.Base}.Relative() }
+
+// Word is no judgement, since only a guardrail says which way is good.
+func (r metricRow) Word() string {
+	switch verdict := r.Verdict(false); verdict {
+	case stats.Better:
+		return "higher"
+	case stats.Worse:
+		return "lower"
+	default:
+		return comparison{Verdict: verdict}.Word()
+	}
+}
+
+// metricMean is a metric where there is no holdout to compare with.
+type metricMean struct {
+	Name string
+	Mean float64
+}
+
+func metricMeans(means map[string]float64) (all []metricMean) {
+	for _, name := range slices.Sorted(maps.Keys(means)) {
+		all = append(all, metricMean{name, means[name]})
+	}
+	return all
+}
+
+// checkGuards warns of guardrails that are broken, or that nothing checks.
+func (i *inspection) checkGuards(guards []Guard) {
+	for _, g := range guards {
+		if g.Status == metric.Broken {
+			lift := describe(g.contrast.Lift, "+")
+			i.warn("A guardrail is broken", "%v does not hold: the lift over the holdout is %s, from %s. The bandit goes on as before.",
+				g.Guardrail, lift.Mean, lift.Range)
+		}
+	}
+	if len(guards) > 0 && i.Holdout == 0 {
+		i.warn("Guardrails are not checked", "They are measured against a holdout, and there is none.")
+	}
+}

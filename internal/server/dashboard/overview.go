@@ -1,0 +1,49 @@
+package dashboard
+
+import (
+	"context"
+	"time"
+
+	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
+)
+
+// overview is what is known of a bandit at one moment.
+type overview struct {
+	service.Status
+	flow    digest.Flow
+	period  *digest.Period
+	holdout *digest.Holdout // nil if there has been none
+	changes []digest.Change
+	undone  int
+}
+
+// overview has the latest span of the digest, or all of it for a span of 0.
+func (d Dashboard) overview(ctx context.Context, name string, span time.Duration) (o overview, err error) {
+	err = d.Service.Observe(ctx, name, func(s *service.Status, from *digest.Digest) {
+		o = overview{*s, d.flow(s, from), from.Latest(span, d.closing(s)), from.Holdout(), from.Changes(), from.Undone()}
+	})
+	return o, err
+}
+
+// closing is when a decision was made whose window closes now.
+func (d Dashboard) closing(s *service.Status) time.Time {
+	return d.Now().Add(-time.Duration(s.RewardWindow))
+}
+
+func (d Dashboard) flow(s *service.Status, from *digest.Digest) digest.Flow {
+	if s.Finish == service.FinishReward && s.Pending > 0 {
+		return from.Flow(d.closing(s)) // of newer decisions, only the rewarded have finished
+	}
+	return from.Flow(d.Now())
+}
+
+// lastChange is the entry of the latest change that the model has taken in, or 0.
+func (o *overview) lastChange() (sequence int64) {
+	for _, c := range o.changes {
+		if c.Sequence <= o.Head-o.Lag {
+			sequence = c.Sequence
+		}
+	}
+	return sequence
+}

@@ -1,0 +1,156 @@
+package digest
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// A group's prediction is fitted on the groups of the other folds.
+	folds = 8
+	// A prediction has at most maxTerms traits. Each must explain minGain of what
+	// is left, which is twice what Akaike's criterion asks of so many groups.
+	maxTerms, minGain = 8, 4.0 / groups
+	// A prediction is used if it leaves no more than this share of the variance.
+	worthwhile = 0.95
+)
+
+// column holds a sum for each side of each group, at 2·group + side.
+type column []float64
+
+// squares is the sum over the groups, each with both its sides, of their squares.
+func (c column) squares() (sum float64) {
+	for g := range groups {
+		sum += (c[2*g] + c[2*g+1]) * (c[2*g] + c[2*g+1])
+	}
+	return sum
+}
+
+// side returns the total of one side.
+func (c column) side(side int) (sum float64) {
+	for g := range groups {
+		sum += c[2*g+side]
+	}
+	return sum
+}
+
+// predictor predicts units' totals from their traits, by least squares on the
+// sums of their groups. It sees a group only with its sides added up, so nothing
+// that it fits or chooses can depend on who was held out.
+type predictor struct {
+	count, described column
+	// families are the lists of traits to try: for each shape, those up to it. A
+	// bolder shape may fit best, and yet fail badly on a value beyond the others.
+	families [shapes][]column
+}
+
+// adjust returns totals less the part that the traits predict, with the same
+// sum. It returns nil if they predict too little.
+func (p *predictor) adjust(totals column) (adjusted column) {
+	units, sum := floats.Sum(p.count), floats.Sum(totals)
+	least := worthwhile * column(floats.AddScaledTo(make([]float64, len(totals)), totals, -sum/units, p.count)).squares()
+	for _, family := range p.families {
+		for _, residuals := range p.crossFit(totals, family) {
+			if squares := residuals.squares(); squares < least {
+				adjusted, least = residuals, squares
+			}
+		}
+	}
+	if adjusted != nil {
+		floats.AddScaled(adjusted, (sum-floats.Sum(adjusted))/units, p.count)
+	}
+	return adjusted
+}
+
+// crossFit returns each group's residuals with one term, with two, and so on.
+func (p *predictor) crossFit(totals column, family []column) []column {
+	if len(family) == 0 {
+		return nil
+	}
+	paths := make([]column, min(maxTerms, len(family)))
+	for i := range paths {
+		paths[i] = make(column, len(totals))
+	}
+	for fold := range folds {
+		f, described := fit{residual: splitOff(totals, fold)}, splitOff(p.described, fold)
+		for _, trait := range family {
+			// A unit without traits is predicted as an average one.
+			x := splitOff(trait, fold)
+			f.offer(x, floats.Sum(x.train())/max(floats.Sum(described.train()), 1), described)
+		}
+		f.take(splitOff(p.count, fold))
+		for _, residuals := range paths {
+			f.takeBest()
+			copy(residuals[fold*tested:], f.residual.test())
+		}
+	}
+	return paths
+}
+
+// A split is a column as one fold sees it: the trained groups of the other
+// folds with their sides added up, and then the tested sides of its own.
+type split []float64
+
+const trained, tested = groups - groups/folds, 2 * groups / folds
+
+func splitOff(c column, fold int) split {
+	s := make(split, 0, trained+tested)
+	for i := 0; i < len(c); i += 2 {
+		if i/tested != fold {
+			s = append(s, c[i]+c[i+1])
+		}
+	}
+	return append(s, c[fold*tested:][:tested]...)
+}
+
+func (s split) train() []float64 { return s[:trained] }
+
+func (s split) test() []float64 { return s[trained:] }
+
+func (s split) dot(other split) float64 { return floats.Dot(s.train(), other.train()) }
+
+// fit is forward selection by Gram and Schmidt's process. Products are over the
+// trained part alone, so the tested part of the residual is out of fold.
+type fit struct {
+	residual   split
+	candidates []split // less what the terms so far explain of them
+}
+
+// offer adds a candidate x − mean·count, at the length of x taken as 1.
+func (f *fit) offer(x split, mean float64, count split) {
+	if length := floats.Norm(x.train(), 2); length > 0 {
+		floats.AddScaled(x, -mean, count)
+		floats.Scale(1/length, x)
+		f.candidates = append(f.candidates, x)
+	}
+}
+
+// takeBest adds the candidate that explains the most, if that is enough.
+func (f *fit) takeBest() {
+	const collinear = 1e-9
+	best, most := -1, minGain*f.residual.dot(f.residual)
+	for i, x := range f.candidates {
+		if length := x.dot(x); length > collinear {
+			if gain := math.Pow(x.dot(f.residual), 2) / length; gain > most {
+				best, most = i, gain
+			}
+		}
+	}
+	if best < 0 {
+		f.candidates = nil
+		return
+	}
+	term := f.candidates[best]
+	f.candidates = slices.Delete(f.candidates, best, best+1)
+	f.take(term)
+}
+
+func (f *fit) take(term split) {
+	if length := term.dot(term); length > 0 {
+		for _, x := range append(f.candidates, f.residual) {
+			floats.AddScaled(x, -x.dot(term)/length, term)
+		}
+	}
+}
