@@ -6,14 +6,13 @@ import (
 	"slices"
 	"sort"
 	"time"
-
-	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
-// Seconds after its last call at which a backend is probed.
 const (
-	idleProbe = 5
-	sickProbe = 15
+	// Seconds after its last call at which a backend is probed.
+	idleProbe, sickProbe = 5, 15
+	// probeTurns keeps those probes to a tenth of a backend's even share.
+	probeTurns = 10
 )
 
 const (
@@ -24,30 +23,13 @@ const (
 	shortestCall  = 1e-6 // seconds, for clocks that are coarse
 )
 
-// Call is a call in flight.
-type Call struct {
-	// Backend is where to send it.
-	Backend string
-
-	balancer *Balancer
-	backend  *backend
-	features *feature.Set
-
-	place    *list.Element // among the backend's calls; nil once ended
-	serial   int
-	started  float64
-	load     int // other calls in flight at its start
-	forecast forecast
-	probe    bool // whether another backend looked cheaper
-	overdue  bool
-}
-
 // backend is one backend's calls, and what they have shown.
 type backend struct {
 	name    string
 	latency latency
 	health  health
 	limit   limit
+	answers answers
 
 	calls      list.List     // in flight, oldest first
 	watched    *list.Element // the first of them that is not overdue
@@ -56,11 +38,13 @@ type backend struct {
 
 	serial    int // of the last call
 	lastStart float64
-	curious   bool // whether the last answer calls for another probe at once
+	turns     int  // to be probed, since then
+	succeeded bool // whether the last call has ended well
+	quicker   bool // whether it was a probe, and surprisingly quick
 }
 
 func newBackend(name string) *backend {
-	return &backend{name: name, latency: newLatency(), health: newHealth(), curious: true}
+	return &backend{name: name, latency: newLatency(), health: newHealth()}
 }
 
 func (b *backend) start(c *Call, now float64) {
@@ -71,7 +55,7 @@ func (b *backend) start(c *Call, now float64) {
 		b.watched = c.place
 	}
 	b.unanswered = append(b.unanswered, c)
-	b.lastStart, b.curious = now, false
+	b.lastStart, b.turns, b.succeeded, b.quicker = now, 0, false, false
 	b.limit.start(c.load, now)
 }
 
@@ -95,17 +79,21 @@ func (b *backend) answer(c *Call) {
 	}
 }
 
-// succeed returns the call's latency as a multiple of what was typical, and
-// whether that was known well enough for the bandit to learn from it.
-func (b *backend) succeed(c *Call, now float64) (factor float64, teaches bool) {
+func (b *backend) succeed(c *Call, now float64) {
 	b.answer(c)
-	took, settled := math.Log(max(now-c.started, shortestCall)), b.latency.settled()
-	factor = math.Exp(took - b.latency.predict(c.load))
-	faster := b.latency.observe(took, c.load, now)
 	b.health.succeed(c.overdue, now)
 	b.limit.succeed(c.load, c.started)
+	b.succeeded = c.serial == b.serial
+}
+
+// time returns the call's latency as a multiple of what was typical, and
+// whether that was known well enough for the bandit to learn from it.
+func (b *backend) time(c *Call, now float64) (factor float64, teaches bool) {
+	took, settled := math.Log(max(c.elapsed(now), shortestCall)), b.latency.settled()
+	factor = math.Exp(took - b.latency.predict(c.load))
+	faster := b.latency.observe(took, c.load, now)
 	// A backend that wins calls needs no probe to follow up good news.
-	b.curious = c.serial == b.serial && (faster && c.probe || !b.latency.settled() || b.health.doubtful())
+	b.quicker = b.succeeded && faster && c.probe
 	return factor, settled
 }
 
@@ -121,11 +109,12 @@ func (b *backend) fail(c *Call, now float64) {
 	}
 }
 
-func (b *backend) abandon(c *Call, now float64) {
+// abandon ends a call that the caller gave up, after waiting so long for the backend.
+func (b *backend) abandon(c *Call, waited float64) {
 	b.remove(c)
 	if n := b.after(c); n > 0 && b.unanswered[n-1] == c {
 		b.unanswered = slices.Delete(b.unanswered, n-1, n)
-		b.abandoned += c.forecast.hazard(now - c.started)
+		b.abandoned += c.forecast.hazard(waited)
 	}
 }
 
@@ -134,13 +123,16 @@ func (b *backend) abandon(c *Call, now float64) {
 func (b *backend) markOverdue(now float64) {
 	for ; b.watched != nil; b.watched = b.watched.Next() {
 		c, _ := b.watched.Value.(*Call)
+		if c.paused {
+			continue // it must not hide those behind it
+		}
 		if !c.forecast.known() {
 			if !b.latency.known() {
 				return
 			}
 			c.forecast = b.latency.forecast(c.load)
 		}
-		if c.forecast.hazard(now-c.started) < overdueHazard {
+		if c.forecast.hazard(c.elapsed(now)) < overdueHazard {
 			return
 		}
 		c.overdue = true
@@ -155,33 +147,42 @@ func (b *backend) silence(now float64) float64 {
 	total := b.abandoned
 	for i := stride / 2; i < len(b.unanswered); i += stride {
 		c := b.unanswered[i]
-		total += float64(stride) * c.forecast.hazard(now-c.started)
+		total += float64(stride) * c.forecast.hazard(c.elapsed(now))
 	}
 	return total
 }
 
 // risk is the chance that a call made now fails.
-func (b *backend) risk(now float64) float64 {
+func (b *backend) risk(usual []float64, now float64) float64 {
 	if b.limit.refuses(b.calls.Len(), now) {
 		return 1
 	}
-	return b.health.risk(b.silence(now))
+	return min(b.health.risk(b.silence(now))+b.answers.excess(usual), 1)
 }
 
-func (b *backend) nextProbe() float64 {
-	switch {
-	case b.curious:
-		return math.Inf(-1)
-	case b.health.sick():
-		return b.lastStart + sickProbe
+// mending reports whether the backend is in doubt, but its last calls went well.
+func (b *backend) mending(usual []float64) bool {
+	return b.succeeded && b.health.doubtful() || b.calls.Len() == 0 && b.answers.mending(usual)
+}
+
+// due reports whether the backend has yet to be timed, has just given good news, or has
+// been left alone for long.
+func (b *backend) due(usual []float64, now float64) bool {
+	wait, untimed := float64(idleProbe), b.serial == 0 || b.succeeded && !b.latency.known()
+	if b.health.sick() || b.answers.wrong(usual) {
+		wait, untimed = sickProbe, false
 	}
-	return b.lastStart + idleProbe
+	return untimed || b.quicker || b.turns >= probeTurns && now >= b.lastStart+wait
 }
 
-func (b *backend) status(now float64) Status {
-	s := Status{Backend: b.name, InFlight: b.calls.Len(), Limit: b.limit.calls, Healthy: b.health.chanceOfSick(b.silence(now)) < 0.5}
+func (b *backend) status(usual []float64, now float64) Status {
+	s := Status{Backend: b.name, InFlight: b.calls.Len(), Limit: b.limit.calls}
+	onlyFailed := b.health.recent > 0 && !b.latency.known()
+	s.Healthy = b.health.chanceOfSick(b.silence(now)) < 0.5 && !b.answers.wrong(usual) && !onlyFailed
 	for e := b.calls.Front(); e != b.watched; e = e.Next() {
-		s.Overdue++
+		if c, _ := e.Value.(*Call); c.overdue {
+			s.Overdue++
+		}
 	}
 	if b.latency.known() {
 		s.Latency = time.Duration(math.Exp(b.latency.predict(s.InFlight)) * float64(time.Second))

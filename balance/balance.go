@@ -10,9 +10,8 @@
 package balance
 
 import (
-	"context"
 	"errors"
-	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -22,11 +21,6 @@ import (
 )
 
 const (
-	// failureCost is what a failure costs, in calls to the slowest backend.
-	failureCost = 20
-	// probeShare bounds the share of calls that are probes by the clock, and
-	// probeBurst how many can be saved up.
-	probeShare, probeBurst = 0.05, 20
 	// firstLessons is how many calls the bandit learns before it is asked.
 	firstLessons = 50
 	leastFactor  = 0.05
@@ -47,19 +41,28 @@ type Balancer struct {
 	mu       sync.Mutex
 	backends []*backend       // replaced whole, like actions
 	actions  []ballast.Action // one for each backend
-	probes   float64          // that may be made now
 	lessons  int
+	answers  []Answer // the kinds seen so far
+	random   *rand.Rand
 }
 
 // New returns a balancer over the named backends.
 func New(backends ...string) *Balancer { return NewWithClock(time.Now, backends...) }
 
 // NewWithClock is New for simulations and tests, which keep their own time.
-// A balancer draws no random numbers, so one history gives one set of picks.
 func NewWithClock(now func() time.Time, backends ...string) *Balancer {
-	b := &Balancer{bandit: ballast.New(), clock: now, epoch: now(), probes: probeBurst}
+	b := &Balancer{bandit: ballast.New(), clock: now, epoch: now()}
+	b.Seed(rand.Uint64())
 	b.SetBackends(backends...)
 	return b
+}
+
+// Seed makes the picks repeatable, for simulations and tests. Clients that
+// share a seed also share their picks, and so crowd one backend after another.
+func (b *Balancer) Seed(seed uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.random = rand.New(rand.NewPCG(seed, 0))
 }
 
 // now is in seconds, like every time and duration inside this package.
@@ -103,19 +106,8 @@ func (b *Balancer) Pick(features ballast.Context) (*Call, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := b.now()
-	for _, candidate := range backends {
-		candidate.markOverdue(now)
-	}
-	best := cheapest(backends, factors, now)
-	chosen := best
-	b.probes = min(b.probes+probeShare, probeBurst)
-	if due := mostDue(backends, now); due != nil && due.curious {
-		chosen = due // to follow up good news is worth it at any rate of calls
-	} else if due != nil && due != best && b.probes >= 1 {
-		chosen = due
-		b.probes--
-	}
-	call := &Call{Backend: chosen.name, balancer: b, backend: chosen, features: frozen, probe: chosen != best}
+	chosen, probe := b.choose(backends, factors, now)
+	call := &Call{Backend: chosen.name, balancer: b, backend: chosen, features: frozen, probe: probe}
 	chosen.start(call, now)
 	return call, nil
 }
@@ -139,68 +131,6 @@ func (b *Balancer) factors(features *feature.Set) ([]*backend, []float64, error)
 	return backends, factors, err
 }
 
-// cheapest returns the backend where a call is expected to cost least.
-func cheapest(backends []*backend, factors []float64, now float64) *backend {
-	slowest := 0.0
-	for i, b := range backends {
-		if b.latency.known() {
-			slowest = max(slowest, factors[i]*math.Exp(b.latency.predict(b.calls.Len())))
-		}
-	}
-	if slowest == 0 {
-		slowest = 1 // with nothing known, any unit will do
-	}
-	var best *backend
-	least := math.Inf(1)
-	for i, b := range backends {
-		// One that has never answered is taken for the slowest, and for serial.
-		cost := slowest * float64(1+b.calls.Len())
-		if b.latency.known() {
-			cost = factors[i] * b.latency.marginal(b.calls.Len())
-		}
-		if cost += failureCost * slowest * b.risk(now); best == nil || cost < least {
-			best, least = b, cost
-		}
-	}
-	return best
-}
-
-// mostDue returns the backend that has waited longest for a probe, if any does.
-func mostDue(backends []*backend, now float64) (due *backend) {
-	earliest := now
-	for _, b := range backends {
-		if at := b.nextProbe(); at <= earliest {
-			due, earliest = b, at
-		}
-	}
-	return due
-}
-
-// Done ends the call, which failed unless err is nil. Pass only errors that are
-// the backend's fault. [context.Canceled] is no failure: it means that the
-// caller left. Calling Done again does nothing.
-func (c *Call) Done(err error) {
-	b := c.balancer
-	b.mu.Lock()
-	factor, teaches := 0.0, false
-	switch now := b.now(); {
-	case c.place == nil:
-	case err == nil:
-		if factor, teaches = c.backend.succeed(c, now); teaches {
-			b.lessons++
-		}
-	case errors.Is(err, context.Canceled):
-		c.backend.abandon(c, now)
-	default:
-		c.backend.fail(c, now)
-	}
-	b.mu.Unlock()
-	if teaches {
-		// This cannot fail: Pick has checked the features, and the factor is finite.
-		_ = b.bandit.Learn(ballast.Outcome{Context: c.features, Action: ballast.Action{ID: c.Backend}, Reward: factor})
-	}
-}
-
 // Status is what a balancer believes of one backend.
 type Status struct {
 	Backend  string
@@ -216,9 +146,10 @@ func (b *Balancer) Status() []Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now, all := b.now(), make([]Status, len(b.backends))
+	usual := b.usualRates()
 	for i, known := range b.backends {
 		known.markOverdue(now)
-		all[i] = known.status(now)
+		all[i] = known.status(usual, now)
 	}
 	return all
 }

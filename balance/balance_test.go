@@ -25,6 +25,7 @@ type bench struct {
 func newBench(t testing.TB, backends ...string) *bench {
 	b := &bench{t: t}
 	b.Balancer = balance.NewWithClock(func() time.Time { return b.now }, backends...)
+	b.Seed(1)
 	return b
 }
 
@@ -178,6 +179,36 @@ func TestACallerThatLeavesBlamesNoOne(t *testing.T) {
 	}
 	if a := b.Status()[0]; !a.Healthy || a.InFlight != 0 || a.Limit != 0 {
 		t.Errorf("%+v", a)
+	}
+}
+
+func TestAnImpatientCallerBlamesNoOne(t *testing.T) {
+	for wait, healthy := range map[time.Duration]bool{2 * time.Millisecond: true, time.Second: false} {
+		b := newBench(t, "a")
+		b.run(100, nil, map[string]int{"a": 10})
+		for range 5 {
+			call := b.pick(nil)
+			b.now = b.now.Add(wait)
+			call.Done(context.DeadlineExceeded)
+		}
+		if a := b.Status()[0]; a.Healthy != healthy {
+			t.Errorf("after deadlines of %v: %+v", wait, a)
+		}
+	}
+}
+
+func TestOnlyASeedMakesBalancersPickAlike(t *testing.T) {
+	firstPicks := func(prepare func(*balance.Balancer)) int {
+		first := map[string]bool{}
+		for range 200 {
+			b := &bench{t: t, Balancer: balance.New("a", "b", "c", "d")}
+			prepare(b.Balancer)
+			first[b.pick(nil).Backend] = true
+		}
+		return len(first)
+	}
+	if free, seeded := firstPicks(func(*balance.Balancer) {}), firstPicks(func(b *balance.Balancer) { b.Seed(7) }); free != 4 || seeded != 1 {
+		t.Errorf("clients began on %d backends, and on %d with one seed", free, seeded)
 	}
 }
 

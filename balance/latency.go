@@ -121,6 +121,9 @@ func (l *latency) forecast(load int) forecast {
 
 func (f forecast) known() bool { return f.scale > 0 }
 
+// early reports whether most calls take longer.
+func (f forecast) early(seconds float64) bool { return f.known() && seconds < math.Exp(f.centre) }
+
 // hazard is −ln of the chance that the call lasts so long.
 func (f forecast) hazard(seconds float64) float64 {
 	if !f.known() || seconds <= 0 {

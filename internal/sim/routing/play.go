@@ -42,6 +42,18 @@ type history struct {
 	toFirst         []float64 // calls to the first backend, by the second
 }
 
+func (h *history) add(now float64, backend int, took float64, r reply) {
+	if r == failed || r == lost {
+		took = timeout
+		h.failures++
+	}
+	h.calls++
+	h.seconds += took
+	if backend == 0 {
+		h.toFirst[int(now)]++
+	}
+}
+
 func (h *history) recovery() float64 {
 	const window = 5 // seconds
 	rate := func(from, to int) (mean float64) {
@@ -61,38 +73,45 @@ func (h *history) recovery() float64 {
 type flight struct {
 	end     float64
 	backend int
-	ok      bool
-	done    func(bool)
+	reply   reply
+	done    func(reply)
 }
 
 func (s Scenario) run(router Router, seed uint64) (*history, error) {
 	arrivals, service := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	routing, callers := rand.New(rand.NewPCG(seed, 3)), rand.New(rand.NewPCG(seed, 4))
 	h, now := &history{toFirst: make([]float64, int(s.Seconds)+1)}, 0.0
-	pick, inFlight := router.open(&now, rand.New(rand.NewPCG(seed, 3))), make([]int, len(means))
+	order := routing.Perm(s.backends) // the same for all clients, and it gives nothing away
+	early := slices.DeleteFunc(slices.Clone(order), func(backend int) bool { return backend == s.backends-1 })
+	clients := make([]picker, s.Clients)
+	for i := range clients {
+		clients[i] = router.open(&now, routing, s.backends)
+	}
+	inFlight, free := make([]int, s.backends), make([][workers]float64, s.backends)
 	var flights []flight // in order of ending
 	for next := 0.0; next < s.Seconds; next += arrivals.ExpFloat64() / s.Rate {
 		for ; len(flights) > 0 && flights[0].end <= next; flights = flights[1:] {
 			now = flights[0].end
 			inFlight[flights[0].backend]--
-			flights[0].done(flights[0].ok)
+			flights[0].done(flights[0].reply)
 		}
 		now = next
-		backend, done, err := pick()
+		listed := order
+		if now < s.joins {
+			listed = early
+		}
+		backend, done, err := clients[callers.IntN(s.Clients)](listed)
 		if err != nil {
 			return nil, err
 		}
-		took, ok := s.serve(call{service, backend, inFlight[backend], now})
-		f := flight{now + min(took, timeout), backend, ok && took < timeout, done}
-		at, _ := slices.BinarySearchFunc(flights, f.end, func(g flight, end float64) int { return cmp.Compare(g.end, end) })
-		flights = slices.Insert(flights, at, f)
+		took, r := s.serve(call{service, backend, inFlight[backend], now, &free[backend]})
+		if took >= timeout {
+			took, r = timeout, failed
+		}
+		at, _ := slices.BinarySearchFunc(flights, now+took, func(f flight, end float64) int { return cmp.Compare(f.end, end) })
+		flights = slices.Insert(flights, at, flight{now + took, backend, r, done})
 		inFlight[backend]++
-		if h.calls++; !f.ok {
-			took = timeout
-			h.failures++
-		}
-		if h.seconds += took; backend == 0 {
-			h.toFirst[int(now)]++
-		}
+		h.add(now, backend, took, r)
 	}
 	return h, nil
 }

@@ -4,6 +4,9 @@ import "testing"
 
 func TestBalanceBeatsPeakEWMA(t *testing.T) {
 	for _, s := range Scenarios() {
+		if s.Clients > 1 {
+			continue
+		}
 		t.Run(s.Name, func(t *testing.T) {
 			s.Seconds = 200
 			if s.Heals {
@@ -23,9 +26,23 @@ func TestBalanceBeatsPeakEWMA(t *testing.T) {
 	}
 }
 
+func TestAFleetDoesNotHerd(t *testing.T) {
+	for _, s := range Scenarios() {
+		if s.Clients == 1 {
+			continue
+		}
+		s.Seconds = s.joins + 40
+		ours, best := play(t, s, 0).Mean, min(play(t, s, 1).Mean, play(t, s, 4).Mean)
+		if ours > 1.1*best {
+			t.Errorf("%s: the mean is %.0f ms, against %.0f for the better of peak-EWMA and random choice", s.Name, ours, best)
+		}
+	}
+}
+
 func TestAQuietClientTakesABackendBackToo(t *testing.T) {
 	for _, s := range Scenarios() {
-		if s.Rate = 5; s.Heals {
+		s.Rate = 5
+		if s.Heals {
 			if seconds := *play(t, s, 0).Recovery; seconds > 60 {
 				t.Errorf("%s: the healed backend is back after %v s", s.Name, seconds)
 			}
