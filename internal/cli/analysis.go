@@ -152,7 +152,7 @@ func (f *comparisonFlags) savedContenders() ([]analysis.Contender, error) {
 	if f.model == "" {
 		return nil, nil
 	}
-	model, err := loadModel(f.model)
+	model, err := f.log.loadModel(f.model)
 	switch {
 	case err != nil:
 		return nil, err

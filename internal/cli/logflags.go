@@ -12,7 +12,7 @@ import (
 )
 
 const logFormatsHelp = `The file is CSV or TSV, JSON Lines, Parquet, Vowpal Wabbit text (--cb or
---cb_adf) or DSJSON. It may be gzipped, and - is standard input. Several files,
+--cb_adf) or DSJSON. It may be compressed, and - is standard input. Several files,
 or a folder of parts, are read as one.`
 
 // logFlags say how to read a log.

@@ -7,6 +7,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
 func loadModel(path string) (catalog.Model, error) {
@@ -20,6 +21,13 @@ func loadModel(path string) (catalog.Model, error) {
 		return catalog.Model{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return model, nil
+}
+
+// loadModel also has the log read by the model's rules.
+func (f *logFlags) loadModel(path string) (catalog.Model, error) {
+	model, err := loadModel(path)
+	f.options.Rules = feature.RulesOf(model.Policy)
+	return model, err
 }
 
 // greedyPolicy plays the action with the best estimate. Ties share the mass.

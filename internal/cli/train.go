@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,11 +28,7 @@ type training struct {
 	from     string
 	shuffle  bool
 	weighted bool
-
-	rows    int
-	weights train.Weights
-	review  train.Review
-	fixed   *analysis.FixedCheck
+	asIs     bool
 }
 
 // trainingResult is what train prints.
@@ -38,6 +37,7 @@ type trainingResult struct {
 	Skipped  int      `json:"skipped"`
 	Policy   string   `json:"policy"`
 	Model    string   `json:"model"`
+	Remedies []string `json:"remedies"`
 	Warnings []string `json:"warnings"`
 	// Survivors are the models of --class finite that the rewards have not ruled out.
 	Survivors []string `json:"survivors,omitempty"`
@@ -48,7 +48,11 @@ func newTrainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "train LOG... --out MODEL",
 		Short: "Learn a model from a log",
-		Long:  "Learn a model from a log, in one pass and in the log's order.\n\n" + logFormatsHelp,
+		Long: `Learn a model from a log, in the log's order. If the log is sorted, if its policy
+knew more than its context shows, or if an outcome is among the features, train
+learns it again with the remedy, and says so.
+
+` + logFormatsHelp,
 		Example: `  ballast train experiment.csv --action variant --reward spend --out offers.model
   ballast train today.jsonl --model offers.model --out offers.model`,
 		Args: someFiles("log"),
@@ -62,8 +66,9 @@ func newTrainCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&t.out, "out", "", "write the model to this `file`")
 	flags.StringVar(&t.from, "model", "", "go on from the model in this `file`, with its policy and settings")
-	flags.BoolVar(&t.shuffle, "shuffle", false, "learn in a random order: for a log that is sorted by action or reward")
-	flags.BoolVar(&t.weighted, "weighted", false, "weigh each row by 1/probability: for a log whose policy knew more than its context shows")
+	flags.BoolVar(&t.shuffle, "shuffle", false, "learn in a random order (default: if the log is sorted)")
+	flags.BoolVar(&t.weighted, "weighted", false, "weigh each row by 1/probability (default: if the log's policy knew more than its context shows)")
+	flags.BoolVar(&t.asIs, "as-is", false, "apply no remedy: keep the log's order, its weights and all its features")
 	flags.BoolVar(&t.log.options.LateRewards, "late-rewards", false, "count the late rewards of a service's export")
 	return cmd
 }
@@ -79,36 +84,67 @@ func (t *training) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	log, err := t.log.open(cmd, paths...)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
 	defer tuneCollector()()
-	t.fixed = analysis.NewFixedCheck(log, t.policies.config.Minimize, t.policies.config.Seed)
-	if t.from != "" || model.Name != catalog.Default { // it would judge another model
-		t.fixed.GiveUp()
-	}
+	var fixed *analysis.FixedCheck
 	bar := newProgress(cmd, "rows", -1)
-	err = t.learn(cmd, log, &model, bar)
+	trained, err := train.Job{
+		Open: func() (*logs.Log, error) { return t.log.open(cmd, paths...) }, Once: slices.ContainsFunc(paths, isStream),
+		Start: func(rows int) (catalog.Model, error) { return t.start(cmd, rows) }, NeedsCount: t.from == "" && t.policies.needHorizon(),
+		Categorical: t.log.options.Categorical, Seed: t.policies.config.Seed, AsIs: t.asIs,
+		Shuffle: choiceOf(cmd, "shuffle", t.shuffle), Weighted: choiceOf(cmd, "weighted", t.weighted),
+		Watch: func(log *logs.Log) func(*logs.Event) {
+			fixed = analysis.NewFixedCheck(log, t.policies.config.Minimize, t.policies.config.Seed)
+			if t.from != "" || model.Name != catalog.Default { // it would judge another model
+				fixed.GiveUp()
+			}
+			return func(e *logs.Event) {
+				fixed.Add(e)
+				bar.add(1)
+			}
+		},
+	}.Run(cmd.Context())
+	bar.done()
 	// Ctrl-C also stops the writer of a pipe, which must not pass for the log's end.
-	if bar.done(); err != nil || cmd.Context().Err() != nil {
-		return cmp.Or(cmd.Context().Err(), err)
-	}
-	if err := ballast.SaveFile(t.out, model.Policy); err != nil {
+	if err := cmp.Or(cmd.Context().Err(), err); err != nil {
 		return err
 	}
-	result := trainingResult{t.rows, log.Skipped(), model.Name, t.out, append([]string{}, log.Warnings()...), nil}
+	if err := ballast.SaveFile(t.out, trained.Model.Policy); err != nil {
+		return err
+	}
+	trained.Warnings = append(trained.Warnings, fixed.Warnings(cmd.Context())...)
+	return t.print(cmd, trained)
+}
+
+// isStream reports whether a path can be read only once.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err != nil || !info.IsDir() && !info.Mode().IsRegular()
+}
+
+// choiceOf reads a remedy's flag, which insists either way if it is given.
+func choiceOf(cmd *cobra.Command, flag string, value bool) train.Choice {
+	switch {
+	case !cmd.Flags().Changed(flag):
+		return train.IfNeeded
+	case value:
+		return train.Always
+	}
+	return train.Never
+}
+
+func (t *training) print(cmd *cobra.Command, trained train.Result) error {
+	model := trained.Model
+	result := trainingResult{trained.Rows, trained.Skipped, model.Name, t.out, append([]string{}, trained.Remedies...), append([]string{}, trained.Warnings...), nil}
 	if policy, ok := model.Policy.(*catoni.Policy); ok {
 		result.Survivors = policy.Survivors()
 	}
-	result.Warnings = append(result.Warnings, t.review.Warnings(model, t.weighted)...)
-	result.Warnings = append(result.Warnings, t.fixed.Warnings(cmd.Context())...)
 	return t.output.print(cmd, result, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "Wrote %s (policy: %s, rows learned: %s)\n", t.out, model.Name, report.Count(result.Rows))
-		if err == nil && result.Survivors != nil {
-			_, err = fmt.Fprintf(w, "Models that the rewards have not ruled out: %q\n", result.Survivors)
+		wrote := fmt.Sprintf("Wrote %s (policy: %s, rows learned: %s)", t.out, model.Name, report.Count(result.Rows))
+		lines := append([]string{wrote}, result.Remedies...)
+		if result.Survivors != nil {
+			lines = append(lines, fmt.Sprintf("Models that the rewards have not ruled out: %q", result.Survivors))
 		}
+		_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 		return cmp.Or(err, report.WriteWarnings(w, result.Warnings))
 	})
 }
@@ -129,7 +165,7 @@ func (t *training) start(cmd *cobra.Command, events int) (catalog.Model, error) 
 // resume loads --model. A flag may repeat what the model is, and may change
 // only the default policy's forgetting and exploration.
 func (t *training) resume(cmd *cobra.Command) (catalog.Model, error) {
-	model, err := loadModel(t.from)
+	model, err := t.log.loadModel(t.from)
 	if err != nil {
 		return model, err
 	}
@@ -158,39 +194,4 @@ func (t *training) resume(cmd *cobra.Command) (catalog.Model, error) {
 		return model, usageError{err}
 	}
 	return model, nil
-}
-
-func (t *training) learn(cmd *cobra.Command, log *logs.Log, model *catalog.Model, bar progress) (err error) {
-	learn := func(e *logs.Event) error {
-		if t.fixed.Add(e); t.weighted {
-			if err := t.weights.Apply(e); err != nil {
-				return log.Blame(e, err)
-			}
-		}
-		if err := model.Policy.Learn(e.Outcome()); err != nil {
-			return log.Blame(e, err)
-		}
-		t.rows++
-		t.review.Add(e)
-		bar.add(1)
-		return nil
-	}
-	mustCount := t.from == "" && t.policies.needHorizon()
-	if !t.shuffle && !mustCount {
-		return log.Each(cmd.Context(), learn)
-	}
-	spool := logs.NewSpool()
-	if t.shuffle {
-		spool = logs.NewShuffledSpool(t.policies.config.Seed)
-	}
-	defer spool.Close()
-	if err := log.Each(cmd.Context(), spool.Add); err != nil {
-		return err
-	}
-	if mustCount {
-		if *model, err = t.start(cmd, spool.Len()); err != nil {
-			return err
-		}
-	}
-	return spool.Each(func(e logs.Event) (bool, error) { return true, cmp.Or(cmd.Context().Err(), learn(&e)) })
 }

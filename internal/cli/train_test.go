@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
@@ -52,42 +56,125 @@ func TestTrainGoesOnAndPredicts(t *testing.T) {
 	}
 }
 
-func TestTrainNoticesASortedLog(t *testing.T) {
-	t.Chdir(t.TempDir())
-	log := "action,reward\n" + strings.Repeat("a,1\na,2\n", 200) + strings.Repeat("b,1\nb,3\n", 200)
-	for flags, want := range map[string]bool{"": true, "--shuffle": false} {
-		if stdout, _ := onLog(t, 0, log, "train - --out m "+flags); strings.Contains(stdout, "give --shuffle") != want {
-			t.Errorf("%q: %s", flags, stdout)
-		}
+// estimatesOf trains on a log, from a pipe and from a file alike, and returns
+// what train said and the estimates for one row.
+func estimatesOf(t *testing.T, log, flags, row string) (said string, estimates []float64) {
+	t.Helper()
+	if err := os.WriteFile("log.csv", []byte(log), 0o600); err != nil {
+		t.Fatal(err)
 	}
+	said, _ = onLog(t, 0, "", "train log.csv --out m "+flags)
+	fromFile, _ := os.ReadFile("m")
+	onLog(t, 0, log, "train - --out m "+flags)
+	if fromPipe, err := os.ReadFile("m"); err != nil || !slices.Equal(fromFile, fromPipe) {
+		t.Errorf("%q: a pipe gives another model than a file: %v", flags, err)
+	}
+	var line struct{ Estimates []float64 }
+	predicted, _ := onLog(t, 0, row, "predict --model m - --scores --json")
+	if err := json.Unmarshal([]byte(predicted), &line); err != nil {
+		t.Fatal(err)
+	}
+	return said, line.Estimates
 }
 
-// Action 1 earns 2 more than action 2 from any visitor, but the logger gave
-// action 2 to most of the visitors who spend a lot.
-func TestTrainNoticesALoggerThatKnewMore(t *testing.T) {
-	t.Chdir(t.TempDir())
+// visit is a row of a log in which a earns 5 and b 10, on average over all visitors.
+type visit struct {
+	action              string
+	probability, reward float64
+}
+
+// visits has the logger give a to the richer half with the probability bias.
+func visits(bias float64) (rows []visit) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var log strings.Builder
-	log.WriteString("rich,site,action,probability,reward\n")
 	for range 3000 {
 		rich := random.IntN(2)
-		action, probability := 1+rich, 0.9
-		if random.Float64() < 0.1 {
-			action, probability = 2-rich, 0.1
+		action, probability := 1-rich, bias
+		if random.Float64() > bias {
+			action, probability = rich, 1-bias
 		}
-		fmt.Fprintf(&log, "%d,x,%d,%v,%.2f\n", rich, action, probability, float64(10*rich-2*action)+random.NormFloat64())
+		row := visit{action: "ab"[action:][:1], probability: probability}
+		if random.Float64() < 0.1+0.8*float64(rich) {
+			row.reward = float64(10+10*action) + float64(random.IntN(200)-100)/100
+		}
+		rows = append(rows, row)
 	}
-	for flags, want := range map[string]struct {
-		warns bool
-		best  string
-	}{"--ignore rich": {true, "2"}, "--ignore rich --weighted": {false, "1"}, "": {false, "1"}} {
-		trained, _ := onLog(t, 0, log.String(), "train - --out m "+flags)
-		predicted, _ := onLog(t, 0, "rich,site\n0,x\n", "predict --model m - --greedy --json "+strings.TrimSuffix(flags, "--weighted"))
-		if strings.Contains(trained, "give --weighted") != want.warns || !strings.Contains(predicted, `{"id":"`+want.best) {
-			t.Errorf("%q: %s%s", flags, trained, predicted)
+	return rows
+}
+
+func TestTrainAppliesTheRemedy(t *testing.T) {
+	t.Chdir(t.TempDir())
+	byReward, byAction := visits(0.5), visits(0.5)
+	slices.SortStableFunc(byReward, func(x, y visit) int { return cmp.Compare(x.reward, y.reward) })
+	slices.SortStableFunc(byAction, func(x, y visit) int { return cmp.Compare(x.action, y.action) })
+	site := func(int, visit) any { return "x" }
+	sold := func(no, yes any) func(int, visit) any {
+		return func(_ int, v visit) any { return map[bool]any{false: no, true: yes}[v.reward > 0] }
+	}
+	for _, c := range []struct {
+		rows                  []visit
+		column                string
+		cell                  func(i int, v visit) any
+		remedy, insist, warns string
+	}{
+		{visits(0.5), "site", site, "", "", ""},
+		{byReward, "site", site, "sorted by reward", "--shuffle=false", "give --shuffle"},
+		{byAction, "row", func(i int, _ visit) any { return i }, `Left out "row"`, "--as-is", "give --shuffle"},
+		{visits(0.85), "propensity", func(_ int, v visit) any { return v.probability }, "weighed each row", "--weighted=false", "give --weighted"},
+		{visits(0.5), "conversion", sold(0, 1), `Left out "conversion"`, "--as-is", "leaks the reward"},
+		{visits(0.5), "state", sold("left", "paid"), `Left out "state"`, "--context state", "leaks the reward"},
+		{visits(0.5), "label", func(_ int, v visit) any { return "offer " + v.action }, `Left out "label"`, "--as-is", "repeats the chosen action"},
+	} {
+		var log strings.Builder
+		fmt.Fprintf(&log, "%s,action,reward\n", c.column)
+		for i, v := range c.rows {
+			fmt.Fprintf(&log, "%v,%s,%v\n", c.cell(i, v), v.action, v.reward)
+		}
+		said, got := estimatesOf(t, log.String(), "", "site\nx\n")
+		if math.Abs(got[0]-5) > 1 || math.Abs(got[1]-10) > 1.5 || !strings.Contains(said, c.remedy) || c.remedy == "" && strings.Count(said, "\n") > 1 && !strings.Contains(said, "One fixed action") {
+			t.Errorf("%s %s: the estimates are %v, want 5 and 10: %s", c.column, c.remedy, got, said)
+		}
+		if c.insist == "" {
+			continue
+		}
+		if said, _ := onLog(t, 0, log.String(), "train - --out m "+c.insist); strings.Contains(said, c.remedy+", so") || strings.Contains(said, "Left out") || !strings.Contains(said, c.warns) {
+			t.Errorf("%s: %s", c.insist, said)
 		}
 	}
 	if _, stderr := onLog(t, 1, "action,reward\na,1\n", "train - --out m --weighted"); !strings.Contains(stderr, "no probability") {
 		t.Error(stderr)
+	}
+}
+
+func TestTrainDoesNotWeighByTheChanceOfOneTreatment(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var log strings.Builder
+	log.WriteString("propensity_score,action,reward\n")
+	for _, v := range visits(0.85) {
+		fmt.Fprintf(&log, "%.2f,%s,%v\n", map[string]float64{"a": v.probability, "b": 1 - v.probability}[v.action], v.action, v.reward)
+	}
+	if said, _ := onLog(t, 0, log.String(), "train - --out m"); strings.Contains(said, "weighed") || !strings.Contains(said, "does not fit how often") {
+		t.Error(said)
+	}
+}
+
+// A word that keeps coming back makes a category of its column, however late it
+// first comes, and the model then reads a file without that word alike.
+func TestTrainLearnsLevelsAsCategories(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, late := range []int{0, 1100} {
+		random, log := rand.New(rand.NewPCG(1, 2)), "size,action,reward\n"
+		for i := range 1500 {
+			size := random.IntN(4 + min(1, max(0, i-late)))
+			log += fmt.Sprintf("%s,a,%.2f\n", []string{"1", "2", "3", "4", "5+"}[size], float64(10*(size%2))+random.NormFloat64())
+		}
+		if _, got := estimatesOf(t, log, "", "size\n2\n"); math.Abs(got[0]-10) > 0.5 {
+			t.Errorf("the estimate is %v, want 10", got)
+		}
+		if model, err := ballast.LoadFile("m"); err != nil || !slices.Equal(model.Rules().Categorical(), []string{"size"}) {
+			t.Errorf("the model does not know size as a category: %v", err)
+		}
+		if _, stderr := onLog(t, 1, "size,action,reward\n"+strings.Repeat("1,a,1\n", late+5)+"l,a,1\n2,a,1\n", "train - --out m"); !strings.Contains(stderr, fmt.Sprintf("line %d,", late+7)) {
+			t.Errorf("a slip gave %s", stderr)
+		}
 	}
 }

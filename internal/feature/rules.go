@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/ballast-bandits/ballast/internal/modelfile"
@@ -34,6 +33,9 @@ func (r *Rules) Former() bool { return r != nil && r.former }
 
 // Categorical returns the names whose numbers are codes, sorted.
 func (r *Rules) Categorical() []string { return slices.Sorted(maps.Keys(r.codeNames())) }
+
+// IsCategorical reports whether the numbers under a name are codes.
+func (r *Rules) IsCategorical(name string) bool { return r.codeNames()[name] }
 
 // SetCategorical makes the numbers under these names, and no others, categories
 // from now on: 94107 is then the same as "94107".
@@ -124,14 +126,8 @@ func (r *Rules) Read(source Source) Source {
 // reread returns what an item means. Reading the result again changes nothing.
 func (r *Rules) reread(item *Item, codes map[string]bool) (read Item, changed bool) {
 	read = *item
-	name, text := item.Name, item.Category
-	if text == "" && item.Value == 1 { // Vowpal Wabbit's way to write a category
-		name, text, _ = strings.Cut(name, "=")
-	}
-	if mayBeTime(text) && item.Value == 1 && !r.Former() {
-		if seconds, ok := ParseTime(text); ok {
-			read, changed = Item{Key: Hash(name), Value: seconds, Name: name}, true
-		}
+	if !r.Former() {
+		read, changed = item.AsTime()
 	}
 	if len(codes) > 0 && read.Category == "" && codes[read.Name] {
 		code := FormatCode(read.Value)

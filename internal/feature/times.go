@@ -32,6 +32,22 @@ func ParseTime(text string) (seconds float64, ok bool) {
 	return parsePeriod(text)
 }
 
+// AsTime returns the number that a category stands for if it spells a time, and
+// otherwise the item itself.
+func (it *Item) AsTime() (Item, bool) {
+	if it.Value != 1 {
+		return *it, false
+	}
+	name, text := it.Name, it.Category
+	if text == "" { // Vowpal Wabbit's way to write a category
+		name, text, _ = strings.Cut(name, "=")
+	}
+	if seconds, ok := ParseTime(text); ok {
+		return Item{Key: Hash(name), Value: seconds, Name: name}, true
+	}
+	return *it, false
+}
+
 // mayBeTime is a quick test that nearly all other categories fail.
 func mayBeTime(text string) bool {
 	return len(text) >= 3 && len(text) <= 48 && (isDigit(text[0]) || text[0] == '-' || text[0] == 'P' && (text[1] == 'T' || isDigit(text[1])))

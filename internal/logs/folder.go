@@ -31,12 +31,15 @@ func Files(paths []string) ([]string, error) {
 
 // listFiles replaces each folder among paths with the parts in it.
 func listFiles(paths []string) (files []file, err error) {
-	seen, below := map[string]bool{}, map[string]bool{}
+	seen, below, plain := map[string]bool{}, map[string]bool{}, plainFolders{}
 	for _, path := range paths {
 		parts := []string{path}
 		if info, err := os.Stat(path); path != "-" && err != nil {
 			return nil, err
 		} else if path != "-" && info.IsDir() {
+			if err := plain.check(path); err != nil {
+				return nil, err
+			}
 			if parts, err = partsIn(path, below); err != nil {
 				return nil, err
 			}
@@ -47,6 +50,9 @@ func listFiles(paths []string) (files []file, err error) {
 		for _, part := range parts {
 			if seen[filepath.Clean(part)] {
 				return nil, fmt.Errorf("%s is named twice, so its rows would count twice", part)
+			}
+			if err := plain.check(filepath.Dir(part)); err != nil && part != "-" {
+				return nil, err
 			}
 			seen[filepath.Clean(part)] = true
 			files = append(files, file{part, partitionOf(part)})
@@ -74,9 +80,6 @@ func partsIn(folder string, keys map[string]bool) (parts []string, err error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		path := filepath.Join(folder, name)
-		if name == "_delta_log" || name == ".hoodie" {
-			return nil, fmt.Errorf("%s is a Delta or Hudi table, whose files may hold deleted rows: export its rows as plain Parquet", folder)
-		}
 		if name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") {
 			continue
 		}
@@ -119,7 +122,7 @@ func constantOf(folder string) (grid.Constant, bool) {
 		return text
 	}
 	key, value, found := strings.Cut(folder, "=")
-	if value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL" {
+	if value == "__HIVE_DEFAULT_PARTITION__" {
 		value = ""
 	}
 	return grid.Constant{Name: unescaped(key), Text: unescaped(value)}, found && key != ""
@@ -129,22 +132,30 @@ func constantOf(folder string) (grid.Constant, bool) {
 // are only in the way to the log: those not below a folder that was named, and
 // the same for every part.
 func settleConstants(files []file, below map[string]bool) {
-	first, varies, isText := map[string]string{}, map[string]bool{}, map[string]bool{}
+	const null = "NULL" // as in CSV, it is a missing number, or else text
+	first, varies, hasNumber, hasWord := map[string]string{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, f := range files {
 		for _, c := range f.constants {
 			if _, ok := first[c.Name]; !ok {
 				first[c.Name] = c.Text
 			}
 			_, isNumber := parse.Quantity(c.Text)
-			varies[c.Name], isText[c.Name] = varies[c.Name] || first[c.Name] != c.Text, isText[c.Name] || !isNumber && c.Text != ""
+			varies[c.Name] = varies[c.Name] || first[c.Name] != c.Text
+			hasNumber[c.Name] = hasNumber[c.Name] || isNumber
+			hasWord[c.Name] = hasWord[c.Name] || !isNumber && c.Text != "" && c.Text != null
 		}
 	}
 	for i := range files {
 		f := &files[i]
 		f.constants = slices.DeleteFunc(f.constants, func(c grid.Constant) bool { return !below[c.Name] && !varies[c.Name] })
 		for j, c := range f.constants {
-			if f.constants[j].Kind = grid.Numbers; isText[c.Name] {
+			switch {
+			case hasWord[c.Name] || !hasNumber[c.Name]:
 				f.constants[j].Kind = grid.Text
+			case c.Text == null:
+				f.constants[j].Kind, f.constants[j].Text = grid.Numbers, ""
+			default:
+				f.constants[j].Kind = grid.Numbers
 			}
 		}
 	}

@@ -3,9 +3,7 @@ package logs
 import (
 	"bytes"
 	"errors"
-	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/logs/source"
 	"github.com/ballast-bandits/ballast/internal/logs/vw"
@@ -35,7 +33,7 @@ func detectFormat(s *source.Source) (string, error) {
 	if s.Sample == nil {
 		return formatParquet, nil
 	}
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(s.Name), ".gz"))
+	extension := source.Extension(s.Name)
 	seen := 0
 	for line := range bytes.Lines(s.Sample) {
 		if line = bytes.TrimSpace(line); len(line) == 0 {

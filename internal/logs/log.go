@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -142,8 +141,10 @@ func (l *Log) next() (Event, error) {
 
 func (l *Log) accept(e *Event) {
 	e.Line += l.starts[len(l.starts)-1].before
-	if l.events, l.lastLine = l.events+1, e.Line; !l.options.ContextsOnly {
-		l.audit.Add(e.Context, e.Reward)
+	e.Context = l.selection.ReadTimes(e.Context)
+	l.events, l.lastLine = l.events+1, e.Line
+	if !l.options.ContextsOnly {
+		l.audit.Add(e)
 		l.spellings.Add(e.Action.ID)
 	}
 	l.spellings.AddOffer(e.Actions)
@@ -202,30 +203,6 @@ func (l *Log) Place(line int) string {
 func (l *Log) Blame(e *Event, err error) error {
 	s := l.startOf(e.Line)
 	return fmt.Errorf("%s: %s %d: %w", s.name, s.unit, e.Line-s.before, err)
-}
-
-// Skipped counts the bad rows that SkipBad has passed over.
-func (l *Log) Skipped() int { return l.skipped }
-
-// Warnings returns, as sentences, what a user should know of the rows so far.
-func (l *Log) Warnings() []string {
-	var warnings []string
-	if l.skipped > 0 {
-		warnings = append(warnings, fmt.Sprintf("Bad rows skipped: %d. The first was %v.", l.skipped, l.firstBad))
-	}
-	for _, reason := range slices.Sorted(maps.Keys(l.leftOut)) {
-		warnings = append(warnings, fmt.Sprintf("Events left out, as %s: %d.", reason, l.leftOut[reason]))
-	}
-	return slices.Concat(warnings, l.notes.Warnings(), l.spellings.Warnings(), l.audit.Suspects().Warnings())
-}
-
-// Suspects returns those of the rows so far. There are none if Options.Context
-// has vouched for each feature.
-func (l *Log) Suspects() Suspects {
-	if len(l.options.Context) > 0 {
-		return Suspects{}
-	}
-	return l.audit.Suspects()
 }
 
 // Close closes the file that is being read.

@@ -54,17 +54,17 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 	o := l.options
 	switch p.format {
 	case formatCSV:
-		g, err := csv.Open(p.source, grid.ExpectedBy(o))
+		g, err := csv.Open(p.source, grid.ExpectedBy(o), o)
 		if err != nil {
 			return err
 		}
 		return l.startGrid(p, grid.WithConstants(g, constants))
 	case formatParquet:
-		if p.parquet, err = parquet.Open(p.source); err != nil {
+		if p.parquet, err = parquet.Open(p.source, o.Rules.Former()); err != nil {
 			return err
 		}
 		records := p.parquet.Records()
-		if records == nil || o.Action != "" {
+		if records == nil || o.Action != "" || o.Eligible != "" && o.Eligible != "actions" {
 			return l.startGrid(p, grid.WithConstants(p.parquet, constants))
 		}
 		p.read = jsonl.NewLog(jsonl.WithConstants(records, constants), o, l.selection, &l.notes).Event
@@ -79,14 +79,17 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 	default:
 		return fmt.Errorf("no format is named %q", p.format)
 	}
-	if column := cmp.Or(o.Action, o.Reward, o.Probability, o.Variance); column != "" {
+	if o.Eligible == "actions" { // as every format has it
+		o.Eligible = ""
+	}
+	if column := cmp.Or(o.Action, o.Reward, o.Probability, o.Variance, o.Eligible); column != "" {
 		return fmt.Errorf("its format is %s, which has no column %q: columns are named only for CSV and Parquet", p.layout(), column)
 	}
 	return nil
 }
 
 func (l *Log) startGrid(p *part, g grid.Grid) (err error) {
-	p.columns, err = grid.NewLog(g, l.options, l.selection, &l.notes)
+	p.columns, err = grid.NewLog(g, l.options, l.selection)
 	p.read = p.columns.Event
 	return err
 }

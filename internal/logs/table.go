@@ -48,7 +48,7 @@ func (t *Table) start(options Options) error {
 	case format != formatCSV:
 		return fmt.Errorf("its format is %s, and a table must be CSV or JSON Lines: a log goes to `ballast evaluate`", format)
 	}
-	g, err := csv.Open(t.source, grid.IsRewardColumn)
+	g, err := csv.Open(t.source, grid.IsRewardColumn, options)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package logs
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
@@ -11,7 +12,7 @@ import (
 func Without(context *feature.Set, names []string, b *feature.Builder) *feature.Set {
 	b.Reset()
 	for _, item := range context.Items() {
-		if !slices.Contains(names, item.Name) {
+		if name, _, _ := strings.Cut(item.Name, "="); !slices.Contains(names, name) && !slices.Contains(names, item.Name) {
 			parse.PutBack(b, item)
 		}
 	}

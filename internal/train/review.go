@@ -1,5 +1,3 @@
-// Package train holds what the command of that name does besides learning: it
-// weighs events by their probabilities, and reviews the model that comes out.
 package train
 
 import (
@@ -21,48 +19,35 @@ const (
 	maxActions = 50  // that a review compares: the most played
 	maxProbes  = 500 // contexts in which it compares them
 	minPlays   = 30  // of an action, to test it for bias
-	// A bias counts if it is so many standard errors from 0, and changes the
-	// best action in such a share of contexts.
+	// A bias counts if it is so many standard errors from 0, and is such a
+	// share of the mean reward or changes the best action in such a share of contexts.
 	biasErrors, biasShare = 3.5, 0.1
 )
 
-// Review looks for reasons to distrust a trained model. Its zero value is ready.
-type Review struct {
-	order  audit.Order
+// review looks for reasons to distrust a trained model. Its zero value is ready.
+type review struct {
 	sample audit.Spread[logs.Event]
 }
 
-// Add takes in an event as it is learned.
-func (r *Review) Add(e *logs.Event) {
-	if r.order.Add(e); r.sample.Due() {
+// add takes in an event as it is learned.
+func (r *review) add(e *logs.Event) {
+	if r.sample.Due() {
 		r.sample.Add(*e, len(e.Context.Items())+len(e.Action.Features))
 	}
 }
 
-// Warnings returns what a user should know of the model, as sentences. weighted
-// says that the events were weighed by their probabilities.
-func (r *Review) Warnings(model catalog.Model, weighted bool) (warnings []string) {
-	if r.order.IsSorted() {
-		warnings = append(warnings, "The log seems to be sorted by action or reward, which can mislead a learner: give --shuffle.")
-	}
-	actions, plays := r.mostPlayed()
-	if len(actions) < 2 {
-		return warnings
-	}
+// warnings says if the model has learned too little to prefer anything.
+func (r *review) warnings(model catalog.Model) []string {
+	actions, _ := r.mostPlayed()
 	var preference predict.Preference
 	for e := range r.probes() {
 		preference.Add(model.Policy, e.Context, actions)
 	}
-	warnings = append(warnings, preference.Warnings()...)
-	if !weighted && r.isMisled(model, actions, plays) {
-		warnings = append(warnings, "The logged probabilities go with the rewards in a way that the features do not explain, as when the logging policy used a feature that the log lacks. "+
-			"That makes the model prefer the wrong action: give --weighted to correct for it.")
-	}
-	return warnings
+	return preference.Warnings()
 }
 
 // mostPlayed returns the commonest actions of the sample, and the events of each.
-func (r *Review) mostPlayed() (actions []ballast.Action, plays [][]*logs.Event) {
+func (r *review) mostPlayed() (actions []ballast.Action, plays [][]*logs.Event) {
 	positions := map[string]int{}
 	for i := range r.sample.Rows {
 		e := &r.sample.Rows[i]
@@ -81,7 +66,7 @@ func (r *Review) mostPlayed() (actions []ballast.Action, plays [][]*logs.Event) 
 }
 
 // probes yields events from all over the sample.
-func (r *Review) probes() iter.Seq[logs.Event] {
+func (r *review) probes() iter.Seq[logs.Event] {
 	return func(yield func(logs.Event) bool) {
 		rows := r.sample.Rows
 		for i := 0; i < len(rows); i += len(rows)/maxProbes + 1 {
@@ -92,12 +77,20 @@ func (r *Review) probes() iter.Seq[logs.Event] {
 	}
 }
 
-// isMisled reports whether weighing by the probabilities would often change
-// which action is best.
-func (r *Review) isMisled(model catalog.Model, actions []ballast.Action, plays [][]*logs.Event) bool {
+// isMisled reports whether weighing by the probabilities would move an action's
+// estimates much, or often change which action is best.
+func (r *review) isMisled(model catalog.Model) bool {
+	actions, plays := r.mostPlayed()
 	shifts := make([]float64, len(actions))
 	for i, events := range plays {
 		shifts[i] = selectionBias(model.Policy, events)
+		size := 0.0
+		for _, e := range events {
+			size += math.Abs(e.Reward) / float64(len(events))
+		}
+		if math.Abs(shifts[i]) > biasShare*size {
+			return true
+		}
 	}
 	if floats.Norm(shifts, 1) == 0 {
 		return false

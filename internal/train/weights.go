@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
 )
@@ -14,19 +13,19 @@ const (
 	maxWeighed = 10_000
 )
 
-// Weights weighs each event by the inverse of its probability. An action's
+// weights weighs each event by the inverse of its probability. An action's
 // weights are scaled to add up to its effective sample size, (Σw)²/Σw², so that
 // the model does not take a few heavy events for many. The zero value is ready.
-type Weights struct {
+type weights struct {
 	actions map[string]*moments
 }
 
 type moments struct{ count, sum, squares float64 }
 
-// Apply multiplies an event's weight.
-func (w *Weights) Apply(e *logs.Event) error {
+// apply multiplies the weight of an event that has a probability.
+func (w *weights) apply(e *logs.Event) {
 	if e.Probability == 0 {
-		return errors.New("it has no probability, which --weighted needs")
+		return
 	}
 	m := w.of(logs.ActionName(e.Action))
 	weight := 1 / e.Probability
@@ -35,10 +34,9 @@ func (w *Weights) Apply(e *logs.Event) error {
 	}
 	m.count, m.sum, m.squares = m.count+1, m.sum+weight, m.squares+weight*weight
 	e.Weight = cmp.Or(e.Weight, 1) * weight * m.sum / m.squares
-	return nil
 }
 
-func (w *Weights) of(action string) *moments {
+func (w *weights) of(action string) *moments {
 	if w.actions == nil {
 		w.actions = map[string]*moments{}
 	}

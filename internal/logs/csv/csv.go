@@ -3,10 +3,12 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +23,9 @@ type Grid struct {
 	header   grid.Header
 	types    []grid.Kind
 	decimals decimals
+	dates    []dates
+	strays   strays
+	options  parse.Options
 	reader   *csv.Reader
 	budget   io.LimitedReader // stops a quote that never closes from taking in the file
 	skipped  int              // lines above the header
@@ -32,7 +37,7 @@ type Grid struct {
 }
 
 // Open finds the header, which is the row with the most names that are wanted.
-func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
+func Open(s *source.Source, wanted func(name string) bool, options parse.Options) (*Grid, error) {
 	d := sniff(s, wanted)
 	if len(d.rows) == 0 {
 		return nil, errors.New("it has no header row that can be read as CSV")
@@ -40,7 +45,7 @@ func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
 	if _, err := s.Discard(d.start); err != nil {
 		return nil, err
 	}
-	g := &Grid{budget: io.LimitedReader{R: s}, skipped: bytes.Count(s.Sample[:d.start], []byte("\n"))}
+	g := &Grid{options: options, budget: io.LimitedReader{R: s}, skipped: bytes.Count(s.Sample[:d.start], []byte("\n"))}
 	g.reader = newCSVReader(&g.budget, d.separator)
 	g.reader.ReuseRecord = true
 	if err := g.read(); err != nil {
@@ -48,7 +53,7 @@ func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
 	}
 	g.header = slices.Clone(g.row)
 	g.decimals = decimals{columns: make([]byte, len(g.header)), wholes: make([]bool, len(g.header)), semicolons: d.separator == ';'}
-	g.types = make([]grid.Kind, len(g.header))
+	g.types, g.dates = make([]grid.Kind, len(g.header)), make([]dates, len(g.header))
 	rows := slices.DeleteFunc(d.rows[1:], func(row []string) bool { return len(row) != len(g.header) })
 	for column := range g.header {
 		g.types[column] = g.profile(column, rows)
@@ -56,27 +61,44 @@ func Open(s *source.Source, wanted func(name string) bool) (*Grid, error) {
 	return g, nil
 }
 
-// profile finds a column's type, and on the way its decimal mark.
+// profile finds a column's type, and on the way its decimal mark and how it spells dates.
 func (g *Grid) profile(column int, rows [][]string) grid.Kind {
-	numbers, words, fileMark := 0, 0, g.decimals.file
+	var words []string
+	numbers, fileMark := 0, g.decimals.file
+	levels, repeats := map[string]bool{}, map[string]int{}
 	for _, row := range rows {
-		if isMissing(row[column]) {
+		cell := row[column]
+		if isMissing(cell) {
 			continue
 		}
-		if _, err := g.decimals.parse(column, row[column]); errors.Is(err, parse.ErrNotNumber) {
-			words++
+		if _, err := g.decimals.parse(column, cell); errors.Is(err, parse.ErrNotNumber) {
+			words = append(words, cell)
+			repeats[cell]++
 		} else {
 			numbers++
+			levels[cell] = true
 		}
 	}
+	maps.DeleteFunc(repeats, func(word string, count int) bool { return count < minRepeats || isBoolean(word) })
+	isNew := g.options.Rules == nil // a trained model says which of its numbers are codes
 	switch {
-	case words > numbers:
+	case len(words) > numbers, isNew && len(repeats) > 0 && len(levels) <= maxLevels:
 		g.decimals.file = fileMark
+		if !g.options.Rules.Former() {
+			g.dates[column] = datesOf(words)
+		}
 		return grid.Text
-	case numbers > words:
+	case numbers > len(words):
+		for word := range repeats {
+			g.strays.admit(column, word)
+		}
 		return grid.Numbers
 	}
 	return grid.Unknown
+}
+
+func isBoolean(cell string) bool {
+	return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
 }
 
 // isMissing reports whether a cell is how some tool writes a missing number.
@@ -123,10 +145,12 @@ func (g *Grid) read() error {
 
 // Next implements [grid.Grid].
 func (g *Grid) Next() (int, error) {
-	if err := g.read(); err != nil {
-		if errors.Is(err, io.EOF) && g.totals == 1 && g.lastTotal == g.lastRow {
-			return 0, fmt.Errorf("line %d, the last, is a row of totals: delete it", g.lastRow)
-		}
+	switch err := cmp.Or(g.strays.fault(maxDoubts), g.read()); {
+	case errors.Is(err, io.EOF) && g.totals == 1 && g.lastTotal == g.lastRow:
+		return 0, fmt.Errorf("line %d, the last, is a row of totals: delete it", g.lastRow)
+	case errors.Is(err, io.EOF):
+		return 0, cmp.Or(g.strays.fault(0), err)
+	case err != nil:
 		return 0, err
 	}
 	if g.lastRow = g.line; strings.EqualFold(g.row[0], "total") || strings.EqualFold(g.row[0], "grand total") {
@@ -151,6 +175,9 @@ func (g *Grid) Text(column int) string {
 	}
 	return g.row[column]
 }
+
+// Document implements [grid.Grid].
+func (g *Grid) Document(column int) string { return g.Text(column) }
 
 // Number implements [grid.Grid].
 func (g *Grid) Number(column int) (float64, bool, error) {
@@ -179,8 +206,7 @@ func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
 	case strings.EqualFold(cell, "false"):
 		return nil
 	case g.types[column] == grid.Text:
-		b.Category(name, cell)
-		return nil
+		return g.addText(b, name, column)
 	}
 	value, present, err := g.Number(column)
 	switch {
@@ -188,11 +214,26 @@ func (g *Grid) AddFeature(b *feature.Builder, name string, column int) error {
 		return b.Number(name, value)
 	case !errors.Is(err, parse.ErrNotNumber):
 		return err
-	case g.types[column] == grid.Numbers:
-		return fmt.Errorf("%w, unlike most of its column: mend it, or list the column in --categorical", err)
+	case g.types[column] == grid.Numbers && !g.strays.count(column, cell):
+		err = fmt.Errorf("%w, unlike most of its column: mend it, or list the column in --categorical", err)
+		if g.options.SkipBad {
+			return err
+		}
+		g.strays.suspend(column, cell, g.Fault(column, err))
 	}
 	b.Category(name, cell)
 	return nil
+}
+
+// addText adds a cell of a column of text. A log whose dates can be read in two
+// ways has them as categories. A model that knows them as dates cannot take that.
+func (g *Grid) addText(b *feature.Builder, name string, column int) (err error) {
+	cell := g.Text(column)
+	if d := g.dates[column]; len(d) == 1 || len(d) > 1 && g.options.ContextsOnly {
+		cell, err = d.standard(cell)
+	}
+	b.Category(name, cell)
+	return err
 }
 
 // Fault implements [grid.Grid].

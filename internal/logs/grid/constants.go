@@ -53,6 +53,13 @@ func (w *widened) Text(column int) string {
 	return w.constants[column-w.own].Text
 }
 
+func (w *widened) Document(column int) string {
+	if column < w.own {
+		return w.Grid.Document(column)
+	}
+	return w.Text(column)
+}
+
 func (w *widened) Number(column int) (float64, bool, error) {
 	if column < w.own {
 		return w.Grid.Number(column)

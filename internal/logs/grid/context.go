@@ -54,7 +54,7 @@ func (c *contextReader) choose(o parse.Options, hasRole, isAside func(column int
 			return fmt.Errorf("more than one column is named %q: rename all but one", name)
 		}
 		taken[name] = true
-		isCode := codes.columns[i] != ""
+		isCode := codes.columns[i] != "" || o.Rules.IsCategorical(cmp.Or(spelling, name))
 		if isCode && c.grid.Kind(i) == Nested {
 			isCode, c.inner = false, true
 		}

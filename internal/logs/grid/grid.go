@@ -37,6 +37,8 @@ type Grid interface {
 	Next() (line int, err error)
 	// Text returns a cell as a name, or "" if it is empty.
 	Text(column int) string
+	// Document is Text, but gives a list or a map as JSON.
+	Document(column int) string
 	// Number returns a cell as a number, and whether the cell has a value.
 	Number(column int) (value float64, present bool, err error)
 	// AddFeature adds a cell as what it seems to be: number, boolean or category.

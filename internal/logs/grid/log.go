@@ -4,19 +4,20 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
-
-var probabilityName = regexp.MustCompile(`(?i)^(prob|pscore|.*propensity.*|.*[_ ]prob(ability)?)$`)
 
 // Log is a log with a row for each event.
 type Log struct {
 	grid                                           Grid
 	action, reward, probability, variance, cluster int // columns, or -1
+	eligible                                       int
+	guessed                                        string
+	offers                                         parse.Cache[[]ballast.Action]
 	context                                        contextReader
 	aside                                          []asideColumn
 	contextsOnly                                   bool
@@ -32,7 +33,7 @@ func ExpectedBy(o parse.Options) func(name string) bool {
 }
 
 // NewLog gives each column its role.
-func NewLog(g Grid, o parse.Options, selected *parse.Selection, warnings *parse.Notes) (*Log, error) {
+func NewLog(g Grid, o parse.Options, selected *parse.Selection) (*Log, error) {
 	l, h := &Log{grid: g, contextsOnly: o.ContextsOnly, context: contextReader{grid: g, selection: selected}}, g.Names()
 	if !o.ContextsOnly && o.Reward == "" && parse.CountFunc(h, IsRewardColumn) > 1 {
 		return nil, errors.New("it has a column reward:NAME for each action, so it is a table for `ballast simulate`, and not a log")
@@ -45,7 +46,8 @@ func NewLog(g Grid, o parse.Options, selected *parse.Selection, warnings *parse.
 	}{
 		{&l.action, "--action", o.Action, "action", !o.ContextsOnly},
 		{&l.reward, "--reward", o.Reward, "reward", !o.ContextsOnly},
-		{&l.probability, "--probability", o.Probability, "probability", false},
+		{&l.probability, "--probability", o.Probability, usualProbability(h, o), false},
+		{&l.eligible, "--eligible", o.Eligible, usualEligible(g, o), o.Eligible != ""},
 		{&l.variance, "--variance", o.Variance, "", false},
 		{&l.cluster, "--cluster", o.Cluster, o.UnitColumn(h), false},
 	} {
@@ -72,8 +74,11 @@ func NewLog(g Grid, o parse.Options, selected *parse.Selection, warnings *parse.
 	if err := l.setAside(o.Aside, o.Metrics); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(h, probabilityName.MatchString); i >= 0 && l.probability < 0 && flags[i] == "" && !l.isAside(i) && !o.ContextsOnly {
-		warnings.Add("If column %q holds the chosen action's probability, name it with --probability.", h[i])
+	if l.probability >= 0 && o.Probability == "" && !strings.EqualFold(h[l.probability], "probability") {
+		l.guessed = h[l.probability]
+	}
+	if o.Rules.Former() { // such a model took the list for a feature
+		delete(flags, l.eligible)
 	}
 	return l, l.context.choose(o, func(column int) bool { return flags[column] != "" }, l.isAside)
 }
@@ -85,6 +90,11 @@ func (l *Log) Event() (event parse.Event, err error) {
 	}
 	if !l.contextsOnly {
 		if err := l.outcome(&event); err != nil {
+			return parse.Event{}, err
+		}
+	}
+	if l.eligible >= 0 {
+		if err := l.offer(&event); err != nil {
 			return parse.Event{}, err
 		}
 	}
@@ -103,7 +113,9 @@ func (l *Log) outcome(event *parse.Event) (err error) {
 		return err
 	}
 	if l.probability >= 0 {
-		if event.Probability, err = readNumber(l.grid, l.probability, parse.CheckProbability); err != nil {
+		if event.Probability, err = readNumber(l.grid, l.probability, parse.CheckProbability); err != nil && l.guessed != "" {
+			return fmt.Errorf("%w. If the column is not the chosen action's probability, name it in --context or --ignore", err)
+		} else if err != nil {
 			return err
 		}
 	}

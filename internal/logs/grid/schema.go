@@ -63,6 +63,9 @@ func (l *Log) kinds() map[string]Kind {
 	if l.probability >= 0 && !l.contextsOnly {
 		kinds[strings.ToLower(l.grid.Names()[l.probability])] = Unknown
 	}
+	if l.eligible >= 0 {
+		kinds[strings.ToLower(l.grid.Names()[l.eligible])] = Unknown
+	}
 	for _, a := range l.aside {
 		kinds[a.name] = Unknown
 	}

@@ -28,6 +28,7 @@ type leaf struct {
 
 	group  int   // the next to open
 	nulls  int64 // left in a group that holds nothing else
+	unread int64 // values of the group, in pages that are still to come
 	pages  parquet.Pages
 	page   parquet.Page
 	values parquet.ValueReader
@@ -104,13 +105,20 @@ func (l *leaf) nextPage() (err error) {
 	if l.pages == nil {
 		return l.nextGroup()
 	}
-	switch l.page, err = l.pages.ReadPage(); {
-	case err == io.EOF: //nolint:errorlint // a wrapped one is a page that is cut short
+	if l.unread == 0 { // a damaged footer may put the chunk's end among another's pages
 		return l.close()
+	}
+	switch l.page, err = l.pages.ReadPage(); {
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("%w: the column has fewer values than the footer says", errDamaged)
 	case err != nil && strings.Contains(err.Error(), "decompressing data page v2"):
 		return fmt.Errorf("a page of version 2 is damaged, or holds only nulls, which this reader cannot unpack: write the file with pages of version 1 (%s)", err.Error())
 	case err != nil:
 		return fmt.Errorf("%w: %s", errDamaged, err.Error())
+	}
+	l.unread -= l.page.NumValues()
+	if l.unread < 0 {
+		return fmt.Errorf("%w: the column has more values than the footer says", errDamaged)
 	}
 	l.values = l.page.Values()
 	return nil
@@ -138,6 +146,10 @@ func (l *leaf) nextGroup() error {
 			return fmt.Errorf("%w: %s", errDamaged, err.Error())
 		}
 	}
+	if !l.repeated && chunk.NumValues != group.NumRows {
+		return fmt.Errorf("%w: a column has not as many values as its group has rows", errDamaged)
+	}
+	l.unread = chunk.NumValues
 	l.pages = l.file.RowGroups()[l.group-1].ColumnChunks()[l.index].Pages()
 	return nil
 }

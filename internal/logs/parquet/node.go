@@ -40,11 +40,12 @@ type schemaReader struct {
 	file     *parquet.File
 	elements []format.SchemaElement
 	leaves   int
+	former   bool
 }
 
-func readSchema(file *parquet.File) (root *node, err error) {
+func readSchema(file *parquet.File, former bool) (root *node, err error) {
 	defer guard(&err)
-	r := schemaReader{file: file, elements: file.Metadata().Schema[1:]}
+	r := schemaReader{file: file, elements: file.Metadata().Schema[1:], former: former}
 	root = &node{shape: structShape}
 	r.addChildren(root, &file.Metadata().Schema[0])
 	return root, nil
@@ -73,6 +74,9 @@ func (r *schemaReader) node(parent *node) *node {
 		return n
 	}
 	decode, kind := decoderOf(e)
+	if _, isDate := logicalType(e).(*format.DateType); isDate && r.former {
+		decode = func(v parquet.Value) any { return days(v.Int32()) }
+	}
 	if n.leaves = []*leaf{{file: r.file, index: r.leaves, decode: decode, repeated: n.repetition > 0, shallow: n.definition == 1}}; !n.repeated {
 		n.kind = kind
 	}

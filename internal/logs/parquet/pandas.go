@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -23,9 +24,9 @@ type pandasFrame struct {
 
 var ticksInSecond = map[string]float64{"timedelta64[ms]": 1e3, "timedelta64[us]": 1e6, "timedelta64[ns]": 1e9}
 
-// applyPandas marks the index and the categories, and turns durations into
-// seconds. Parquet's own types say none of this.
-func applyPandas(file *parquet.File, root *node) {
+// applyPandas marks the index and the categories, and turns durations and
+// periods into seconds. Parquet's own types say none of this.
+func applyPandas(file *parquet.File, root *node, former bool) {
 	var frame pandasFrame
 	if text, ok := file.Lookup("pandas"); ok {
 		_ = json.Unmarshal([]byte(text), &frame) // the file is sound without it
@@ -39,7 +40,9 @@ func applyPandas(file *parquet.File, root *node) {
 		case field == nil || field.kind != grid.Numbers:
 		case column.Type == "categorical":
 			field.kind = grid.Text
-		case ticks > 0:
+		case strings.HasPrefix(column.NumpyType, "period[") && !former:
+			field.leaves[0].decode = periodDecoder(column.NumpyType)
+		default:
 			field.leaves[0].inSeconds(ticks)
 		}
 	}
@@ -50,8 +53,11 @@ func applyPandas(file *parquet.File, root *node) {
 	}
 }
 
-// inSeconds divides a column of bare integers by the ticks in a second.
+// inSeconds divides a column of bare integers by the ticks in a second, unless that is 0.
 func (l *leaf) inSeconds(ticks float64) {
+	if ticks == 0 {
+		return
+	}
 	decode := l.decode
 	l.decode = func(v parquet.Value) any {
 		value := decode(v)
@@ -59,5 +65,29 @@ func (l *leaf) inSeconds(ticks float64) {
 			return float64(count) / ticks
 		}
 		return value
+	}
+}
+
+// periodLengths holds the months, or else the seconds, of pandas' periods.
+var periodLengths = map[string]struct{ months, seconds int64 }{
+	"period[Y-DEC]": {months: 12}, "period[A-DEC]": {months: 12}, "period[Q-DEC]": {months: 3}, "period[M]": {months: 1},
+	"period[W-SUN]": {seconds: 7 * secondsInDay}, "period[D]": {seconds: secondsInDay},
+	"period[h]": {seconds: 3600}, "period[H]": {seconds: 3600}, "period[min]": {seconds: 60}, "period[T]": {seconds: 60},
+	"period[s]": {seconds: 1}, "period[S]": {seconds: 1},
+}
+
+// periodDecoder reads a period's number, counted from 1970, as the moment of its start.
+func periodDecoder(kind string) decoder {
+	length, ok := periodLengths[kind]
+	if !ok {
+		return refuse("pandas' " + kind)
+	}
+	origin := time.Unix(0, 0).UTC()
+	if kind == "period[W-SUN]" {
+		origin = origin.AddDate(0, 0, -10) // week 1 holds 1 January, and starts on the Monday before
+	}
+	return func(v parquet.Value) any {
+		start := origin.AddDate(0, int(whole(v)*length.months), 0).Unix() + whole(v)*length.seconds
+		return moment{time.Unix(start, 0), timestampLayout}
 	}
 }

@@ -28,16 +28,16 @@ type Grid struct {
 	err error
 }
 
-// Open reads a file's schema.
-func Open(s *source.Source) (*Grid, error) {
+// Open reads a file's schema. former gives its values the meanings of [feature.Rules.Former].
+func Open(s *source.Source, former bool) (*Grid, error) {
 	g := new(Grid)
-	if err := g.open(s); err != nil {
+	if err := g.open(s, former); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
 	return g, nil
 }
 
-func (g *Grid) open(s *source.Source) (err error) {
+func (g *Grid) open(s *source.Source, former bool) (err error) {
 	stored := s.File
 	if info, err := stored.Stat(); err != nil || s.Zipped || !info.Mode().IsRegular() {
 		if g.temporary, err = tempfile.Create(); err != nil {
@@ -55,10 +55,15 @@ func (g *Grid) open(s *source.Source) (err error) {
 	for _, group := range file.Metadata().RowGroups {
 		g.rows += int(group.NumRows)
 	}
-	if g.root, err = readSchema(file); err != nil {
+	if g.root, err = readSchema(file, former); err != nil {
 		return err
 	}
-	applyPandas(file, g.root)
+	if !former {
+		if err := applyArrow(file, g.root); err != nil {
+			return err
+		}
+	}
+	applyPandas(file, g.root, former)
 	for _, field := range g.root.children {
 		g.addColumns(field, field.name)
 	}
@@ -115,6 +120,15 @@ func (g *Grid) value(n *node, name string) any {
 
 // Text implements [grid.Grid].
 func (g *Grid) Text(column int) string { return textOf(g.value(g.columns[column], g.header[column])) }
+
+// Document implements [grid.Grid].
+func (g *Grid) Document(column int) string {
+	value := g.value(g.columns[column], g.header[column])
+	if list, isList := value.([]any); isList {
+		return string(appendJSON(nil, list))
+	}
+	return textOf(value)
+}
 
 // Number implements [grid.Grid].
 func (g *Grid) Number(column int) (float64, bool, error) {

@@ -60,7 +60,7 @@ func decoderOf(e *format.SchemaElement) (decoder, grid.Kind) {
 	case *format.DecimalType:
 		return decimalDecoder(int(t.Scale)), grid.Numbers
 	case *format.DateType:
-		return func(v parquet.Value) any { return date(v.Int32()) }, grid.Numbers
+		return func(v parquet.Value) any { return days(v.Int32()).moment() }, grid.Numbers
 	case *format.TimeType:
 		return momentDecoder(t.Unit, "15:04:05.999999999"), grid.Numbers
 	case *format.TimestampType:

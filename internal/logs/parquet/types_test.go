@@ -41,7 +41,7 @@ func TestEachTypeAsFeatureAndAsName(t *testing.T) {
 		{logical(format.ByteArray, &format.DecimalType{Scale: 2}), stored("\xff\x6a"), "-1.5 -1.5"},
 		{logical(format.ByteArray, new(format.DecimalType)), stored("\x01\x00\x00\x00\x00\x00\x00\x00\x04"), "1.8446744073709552e+19 18446744073709551620"},
 		{converted(deprecated.Decimal), parquet.Int32Value(100), "10 10"},
-		{converted(deprecated.Date), parquet.Int32Value(19723), "19723 2024-01-01"},
+		{converted(deprecated.Date), parquet.Int32Value(19723), "1.7040672e+09 2024-01-01"},
 		{converted(deprecated.TimeMillis), parquet.Int32Value(61500), "61.5 00:01:01.5"},
 		{converted(deprecated.TimestampMillis), parquet.Int64Value(1704110400e3), noon},
 		{converted(deprecated.TimestampMicros), parquet.Int64Value(1704110400e6), noon},

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
@@ -20,7 +21,7 @@ const secondsInDay = 24 * 60 * 60
 // cells, or one of these, which are one thing as a feature and another as a name.
 type (
 	numeral string // a number with more digits than a float64 may hold
-	date    int32  // days since 1970
+	days    int32  // since 1970: a date, to a model of former rules
 	moment  struct {
 		time   time.Time
 		layout string
@@ -31,6 +32,8 @@ type (
 	}
 )
 
+func (d days) moment() moment { return moment{time.Unix(int64(d)*secondsInDay, 0), time.DateOnly} }
+
 // plain returns a cell in the types of encoding/json. It may change the cell.
 func plain(cell any) any {
 	switch v := cell.(type) {
@@ -39,10 +42,10 @@ func plain(cell any) any {
 	case numeral:
 		number, _ := parse.Float(string(v))
 		return number
-	case date:
+	case days:
 		return float64(v)
 	case moment:
-		return float64(v.time.Unix()) + float64(v.time.Nanosecond())/1e9
+		return feature.Seconds(v.time)
 	case document:
 		return v.value
 	case []any:
@@ -68,8 +71,8 @@ func textOf(cell any) string {
 		return string(v)
 	case float64:
 		return parse.FormatCode(v)
-	case date:
-		return time.Unix(int64(v)*secondsInDay, 0).UTC().Format(time.DateOnly)
+	case days:
+		return textOf(v.moment())
 	case moment:
 		return v.time.UTC().Format(v.layout)
 	case document:

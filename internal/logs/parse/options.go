@@ -1,6 +1,10 @@
 package parse
 
-import "io"
+import (
+	"io"
+
+	"github.com/ballast-bandits/ballast/internal/feature"
+)
 
 // Options say how to read a file. The zero value suits a file that has the
 // usual names.
@@ -13,6 +17,8 @@ type Options struct {
 	Context []string
 	// Ignore lists those to leave out of the context.
 	Ignore []string
+	// Rules are those of the model that the rows are for, or nil for a new one.
+	Rules *feature.Rules
 
 	// The other fields apply to a log, and not to a table.
 
@@ -22,6 +28,8 @@ type Options struct {
 	Action, Reward, Probability string
 	// Variance names the column of each reward's variance, if there is one.
 	Variance string
+	// Eligible names the column of each row's actions, if not "actions".
+	Eligible string
 	// Cluster names the column, key or feature that marks one visitor's rows.
 	Cluster string
 	// ByUnit makes the log's unit, if it has one, the Cluster where none is named.

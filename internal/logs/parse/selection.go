@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
@@ -171,4 +170,4 @@ func (s *Selection) CheckMet() error {
 }
 
 // FormatCode spells a number that stands for a category.
-func FormatCode(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+func FormatCode(value float64) string { return feature.FormatCode(value) }

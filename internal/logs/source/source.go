@@ -5,13 +5,13 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
@@ -25,7 +25,6 @@ const (
 	MaxLine    = 16 << 20
 	sampleSize = 1 << 20 // how much of a file's start decides its format and dialect
 
-	gzipMagic    = "\x1f\x8b"
 	parquetMagic = "PAR1"
 )
 
@@ -57,8 +56,11 @@ func Open(path string, stdin io.Reader) (*Source, error) {
 
 func (s *Source) decode(r io.Reader) error {
 	s.Reader = bufio.NewReaderSize(r, 64<<10)
-	if s.startsWith(gzipMagic) {
-		unzipped, err := gzip.NewReader(s.Reader)
+	for _, c := range compressions {
+		if !c.magic.MatchString(hex.EncodeToString(s.start(8))) {
+			continue
+		}
+		unzipped, err := c.open(s.Reader)
 		if err != nil {
 			return Failure(err)
 		}
@@ -66,6 +68,9 @@ func (s *Source) decode(r io.Reader) error {
 	}
 	if s.startsWith("PK\x03\x04") {
 		return errors.New("it is a zip archive or a workbook: unpack it, or save the sheet as CSV")
+	}
+	if s.startsWith("ARROW1\x00") || s.startsWith("Obj\x01") || s.startsWith("ORC") && !utf8.Valid(s.start(64)) {
+		return errors.New("it is an Arrow, Avro or ORC file: write it as Parquet, or pass its table to Ballast's Python package")
 	}
 	if s.startsWith("PARE") && !utf8.Valid(s.start(64)) {
 		return errors.New("it is encrypted Parquet, which is not read")

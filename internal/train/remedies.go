@@ -1,0 +1,61 @@
+package train
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-bandits/ballast/internal/logs/parse"
+)
+
+// remedyLog mends what the rows themselves show: their order, and features that
+// are not what they seem.
+func (t *trainer) remedyLog() {
+	codes, suspects := t.rows.log.Codes(), t.rows.log.Suspects()
+	isMixed := func(name string) bool { return slices.Contains(codes.Mixed, name) }
+	t.method.codes = slices.Concat(t.method.codes, slices.DeleteFunc(codes.Names, isMixed))
+	if len(codes.Mixed) > 0 && !t.AsIs {
+		t.method.codes = append(t.method.codes, codes.Mixed...)
+		t.apply("Learned %s as a category, as it has a few levels of which some are words.", parse.QuoteAll(codes.Mixed))
+	}
+	if by := t.order.SortedBy(); by != "" && !t.method.shuffle {
+		t.method.shuffle = t.offer(t.Shuffle, "The log is sorted by "+by, "learned its rows in a random order", "--shuffle")
+	}
+	if t.AsIs {
+		return
+	}
+	t.drop(suspects.Leaks, "which looks like an outcome")
+	t.drop(suspects.Echoes, "which only repeats the action")
+	if t.order.SortedBy() != "" {
+		t.drop(suspects.Serials, "which counts the rows of a sorted log")
+	}
+}
+
+// remedyLogger weighs the rows if the model is biased without that.
+func (t *trainer) remedyLogger() {
+	if !t.method.weighted && t.rows.log.ProbabilitiesAreSound() && t.review.isMisled(t.result.Model) {
+		t.method.weighted = t.offer(t.Weighted, "The logging policy knew more than the context shows", "weighed each row by 1/probability", "--weighted")
+	}
+}
+
+// offer reports whether a remedy may be applied, and tells the user either way.
+func (t *trainer) offer(choice Choice, fault, remedy, flag string) bool {
+	if choice == Never || t.AsIs {
+		t.result.Warnings = append(t.result.Warnings, fmt.Sprintf("%s, which misleads the model: give %s.", fault, flag))
+		return false
+	}
+	t.apply("%s, so train %s (%s=false does not).", fault, remedy, flag)
+	return true
+}
+
+func (t *trainer) drop(names []string, reason string) {
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(t.method.dropped, name) })
+	if len(names) > 0 {
+		t.method.dropped = append(t.method.dropped, names...)
+		t.apply("Left out %s, %s (--context or --as-is keeps it).", parse.QuoteAll(names), reason)
+	}
+}
+
+// apply records a remedy, which calls for another pass.
+func (t *trainer) apply(format string, args ...any) {
+	t.result.Remedies, t.stale = append(t.result.Remedies, fmt.Sprintf(format, args...)), true
+}
