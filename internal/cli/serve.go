@@ -112,7 +112,8 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	if err := logDurability(ctx, log, db); err != nil {
 		return err
 	}
-	svc, err := service.Start(ctx, db, service.Options{Logger: log, Seed: f.seed})
+	memory := limitMemory(ctx, log)
+	svc, err := service.Start(ctx, db, service.Options{Logger: log, Seed: f.seed, Memory: memory})
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 		log.Warn("BALLAST_ADMIN_KEY is not set, so nobody can create or change a bandit here")
 	}
 	log.Info("listening", "url", url, "keys", !keys.None())
-	api := server.New(svc, server.Options{Keys: keys, AnyHost: f.allowNoKeys, Memory: limitMemory(ctx, log), Logger: log})
+	api := server.New(svc, server.Options{Keys: keys, AnyHost: f.allowNoKeys, Memory: memory, Logger: log})
 	if f.demo {
 		stop, err := f.startDemo(ctx, api, keys.Admin, log)
 		if err != nil {

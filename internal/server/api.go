@@ -1,11 +1,8 @@
 package server
 
 import (
-	"bytes"
 	"net/http"
-	"strconv"
 
-	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -65,7 +62,7 @@ func (s *Server) apiRoutes() []route {
 		pattern: "GET /metrics", needs: metricsRole, calls: &budget{limit: maxScrapes}, handle: s.metrics.serve,
 		doc: operation{id: "getMetrics", summary: "Prometheus metrics", gives: content{media: "text/plain"}},
 	}, {
-		pattern: "GET /healthz", needs: anyone, handle: healthy,
+		pattern: "GET /healthz", needs: anyone, handle: s.healthy,
 		doc: operation{id: "getHealth", summary: "Whether the process is alive", gives: jsonOf[health]()},
 	}, {
 		pattern: "GET /readyz", needs: anyone, timeout: readyTimeout, handle: s.ready,
@@ -182,27 +179,4 @@ func (s *Server) remove(c *call) error {
 
 func (s *Server) lookup(c *call) error {
 	return c.answer(s.service.Lookup(c.ctx, c.bandit(), c.request.PathValue("id")))
-}
-
-func (s *Server) download(c *call) error {
-	var file bytes.Buffer // so that a slow reader does not hold up learning
-	err := s.service.Inspect(c.ctx, c.bandit(), func(policy ballast.Policy, version int64) error {
-		c.Header().Set("Ballast-Model-Version", strconv.FormatInt(version, 10))
-		return policy.Save(&file)
-	})
-	if err != nil {
-		return err
-	}
-	c.Header().Set("Content-Type", modelFile)
-	c.Header().Set("Content-Length", strconv.Itoa(file.Len()))
-	_, _ = file.WriteTo(c) // the caller may have gone
-	return nil
-}
-
-func (s *Server) upload(c *call) error {
-	if err := s.service.Upload(c.ctx, c.bandit(), c.body); err != nil {
-		return err
-	}
-	s.log.Info("model uploaded", "bandit", c.bandit(), "bytes", len(c.body))
-	return s.status(c)
 }

@@ -31,6 +31,13 @@ func newMetrics(svc *service.Service) *metrics {
 	}
 	m.registry.MustRegister(m.requests, m.durations, banditCollector{svc},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	count := func(name, help string, value func(service.Troubles) int64) {
+		m.registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "ballast_" + name + "_total", Help: help},
+			func() float64 { return float64(value(svc.Troubles())) }))
+	}
+	count("panics", "Faults of the server's own.", func(t service.Troubles) int64 { return t.Panics })
+	count("rewinds", "Models that were rebuilt because their log had gone back.", func(t service.Troubles) int64 { return t.Rewinds })
+	count("bad_snapshots", "Snapshots that did not load when they were read back.", func(t service.Troubles) int64 { return t.BadSnapshots })
 	return m
 }
 
@@ -62,6 +69,7 @@ func gauge(name, help string, value func(*service.Status) int64) banditMetric {
 
 var (
 	databaseUp = prometheus.NewDesc("ballast_database_up", "Whether the database answered this scrape, and takes writes.", nil, nil)
+	modelBytes = prometheus.NewDesc("ballast_model_bytes", "About how much memory the model holds.", []string{"bandit"}, nil)
 
 	banditMetrics = []banditMetric{
 		counter("decisions", "Decisions made, and outcomes imported.", func(s *service.Status) int64 { return s.Decisions }),
@@ -88,6 +96,7 @@ type banditCollector struct{ service *service.Service }
 
 func (banditCollector) Describe(out chan<- *prometheus.Desc) {
 	out <- databaseUp
+	out <- modelBytes
 	for _, metric := range banditMetrics {
 		out <- metric.desc
 	}
@@ -103,6 +112,7 @@ func (c banditCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	out <- prometheus.MustNewConstMetric(databaseUp, prometheus.GaugeValue, up)
 	for i := range all {
+		out <- prometheus.MustNewConstMetric(modelBytes, prometheus.GaugeValue, float64(c.service.ModelBytes(all[i].Name)), all[i].Name)
 		for _, metric := range banditMetrics {
 			out <- prometheus.MustNewConstMetric(metric.desc, metric.kind, float64(metric.value(&all[i])), all[i].Name)
 		}

@@ -29,6 +29,7 @@ var refusalStatus = map[service.Code]int{
 	service.UnknownDecision: http.StatusNotFound,
 	service.Conflict:        http.StatusConflict,
 	service.Pruned:          http.StatusGone,
+	service.NoMemory:        http.StatusInsufficientStorage,
 	service.Overloaded:      http.StatusTooManyRequests,
 }
 
@@ -40,6 +41,9 @@ func (s *Server) problemOf(r *http.Request, err error) *problem {
 	}
 	if refusal, ok := errors.AsType[*service.Refusal](err); ok {
 		return newProblem(refusalStatus[refusal.Code], string(refusal.Code), "%s", refusal.Message)
+	}
+	if errors.Is(err, service.ErrPanic) {
+		return newProblem(http.StatusInternalServerError, "internal_error", "%v", err)
 	}
 	if now := time.Now().Unix(); r.Context().Err() == nil && s.lastFailure.Swap(now) != now {
 		s.log.Error("a call failed", "route", r.Pattern, "error", err)

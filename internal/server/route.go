@@ -47,11 +47,17 @@ type call struct {
 	ctx     context.Context // ends at the route's timeout
 	body    []byte
 	status  int
+	started bool // whether any of the answer has been written
 }
 
 func (c *call) WriteHeader(status int) {
-	c.status = status
+	c.status, c.started = status, true
 	c.ResponseWriter.WriteHeader(status)
+}
+
+func (c *call) Write(data []byte) (int, error) {
+	c.started = true
+	return c.ResponseWriter.Write(data)
 }
 
 // Unwrap serves http.ResponseController.
@@ -92,12 +98,16 @@ func (s *Server) add(routes ...route) {
 		s.mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
 			start := time.Now()
 			c := &call{ResponseWriter: w, request: r, ctx: r.Context(), status: http.StatusOK}
-			if err := s.run(&rt, c); err != nil {
+			err := s.run(&rt, c)
+			cutShort := err != nil && c.started
+			if cutShort {
+				c.status = http.StatusInternalServerError
+			} else if err != nil {
 				p := s.problemOf(r, err)
 				p.setHeaders(w.Header())
 				rt.fail(c, p)
 			}
-			if c.status >= http.StatusInternalServerError && r.Context().Err() != nil {
+			if c.status > http.StatusInternalServerError && r.Context().Err() != nil {
 				c.status = callerLeft
 			}
 			took := time.Since(start)
@@ -105,11 +115,23 @@ func (s *Server) add(routes ...route) {
 			if s.log.Enabled(c.ctx, slog.LevelDebug) {
 				s.log.Debug("request", "route", rt.pattern, "bandit", c.bandit(), "status", c.status, "duration", took)
 			}
+			if cutShort {
+				panic(http.ErrAbortHandler) // so that half an answer cannot pass for the whole
+			}
 		})
 	}
 }
 
-func (s *Server) run(rt *route, c *call) error {
+func (s *Server) run(rt *route, c *call) (err error) {
+	defer func() {
+		switch cause := recover(); cause {
+		case nil:
+		case http.ErrAbortHandler: //nolint:errorlint // as net/http compares it
+			panic(cause)
+		default:
+			err = s.service.Panicked(c.bandit(), cause)
+		}
+	}()
 	if rt.needs != anyone {
 		if err := s.guard.admit(c.request, rt.needs, rt.key(c.request)); err != nil {
 			return err
@@ -142,7 +164,7 @@ func (s *Server) run(rt *route, c *call) error {
 		if err != nil {
 			return err
 		}
-		release, err := s.service.Admit(c.ctx, cost)
+		release, err := s.roomFor(cost).admit(c.ctx, cost)
 		if err != nil {
 			return err
 		}

@@ -46,9 +46,10 @@ type Server struct {
 	guard   *guard
 	metrics *metrics
 
-	calls              budget
-	bodies, bulkBodies uploads
-	lastFailure        atomic.Int64 // when one was last logged, in Unix seconds
+	calls                   budget
+	small, large, downloads room
+	bodies, bulkBodies      uploads
+	lastFailure             atomic.Int64 // when one was last logged, in Unix seconds
 }
 
 // New returns the server of a service, which the caller still has to close.
@@ -58,7 +59,9 @@ func New(svc *service.Service, options Options) *Server {
 		log:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		guard: newGuard(options), metrics: newMetrics(svc),
 		calls:  budget{limit: maxCalls},
-		bodies: uploads{limit: maxHeldBytes}, bulkBodies: uploads{limit: maxBatch},
+		bodies: uploads{limit: options.share(maxHeldBytes)}, bulkBodies: uploads{limit: options.share(maxBatch)},
+		small: newRoom(options.share(smallRoom)), large: newRoom(options.share(largeRoom)),
+		downloads: newRoom(max(options.share(downloadRoom), options.Memory/modelCopies)),
 	}
 	s.mux.HandleFunc(noRoute, s.refuseRoute)
 	api := s.apiRoutes()

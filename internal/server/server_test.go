@@ -319,3 +319,22 @@ func TestAnOutageBreaksAnExportAndRefusesTheRest(t *testing.T) {
 	r.call("503 unavailable", "GET /readyz", "")
 	r.call("200", "GET /healthz", "")
 }
+
+func TestAPanicIsACounted500(t *testing.T) {
+	r := newRig(t, Options{})
+	r.call("200", decideLine, twoActions)
+	r.server.add(route{pattern: "GET /v1/bandits/{name}/fault", handle: func(*call) error { panic("hunter2") }})
+	if body := r.call("500 internal_error", "GET "+shopPath+"/fault", "").Body.String(); strings.Contains(body, "hunter2") {
+		t.Errorf("the caller is told %s", body)
+	}
+	for line, want := range map[string]string{
+		"GET /healthz":    `{"status":"degraded","panics":1}`,
+		"GET /readyz":     `{"status":"degraded","panics":1}`,
+		"GET " + shopPath: `"panics":1`,
+		"GET /metrics":    "ballast_panics_total 1\n",
+	} {
+		if body := r.call("200", line, "").Body.String(); !strings.Contains(body, want) {
+			t.Errorf("%s lacks %s: %.300s", line, want, body)
+		}
+	}
+}

@@ -87,7 +87,7 @@ func TestStalledUploadsGiveWay(t *testing.T) {
 func TestASmallBodyIsAdmittedByWhatItExpandsTo(t *testing.T) {
 	r := newRig(t, Options{})
 	dear := `{"actions":["a"],"context":{"` + strings.Repeat("k", 4000) + `":[` + strings.Repeat("1,", 2000) + `1]}}`
-	release, err := r.server.service.Admit(t.Context(), 1<<40)
+	release, err := r.server.large.admit(t.Context(), 1<<40)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,6 +23,7 @@ const (
 type bandit struct {
 	id        int64
 	name      string
+	created   int64
 	firstHead int64     // the log's head when this replica met the bandit
 	met       time.Time // and the time
 	atStart   bool      // whether readiness waits for it
@@ -32,12 +33,17 @@ type bandit struct {
 	wake chan struct{}
 
 	observing sync.Mutex
+	history   history // under observing
+	rewound   atomic.Bool
 	view      atomic.Pointer[view]
 	head      atomic.Int64 // the last entry known to be committed
 	snapshot  atomic.Int64 // the last snapshot known to be committed
+	maxBytes  atomic.Int64 // the last bound known to be logged
+	fitted    bool         // whether upkeep has looked at that since the start
 
 	// Only the follower changes these.
 	standing atomic.Pointer[standing]
+	bytes    atomic.Int64 // that the model holds
 	mu       sync.RWMutex
 	fold     *fold // nil until it is loaded
 	digest   digesting
@@ -45,6 +51,7 @@ type bandit struct {
 	handed  handed
 	scorers chan struct{} // leaves half of the processors to other bandits
 	waiting atomic.Int64
+	panics  panics
 	warned  atomic.Int64 // when its callers were last complained of
 }
 
@@ -61,6 +68,7 @@ type standing struct {
 	foldState
 	loaded        bool
 	healing       bool // it had to start from before the newest snapshot
+	bounded       bool // the policy can keep within a bound
 	needsVariance bool
 	sequence      int64
 	outdated      chan struct{} // closed when there is a later one
@@ -68,7 +76,7 @@ type standing struct {
 
 func newBandit(life context.Context, row *store.Bandit) *bandit {
 	b := &bandit{
-		id: row.ID, name: row.Name, firstHead: row.Head, met: time.Now(),
+		id: row.ID, name: row.Name, created: row.Created, firstHead: row.Head, met: time.Now(),
 		wake: make(chan struct{}, 1), scorers: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2)),
 	}
 	b.standing.Store(&standing{outdated: make(chan struct{})})
@@ -90,9 +98,13 @@ func (b *bandit) observe(row *store.Bandit) error {
 			return err
 		}
 		b.view.Store(&view{settings, offer, row.Revision, time.Now().Add(foldPatience)})
+		b.history.revision, b.history.settings = row.Revision, row.Settings
 	}
 	b.snapshot.Store(max(b.snapshot.Load(), row.Snapshot))
-	if row.Head > b.head.Load() {
+	if row.Head >= b.history.head {
+		b.maxBytes.Store(row.MaxBytes)
+	}
+	if b.history.reach(row.Head, row.Link) {
 		b.head.Store(row.Head)
 		select {
 		case b.wake <- struct{}{}:

@@ -72,7 +72,7 @@ func (s *Service) commitGroups(lane chan *write) {
 		if group = slices.DeleteFunc(group, func(w *write) bool { return w.ctx.Err() != nil }); len(group) == 0 {
 			continue
 		}
-		err := s.commitGroup(group)
+		err := s.contain(group[0].bandit.name, func() error { return s.commitGroup(group) })
 		group = slices.DeleteFunc(group, func(w *write) bool {
 			if w.postponed && err == nil {
 				return false

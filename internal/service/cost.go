@@ -5,27 +5,18 @@ import (
 	"context"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
-// Bytes of memory for work on JSON. Something that costs more than all of a
-// room has it to itself.
 const (
-	smallCost  = 256 << 10
-	smallRoom  = 48 << 20 // for requests that cost no more, which thus never wait for large ones
-	largeRoom  = 96 << 20
-	storedRoom = 32 << 20 // for reading stored decisions again
+	// SmallCost is the most bytes of memory that work on a small request takes.
+	SmallCost = 256 << 10
+	// storedRoom is for reading stored decisions again. One that costs more has it to itself.
+	storedRoom = 32 << 20
 
 	roomPatience = 2 * time.Second
-
-	// Saving a model takes about three times its size. Past these, that is too
-	// much to add to large requests.
-	bulkyModel    = 16 << 20
-	bulkyDecision = 32 << 10
 )
 
 // CostOfJSON estimates the memory that it takes to parse a request, expand its
@@ -66,39 +57,6 @@ func CostOfBatch(data []byte) (int64, error) {
 
 var errNoRoom = Refuse(Overloaded, "the requests in progress leave no memory for this one")
 
-type room struct {
-	free *semaphore.Weighted
-	size int64
-}
-
-func newRoom(size int64) room { return room{semaphore.NewWeighted(size), size} }
-
-// Admit waits a little for room for a request, and returns what gives it back.
-func (s *Service) Admit(ctx context.Context, cost int64) (release func(), err error) {
-	r := s.small
-	if cost > smallCost {
-		r = s.large
-	}
-	if cost = min(cost, r.size); !r.free.TryAcquire(cost) {
-		ctx, cancel := context.WithTimeout(ctx, roomPatience)
-		defer cancel()
-		if r.free.Acquire(ctx, cost) != nil {
-			return nil, errNoRoom
-		}
-	}
-	return func() { r.free.Release(cost) }, nil
-}
-
-// pauseLargeRequests takes their room, unless a long one keeps it.
-func (s *Service) pauseLargeRequests(ctx context.Context) (resume func()) {
-	ctx, cancel := context.WithTimeout(ctx, 2*roomPatience)
-	defer cancel()
-	if s.large.free.Acquire(ctx, s.large.size) != nil {
-		return func() {}
-	}
-	return func() { s.large.free.Release(s.large.size) }
-}
-
 // roomFor is a way to call use, which parses a stored decision, once there is room.
 type roomFor func(ctx context.Context, d *store.Decision, use func() error) error
 
@@ -108,10 +66,10 @@ func (s *Service) withRoomFor(ctx context.Context, d *store.Decision, use func()
 	if cost == 0 {
 		return use()
 	}
-	if err := s.stored.free.Acquire(ctx, cost); err != nil {
+	if err := s.stored.Acquire(ctx, cost); err != nil {
 		return err
 	}
-	defer s.stored.free.Release(cost)
+	defer s.stored.Release(cost)
 	return use()
 }
 
@@ -125,10 +83,10 @@ func (s *Service) ifRoomFor(ctx context.Context, d *store.Decision, use func() e
 	defer s.storedHeld.Add(-int64(d.Size))
 	ctx, cancel := context.WithTimeout(ctx, roomPatience)
 	defer cancel()
-	if s.storedHeld.Add(int64(d.Size)) > storedRoom || s.stored.free.Acquire(ctx, cost) != nil {
+	if s.storedHeld.Add(int64(d.Size)) > storedRoom || s.stored.Acquire(ctx, cost) != nil {
 		return errNoRoom
 	}
-	defer s.stored.free.Release(cost)
+	defer s.stored.Release(cost)
 	return use()
 }
 
@@ -140,7 +98,7 @@ func costOfStored(d *store.Decision) int64 {
 	}
 	context, _ := CostOfJSON(d.Context) // an earlier release had no limits
 	actions, _ := CostOfJSON(d.Actions)
-	if context+actions <= smallCost {
+	if context+actions <= SmallCost {
 		return 0
 	}
 	return min(context+actions, storedRoom)

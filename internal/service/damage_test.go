@@ -18,6 +18,25 @@ const (
 	modelPart  = 1
 )
 
+// direct opens the database behind the service's back.
+func (r replica) direct() *sql.DB {
+	driver, location := "pgx", r.location
+	if !isPostgres(location) {
+		driver, location = "sqlite", location+"?_pragma=busy_timeout(5000)"
+	}
+	db, err := sql.Open(driver, location)
+	r.ok(err)
+	return db
+}
+
+func (r replica) execute(statement string) {
+	r.Helper()
+	db := r.direct()
+	defer db.Close()
+	_, err := db.Exec(statement)
+	r.ok(err)
+}
+
 // flipBit damages a part of the stored models of the first bandit, from a sequence on.
 func (r replica) flipBit(table string, from, part int) {
 	r.Helper()
@@ -26,12 +45,7 @@ func (r replica) flipBit(table string, from, part int) {
 
 func (r replica) flipBits(table string, from, through, part int) {
 	r.Helper()
-	driver, location := "pgx", r.location
-	if !isPostgres(location) {
-		driver, location = "sqlite", location+"?_pragma=busy_timeout(5000)"
-	}
-	db, err := sql.Open(driver, location)
-	r.ok(err)
+	db := r.direct()
 	defer db.Close()
 	for flipped := 0; ; flipped++ {
 		var data []byte
@@ -140,4 +154,42 @@ func TestTheSnapshotOfSchema1MayBeDamagedToo(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestRetentionDoesNotRelyOnASnapshotThatDoesNotLoad(t *testing.T) {
+	onEach(t, `{"default_reward":0,"retention":"1h"}`, func(r replica) {
+		spoil, mend := `CREATE TRIGGER spoil AFTER INSERT ON snapshots BEGIN
+			UPDATE snapshots SET data = x'00' WHERE sequence = NEW.sequence AND part = 1; END`, `DROP TRIGGER spoil`
+		if isPostgres(r.location) {
+			spoil, mend = `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.data := ''x''; RETURN NEW; END';
+				CREATE TRIGGER spoil BEFORE INSERT ON snapshots FOR EACH ROW WHEN (NEW.part = 1) EXECUTE FUNCTION spoil()`, mend+` ON snapshots`
+		}
+		r.execute(spoil)
+		r.teach(r.newLinUCB(), 1, 150)
+		want := r.model()
+		r.await("a snapshot to be read back", func() bool { return r.Troubles().BadSnapshots > 0 })
+		r.pass(2 * time.Hour)
+		r.decide("d")
+		r.patch(`{"reward_window":"1d"}`)
+		r = r.restart()
+		r.modelIs("that of before", want)
+		r.counts(map[string]float64{"log_oldest": 1, "lost": 0})
+
+		r.execute(mend)
+		r = r.restart()
+		r.await("pruning", func() bool { return r.status().Oldest == 152 })
+		r.restart().modelIs("that of before, from the snapshot", want)
+	})
+}
+
+func TestASnapshotPastTheLogsHeadIsNotTrusted(t *testing.T) {
+	onEach(t, `{"default_reward":0}`, func(r replica) {
+		r.teach(r.newLinUCB(), 1, 10)
+		want := r.model()
+		r.teach(r.newLinUCB(), 2, 10)
+		r.model()
+		r.Close()
+		r.execute(`DELETE FROM log WHERE sequence > 11; UPDATE bandits SET head = 11, link = (SELECT link FROM log WHERE sequence = 11)`)
+		r.another().modelIs("that of the log", want)
+	})
 }

@@ -15,6 +15,7 @@ const (
 	UnknownDecision Code = "unknown_decision"
 	Conflict        Code = "conflict"
 	Pruned          Code = "log_pruned"
+	NoMemory        Code = "insufficient_memory"
 	Overloaded      Code = "overloaded"
 )
 

@@ -138,3 +138,23 @@ func TestHealthFollowsTheWrites(t *testing.T) {
 		r.same("after one has failed", []error{err, r.Ready(r.Context())}, []error{errFault, errFault})
 	})
 }
+
+func TestAPanicInACommitFailsOnlyItsCalls(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, location string) {
+		var countdown atomic.Int64
+		r := replica{T: t, elapsed: new(atomic.Int64), db: storetest.WithFaults(storetest.Open(t, location), func() error {
+			if countdown.Add(-1) == 0 {
+				panic("a fault of our own")
+			}
+			return nil
+		})}.another()
+		r.configure(`{"default_reward":0}`)
+		r.decide("before")
+		countdown.Store(4)
+		_, err := r.tryDecide(`{"id":"d","actions":["a"]}`)
+		r.same("the answer", err, service.ErrPanic)
+		r.decide("d")
+		r.counts(map[string]float64{"decisions": 2, "panics": 1})
+	})
+}

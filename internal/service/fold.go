@@ -11,16 +11,18 @@ import (
 // fold is a model as of an entry of the log. It depends on nothing but the
 // entries, so all replicas hold the same one.
 type fold struct {
-	policy   ballast.Policy
-	sequence int64
+	policy    ballast.Policy
+	sequence  int64
+	fileBytes int64 // of the policy when it was last saved or loaded
 	foldState
 }
 
 // foldState is stored beside a snapshot's model file.
 type foldState struct {
-	Version  int64 `json:"version"` // the last entry that changed the model
-	Rejected int64 `json:"rejected"`
-	Undone   int64 `json:"undone"` // outcomes that rollbacks have taken out of the model
+	Version  int64      `json:"version"` // the last entry that changed the model
+	Rejected int64      `json:"rejected"`
+	Undone   int64      `json:"undone"` // outcomes that rollbacks have taken out of the model
+	Link     store.Link `json:"link"`   // of the last entry
 	lineage
 }
 
@@ -38,6 +40,7 @@ type lineage struct {
 type tuning struct {
 	HalfLife       float64 `json:"half_life"`
 	MinExploration float64 `json:"min_exploration"`
+	MaxBytes       int64   `json:"max_bytes,omitempty"` // from the replicas' memory, not from the settings
 }
 
 // retune applies what differs between two tunings.
@@ -48,6 +51,11 @@ func retune(policy ballast.Policy, from, to tuning) error {
 			return errors.New("this policy does not take half_life")
 		}
 		if err := forgetful.SetHalfLife(to.HalfLife); err != nil {
+			return err
+		}
+	}
+	if policy, ok := policy.(bounded); ok && to.MaxBytes != from.MaxBytes {
+		if err := policy.SetMaxBytes(to.MaxBytes); err != nil {
 			return err
 		}
 	}
@@ -62,7 +70,10 @@ func retune(policy ballast.Policy, from, to tuning) error {
 // take folds in the next entry. An error says why that was skipped: every
 // replica would stall on an entry that had to be taken in.
 func (f *fold) take(e *step) error {
-	f.sequence = e.Sequence
+	f.sequence, f.Link = e.Sequence, e.Link
+	if e.policy != nil {
+		f.fileBytes = e.policyBytes
+	}
 	switch {
 	case e.Kind == store.OutcomeEntry:
 		if d := &e.Decision; d.Reward != nil && !d.Is(store.Frozen) {
@@ -75,7 +86,11 @@ func (f *fold) take(e *step) error {
 	case e.Kind == store.CorrectionEntry:
 		return f.correct(e)
 	case e.Kind == store.SettingsEntry:
-		return f.setTuning(e.tuning)
+		return f.configure(e.tuning)
+	case e.Kind == store.MemoryEntry:
+		to := f.tuning
+		to.MaxBytes = e.tuning.MaxBytes
+		return f.setTuning(to)
 	case e.Kind == store.RollbackEntry:
 		f.Undone += f.Learned - e.rollback.Learned
 		return f.replace(e.policy, e.rollback.lineage)
@@ -134,11 +149,13 @@ func (f *fold) revise(learned ballast.Outcome, reward float64) error {
 	return policy.Revise(learned, reward)
 }
 
+var errPolicyPanicked = errors.New("the policy panicked")
+
 // teach changes the model, or counts a rejection.
 func (f *fold) teach(change func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the policy panicked: %v", cause)
+			err = fmt.Errorf("%w: %v", errPolicyPanicked, cause)
 		}
 		if err != nil {
 			f.Rejected++
@@ -147,6 +164,12 @@ func (f *fold) teach(change func() error) (err error) {
 		}
 	}()
 	return change()
+}
+
+// configure takes the tuning of new settings.
+func (f *fold) configure(to tuning) error {
+	to.MaxBytes = f.MaxBytes
+	return f.setTuning(to)
 }
 
 func (f *fold) setTuning(to tuning) error {
@@ -168,4 +191,11 @@ func (f *fold) replace(policy ballast.Policy, its lineage) error {
 func (f *fold) needsVariance() bool {
 	policy, ok := f.policy.(interface{ NeedsVariance() bool })
 	return ok && policy.NeedsVariance()
+}
+
+func (f *fold) bytes() int64 {
+	if policy, ok := f.policy.(sized); ok {
+		return policy.Bytes()
+	}
+	return f.fileBytes
 }

@@ -29,7 +29,6 @@ type follower struct {
 	*Service
 	bandit     *bandit
 	healing    bool      // the newest snapshot was no use, and is still to be replaced
-	bulky      bool      // the model is large, or may have become so
 	unsaved    time.Time // since when the stored snapshot has been behind, or zero
 	saveAfter  time.Time // the earliest time for the next
 	published  time.Time
@@ -38,10 +37,14 @@ type follower struct {
 
 func (s *Service) follow(b *bandit) {
 	f := &follower{Service: s, bandit: b}
+	defer s.weigh(b, 0)
 	for b.life.Err() == nil {
 		var alarm <-chan time.Time
 		wake := b.wake
-		if err := f.catchUp(); err != nil && b.life.Err() == nil {
+		err := s.contain(b.name, f.catchUp)
+		if errors.Is(err, errRewound) {
+			s.startOver(b)
+		} else if err != nil && b.life.Err() == nil {
 			f.complain("cannot follow the log", err)
 			alarm, wake = time.After(retryInterval), nil
 		} else if wait, needed := f.nextSnapshot(); needed {
@@ -53,11 +56,11 @@ func (s *Service) follow(b *bandit) {
 		case <-b.life.Done():
 		}
 	}
-	if _, needed := f.nextSnapshot(); needed && s.life.Err() != nil {
+	if _, needed := f.nextSnapshot(); needed && s.life.Err() != nil && !b.rewound.Load() {
 		// Without it, the next start only has more to fold.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(s.life), lastSaveTimeout)
 		defer cancel()
-		f.saveSnapshot(ctx)
+		_ = f.save(ctx)
 	}
 }
 
@@ -79,13 +82,19 @@ func (f *follower) catchUp() error {
 		case b.fold == nil:
 			err = f.load()
 		case needed && wait <= 0:
-			f.saveSnapshot(b.life)
+			err = f.save(b.life)
 		case f.position() >= b.head.Load():
 			return nil
+		case f.modelBytes.Load() > f.memory.crowded():
+			err = f.advanceAlone()
 		default:
-			if err = f.advance(); errors.Is(err, errBehind) {
-				err = f.load()
-			}
+			err = f.advance()
+		}
+		if errors.Is(err, errBehind) {
+			err = f.load()
+		}
+		if err == nil {
+			err = b.folded(b.fold)
 		}
 		if b.fold != nil {
 			f.publish()
@@ -94,6 +103,21 @@ func (f *follower) catchUp() error {
 			return err
 		}
 	}
+}
+
+// advanceAlone lets only one model grow at a time. Its lower bound waits at the
+// log's head.
+func (f *follower) advanceAlone() (err error) {
+	select {
+	case f.growing <- struct{}{}:
+		defer func() { <-f.growing }()
+	case <-f.bandit.life.Done():
+		return f.bandit.life.Err()
+	}
+	for head := f.bandit.head.Load(); err == nil && f.position() < head; {
+		err = f.advance()
+	}
+	return err
 }
 
 // advance takes in some of the next entries.
@@ -114,26 +138,31 @@ func (f *follower) advance() error {
 // publish wakes those who wait for the fold.
 func (f *follower) publish() {
 	model := f.bandit.fold
+	_, canBound := model.policy.(bounded)
 	f.published = time.Now()
+	f.weigh(f.bandit, model.bytes())
 	close(f.bandit.standing.Swap(&standing{
-		foldState: model.foldState, loaded: true, healing: f.healing, needsVariance: model.needsVariance(),
+		foldState: model.foldState, loaded: true, healing: f.healing, bounded: canBound, needsVariance: model.needsVariance(),
 		sequence: f.position(), outdated: make(chan struct{}),
 	}).outdated)
 }
 
 func (f *follower) take(e *step) error {
 	b := f.bandit
+	if e.Sequence > b.fold.sequence && !e.Link.Follows(b.fold.Link) {
+		return errRewound
+	}
 	if errors.Is(e.unreadable, errNotKept) && !f.healing {
 		return errBehind // a snapshot should cover it
 	}
-	f.bulky = f.bulky || e.Decision.Size > bulkyDecision || e.policy != nil
 	if e.Sequence > b.digest.sequence && e.Kind != store.RollbackEntry {
 		b.digest.take(e, false)
 	}
 	if e.Sequence > b.fold.sequence {
-		b.mu.Lock()
-		err := b.fold.take(e)
-		b.mu.Unlock()
+		err := b.learn(e)
+		if errors.Is(err, errPolicyPanicked) {
+			err = f.Panicked(b.name, err)
+		}
 		if err != nil {
 			f.complain("an entry of the log cannot be learned, and is skipped", fmt.Errorf("entry %d: %w", e.Sequence, err))
 		}
@@ -149,16 +178,23 @@ func (f *follower) take(e *step) error {
 	return b.life.Err()
 }
 
+func (b *bandit) learn(e *step) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.fold.take(e)
+}
+
 // load starts from the newest snapshots that are sound. What retention has
 // removed since those were made is lost to them.
 func (f *follower) load() error {
 	b := f.bandit
 	ctx, cancel := context.WithTimeout(b.life, readTimeout)
-	row, err := f.store.Bandit(ctx, b.name) // first, so that a snapshot made meanwhile covers what is pruned
-	if cancel(); err != nil {
+	defer cancel()
+	current, row, err := f.refresh(ctx, b.name) // first, so that a snapshot made meanwhile covers what is pruned
+	if err != nil {
 		return err
-	} else if row.ID != b.id {
-		return store.ErrNotFound
+	} else if current != b || row.ID != b.id {
+		return errStale
 	}
 	r, err := f.restore(b.life, b, math.MaxInt64)
 	if err != nil {
@@ -178,8 +214,10 @@ func (f *follower) load() error {
 	if lost := row.Pruned - r.fold.sequence; lost > 0 {
 		f.log.Error("retention has removed entries that no sound snapshot holds, so the model lacks them: upload one",
 			"bandit", b.name, "entries", lost)
-		r.fold.sequence, r.fold.Lost = row.Pruned, r.fold.Lost+lost
-		if err := r.fold.setTuning(b.view.Load().tuning()); err != nil {
+		r.fold.sequence, r.fold.Link, r.fold.Lost = row.Pruned, 0, r.fold.Lost+lost
+		present := b.view.Load().tuning()
+		present.MaxBytes = row.MaxBytes
+		if err := r.fold.setTuning(present); err != nil {
 			return err
 		}
 	}
@@ -215,25 +253,26 @@ func (f *follower) nextSnapshot() (wait time.Duration, needed bool) {
 	return max(interval-time.Since(f.unsaved), time.Until(f.saveAfter)), true
 }
 
-// saveSnapshot lets learning go on if it fails.
-func (f *follower) saveSnapshot(ctx context.Context) {
+// save lets learning go on if it fails, unless the log has gone back.
+func (f *follower) save(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
-	if f.bulky {
-		defer f.pauseLargeRequests(ctx)()
-	}
 	b, start := f.bandit, time.Now()
-	snapshot, err := b.fold.save(b.digest.digest)
-	f.bulky = len(snapshot.File) > bulkyModel
-	if err == nil {
-		err = f.change(ctx, b, func(l *ledger) error { return l.tx.SaveSnapshot(l.row, snapshot) })
+	err := f.contain(b.name, func() error {
+		return f.withCopy(ctx, b.fold.bytes(), func() error { return f.saveSnapshot(ctx, b) })
+	})
+	rest := snapshotRest * time.Since(start)
+	switch {
+	case err == nil:
+		f.healing, f.unsaved = false, time.Time{}
+	case errors.Is(err, errRewound):
+		return err
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, errStale), errors.Is(err, context.Canceled):
+		rest = max(rest, retryInterval) // another replica has overtaken it, or the bandit is gone
+	default:
+		f.complain("cannot save a snapshot", err)
+		rest = max(rest, complaintGap)
 	}
-	if err != nil {
-		f.saveAfter = time.Now().Add(complaintGap)
-		if !errors.Is(err, errStale) && !errors.Is(err, context.Canceled) {
-			f.complain("cannot save a snapshot", err)
-		}
-		return
-	}
-	f.healing, f.unsaved, f.saveAfter = false, time.Time{}, time.Now().Add(snapshotRest*time.Since(start))
+	f.saveAfter = time.Now().Add(rest)
+	return nil
 }

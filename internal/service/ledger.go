@@ -28,6 +28,7 @@ type ledger struct {
 type outcome struct {
 	join *store.Join
 	time int64
+	link store.Link
 }
 
 func (s *Service) openLedger(tx *store.Tx, b *bandit) (*ledger, error) {
@@ -36,6 +37,10 @@ func (s *Service) openLedger(tx *store.Tx, b *bandit) (*ledger, error) {
 		return nil, errStale
 	} else if err != nil {
 		return nil, err
+	}
+	if b.rewound.Load() || !b.continues(row) {
+		s.startOver(b)
+		return nil, errStale
 	}
 	view := b.view.Load()
 	l := &ledger{tx: tx, bandit: b, row: row, opened: row.Progress, settings: view.Settings, now: s.now()}
@@ -201,5 +206,5 @@ func (l *ledger) log(j *store.Join) {
 		l.row.Dropped++
 	}
 	l.tx.AppendOutcome(l.row, l.now, j)
-	l.outcomes = append(l.outcomes, outcome{j, l.row.HeadTime})
+	l.outcomes = append(l.outcomes, outcome{j, l.row.HeadTime, l.row.Link})
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"regexp"
@@ -9,8 +8,6 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -40,9 +37,9 @@ func (s *Service) Configure(ctx context.Context, name string, settings Settings)
 	})
 }
 
-// prepare completes and checks settings, and returns the untrained model's
-// snapshot and the settings as they are stored.
-func prepare(name string, settings *Settings) (untrained store.Model, encoded []byte, err error) {
+// prepare completes and checks settings, and returns the untrained model
+// and the settings as they are stored.
+func prepare(name string, settings *Settings) (untrained ballast.Policy, encoded []byte, err error) {
 	if !validName().MatchString(name) {
 		return untrained, nil, Refuse(Invalid, `%.100q cannot be a bandit's name: use up to 100 letters, digits, "_", "-" and ".", `+
 			`and start with neither of the last two`, name)
@@ -55,7 +52,7 @@ func prepare(name string, settings *Settings) (untrained store.Model, encoded []
 	if err != nil {
 		return untrained, nil, invalid(err)
 	}
-	if untrained, err = (&fold{policy: policy}).save(new(digest.Digest)); err != nil {
+	if untrained, err = settings.newPolicy(); err != nil {
 		return untrained, nil, err
 	}
 	// Try now what the fold will do later, when it is too late to refuse.
@@ -69,15 +66,19 @@ func prepare(name string, settings *Settings) (untrained store.Model, encoded []
 	return untrained, encoded, err
 }
 
-func (s *Service) create(ctx context.Context, name string, untrained store.Model, settings []byte) (created bool, err error) {
+func (s *Service) create(ctx context.Context, name string, untrained ballast.Policy, settings []byte) (created bool, err error) {
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		row, err := tx.Create(name, settings, s.now())
-		if created = row != nil; created {
-			err = tx.SaveSnapshot(row, untrained)
-			tx.AppendSettings(row, row.Created, settings)
-			tx.Save(row)
+		created = row != nil
+		if !created {
+			return err
 		}
-		return err
+		tx.AppendSettings(row, row.Created, settings)
+		if err := s.begin(tx, row, untrained); err != nil {
+			return err
+		}
+		tx.Save(row)
+		return nil
 	})
 	return created, err
 }
@@ -101,23 +102,5 @@ func (s *Service) Delete(ctx context.Context, name string) error {
 func (s *Service) Inspect(ctx context.Context, name string, use func(policy ballast.Policy, version int64) error) error {
 	return s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
 		return b.read(ctx, row.Head, time.Now().Add(foldPatience), func(f *fold) error { return use(f.policy, f.Version) })
-	})
-}
-
-// Upload replaces a bandit's model with a saved one, from which it learns on.
-func (s *Service) Upload(ctx context.Context, name string, file []byte) error {
-	model, err := catalog.Load(bytes.NewReader(file))
-	if err != nil {
-		return invalid(err)
-	}
-	return s.withBandit(ctx, name, func(b *bandit) error {
-		return s.change(ctx, b, func(l *ledger) error {
-			if model.Name != l.settings.Policy || model.Minimize != l.settings.Minimize {
-				return Refuse(Conflict, "the model has policy %s and minimize %t, but the bandit has %s and %t, which are fixed at creation",
-					model.Name, model.Minimize, l.settings.Policy, l.settings.Minimize)
-			}
-			l.tx.AppendModel(l.row, l.now, file)
-			return nil
-		})
 	})
 }

@@ -17,7 +17,7 @@ func (s *Service) Observe(ctx context.Context, name string, use func(*Status, *d
 		if err != nil {
 			return err
 		}
-		status, err := statusOf(row, model)
+		status, err := b.status(row, model)
 		if err == nil {
 			b.digest.read(func(d *digest.Digest) { use(&status, d) })
 		}
@@ -28,9 +28,7 @@ func (s *Service) Observe(ctx context.Context, name string, use func(*Status, *d
 // ReadDigest calls use on a bandit's digest as this replica has it, if it knows
 // the bandit. Learning waits meanwhile, and use must not keep the digest.
 func (s *Service) ReadDigest(name string, use func(*digest.Digest)) {
-	s.mu.RLock()
-	b := s.bandits[name]
-	s.mu.RUnlock()
+	b := s.named(name)
 	if b != nil {
 		b.digest.read(use)
 	}

@@ -21,6 +21,9 @@ const importPart = 1000
 // Import stores a batch of finished decisions in JSON Lines. It checks all of
 // them before it stores any.
 func (s *Service) Import(ctx context.Context, name string, text []byte) (Imported, error) {
+	if err := s.mayGrow(); err != nil {
+		return Imported{}, err
+	}
 	lines, err := parseBatch(text, s.now())
 	if err != nil {
 		return Imported{}, invalid(err)

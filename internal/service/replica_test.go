@@ -29,6 +29,7 @@ type replica struct {
 	location string
 	elapsed  *atomic.Int64
 	db       *store.Store // if set, is used in place of a connection of its own
+	memory   int64
 }
 
 // onEach runs test on each database, with a shop that has the settings.
@@ -55,6 +56,7 @@ func (r replica) another() replica {
 	var err error
 	r.Service, err = service.Start(r.Context(), db, service.Options{
 		Now: func() time.Time { return epoch.Add(time.Duration(r.elapsed.Load())) }, Poll: 10 * time.Millisecond, SnapshotEvery: 100, Seed: 1,
+		Memory: r.memory,
 	})
 	r.ok(err)
 	r.Cleanup(r.Close)

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,24 +66,31 @@ func (s *Service) Rollback(ctx context.Context, name string, to Point) (sequence
 	if sequence, err = s.sequenceOf(ctx, row, to); err != nil {
 		return 0, err
 	}
-	then, err := s.rebuild(ctx, b, sequence)
+	err = s.withCopy(ctx, b.bytes.Load(), func() error {
+		then, err := s.rebuild(ctx, b, sequence)
+		if err != nil {
+			return err
+		}
+		entry := rollback{To: sequence, lineage: then.lineage}
+		if !to.Time.IsZero() {
+			entry.Time = to.Time.UnixMicro()
+		}
+		body, err := json.Marshal(entry)
+		if err != nil {
+			return err
+		}
+		return s.change(ctx, b, func(l *ledger) error {
+			if err := l.mustHold(then.sequence, then.Link); err != nil {
+				return err
+			}
+			return l.tx.AppendRollback(l.row, l.now, sequence, body, then.policy.Save)
+		})
+	})
 	if errors.Is(err, errBehind) {
 		return 0, s.beyondReach(ctx, name)
-	} else if err != nil {
-		return 0, err
 	}
-	var file bytes.Buffer
-	entry := rollback{To: sequence, lineage: then.lineage}
-	if !to.Time.IsZero() {
-		entry.Time = to.Time.UnixMicro()
-	}
-	body, err := json.Marshal(entry)
-	if err := errors.Join(err, then.policy.Save(&file)); err != nil {
-		return 0, err
-	}
-	err = s.change(ctx, b, func(l *ledger) error { return l.tx.AppendRollback(l.row, l.now, sequence, body, file.Bytes()) })
 	if errors.Is(err, errStale) {
-		return 0, unknownBandit(name)
+		return 0, Refuse(Conflict, "the bandit was deleted or its log was restored meanwhile: look at it again")
 	}
 	return sequence, err
 }

@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
@@ -32,6 +34,8 @@ type Options struct {
 	Poll time.Duration
 	// SnapshotEvery is the most entries that a restart should have to fold.
 	SnapshotEvery int64
+	// Memory is the bytes that the process may use. By default there is no limit.
+	Memory int64
 }
 
 // Service is one replica. It is safe for concurrent use.
@@ -42,10 +46,18 @@ type Service struct {
 	random  draw.Stream
 	lanes   []chan *write
 
-	small, large, stored room
-	storedHeld           atomic.Int64 // the bytes of the decisions that calls wait to parse
-	recent               recent
-	rebuilding           chan struct{} // held during a rollback
+	memory     memory
+	modelBytes atomic.Int64        // that all the models hold
+	copies     *semaphore.Weighted // the bytes of models that are being read back, tried or rebuilt
+	growing    chan struct{}       // held to fold while the models are crowded
+	stored     *semaphore.Weighted // the bytes for parsing stored decisions
+	storedHeld atomic.Int64        // the bytes of those that calls wait to parse
+	recent     recent
+	rebuilding chan struct{} // held during a rollback
+
+	panics                panics
+	rewinds, badSnapshots atomic.Int64
+	resurvey              atomic.Bool // every bandit's row is to be read again
 
 	life     context.Context // ends at Close
 	end      context.CancelFunc
@@ -65,9 +77,11 @@ func Start(ctx context.Context, db *store.Store, options Options) (*Service, err
 	}
 	s := &Service{
 		store: db, options: options, bandits: map[string]*bandit{},
-		log:   cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
-		small: newRoom(smallRoom), large: newRoom(largeRoom), stored: newRoom(storedRoom), rebuilding: make(chan struct{}, 1),
+		log:    cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		memory: cmp.Or(min(memory(options.Memory), unlimited), unlimited), stored: semaphore.NewWeighted(storedRoom),
+		growing: make(chan struct{}, 1), rebuilding: make(chan struct{}, 1),
 	}
+	s.copies = semaphore.NewWeighted(s.memory.forOne())
 	s.recent.steps = map[recentKey]*step{}
 	s.random.Seed(cmp.Or(options.Seed, rand.Uint64()))
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
@@ -123,13 +137,16 @@ func (s *Service) tracked() []*bandit {
 	return slices.Collect(maps.Values(s.bandits))
 }
 
+func (s *Service) named(name string) *bandit {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.bandits[name]
+}
+
 // withBandit calls use on the bandit as this replica knows it, and again for
 // as long as that proves out of date.
 func (s *Service) withBandit(ctx context.Context, name string, use func(*bandit) error) error {
-	s.mu.RLock()
-	b := s.bandits[name]
-	s.mu.RUnlock()
-	err := errStale
+	b, err := s.named(name), errStale
 	if b != nil {
 		err = use(b)
 	}
@@ -159,19 +176,20 @@ func (s *Service) refresh(ctx context.Context, name string) (*bandit, *store.Ban
 	if !validName().MatchString(name) {
 		return nil, nil, unknownBandit(name)
 	}
+	asked := time.Now()
 	row, err := s.store.Bandit(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil, unknownBandit(name)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	b, err := s.track(row)
+	b, err := s.track(row, asked)
 	return b, row, err
 }
 
-// track brings this replica's view of a bandit up to a row, and starts to
-// follow its log if it is new.
-func (s *Service) track(row *store.Bandit) (*bandit, error) {
+// track brings this replica's view of a bandit up to a row, whose reading began
+// at a time, and starts to follow its log if it is new.
+func (s *Service) track(row *store.Bandit, asked time.Time) (*bandit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
@@ -179,9 +197,14 @@ func (s *Service) track(row *store.Bandit) (*bandit, error) {
 	}
 	old := s.bandits[row.Name]
 	switch {
-	case old != nil && old.id == row.ID:
+	case old == nil:
+	case old.isOutdatedBy(row, asked):
+		if row.ID <= old.id {
+			s.noteRewind(old)
+		}
+	case old.isOf(row):
 		return old, old.observe(row)
-	case old != nil && old.id > row.ID: // the row is of a deleted namesake
+	default: // the row is of a deleted namesake
 		return old, nil
 	}
 	b := newBandit(s.life, row)

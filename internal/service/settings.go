@@ -108,7 +108,9 @@ func (s *Settings) storedOffer() ([]ballast.Action, error) {
 	return actionLists.parse(s.Actions)
 }
 
-func (s *Settings) tuning() tuning { return tuning{s.HalfLife, s.MinExploration} }
+func (s *Settings) tuning() tuning {
+	return tuning{HalfLife: s.HalfLife, MinExploration: s.MinExploration}
+}
 
 // newPolicy makes the untrained model. The fold tunes it from the log.
 func (s *Settings) newPolicy() (ballast.Policy, error) {

@@ -2,11 +2,14 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store"
@@ -16,30 +19,88 @@ import (
 // fold's state as JSON in a model file's envelope, and the digest. Under schema
 // 1 the state was bare JSON, and held the digest.
 
-func (f *fold) save(d *digest.Digest) (store.Model, error) {
-	var file bytes.Buffer
-	if err := f.policy.Save(&file); err != nil {
-		return store.Model{}, err
-	}
+func (f *fold) snapshot(d *digest.Digest) (store.Model, error) {
 	encoded, err := json.Marshal(&f.foldState)
 	if err != nil {
 		return store.Model{}, err
 	}
 	state := modelfile.Encode(modelfile.Header{Policy: "fold"}, func(c *modelfile.Codec) { c.String(new(string(encoded))) })
 	digested, err := d.MarshalText()
-	return store.Model{Sequence: f.sequence, Digest: digested, State: state, File: file.Bytes()}, err
+	return store.Model{Sequence: f.sequence, Digest: digested, State: state}, err
 }
 
-func isSchema1(snapshot *store.Model) bool { return bytes.HasPrefix(snapshot.State, []byte("{")) }
+// begin gives a new bandit its first snapshot and, where memory is short, its bound.
+func (s *Service) begin(tx *store.Tx, row *store.Bandit, untrained ballast.Policy) error {
+	if err := s.mayGrow(); err != nil {
+		return err
+	}
+	snapshot, err := new(fold).snapshot(new(digest.Digest))
+	if err != nil {
+		return err
+	}
+	_, canBound := untrained.(bounded)
+	if bound := s.memory.boundFor(0, 0); canBound && bound != 0 {
+		tx.AppendMemory(row, row.Created, bound)
+	}
+	return tx.AddSnapshot(row, snapshot, untrained.Save)
+}
 
-func foldOf(snapshot *store.Model) (*fold, error) {
-	model, err := catalog.Load(bytes.NewReader(snapshot.File))
+// saveSnapshot stores the follower's model and digest, and reads them back
+// before retention may remove what they could be rebuilt from.
+func (s *Service) saveSnapshot(ctx context.Context, b *bandit) error {
+	model := b.fold
+	snapshot, err := model.snapshot(b.digest.digest)
+	if err != nil {
+		return err
+	}
+	ifHeld := func(apply func(*ledger) error) error {
+		return s.change(ctx, b, func(l *ledger) error {
+			if err := l.mustHold(model.sequence, model.Link); err != nil {
+				return err
+			}
+			return apply(l)
+		})
+	}
+	if err := ifHeld(func(l *ledger) error { return l.tx.AddSnapshot(l.row, snapshot, model.policy.Save) }); err != nil {
+		return err
+	}
+	stored, err := s.store.Snapshot(ctx, b.id, model.sequence)
+	if err != nil {
+		return err
+	}
+	_, badModel := foldOf(stored)
+	_, badDigest := digestOf(stored)
+	if stored.Err() != nil {
+		return stored.Err()
+	}
+	if err := errors.Join(badModel, badDigest); err != nil {
+		s.badSnapshots.Add(1)
+		return fmt.Errorf("it does not load again, so the log is kept: %w", err)
+	}
+	model.fileBytes = stored.Size()
+	return ifHeld(func(l *ledger) error { return l.tx.ConfirmSnapshot(l.row, model.sequence) })
+}
+
+// mustHold refuses a model that has folded an entry which the log has lost.
+func (l *ledger) mustHold(sequence int64, link store.Link) error {
+	holds, err := l.tx.Holds(l.row, sequence, link)
+	if err == nil && !holds {
+		return errRewound
+	}
+	return err
+}
+
+func isSchema1(snapshot *store.Stored) bool { return bytes.HasPrefix(snapshot.State, []byte("{")) }
+
+func foldOf(snapshot *store.Stored) (*fold, error) {
+	model, err := load(snapshot.File())
 	if err != nil {
 		return nil, err
 	}
-	f := &fold{policy: model.Policy, sequence: snapshot.Sequence}
+	f := &fold{policy: model.Policy, sequence: snapshot.Sequence, fileBytes: snapshot.Size()}
 	if isSchema1(snapshot) {
-		if err = json.Unmarshal(snapshot.State, &f.foldState); f.Warm {
+		err := json.Unmarshal(snapshot.State, &f.foldState)
+		if f.Warm {
 			f.Uploaded = snapshot.Sequence // or earlier
 		}
 		return f, err
@@ -55,7 +116,7 @@ func foldOf(snapshot *store.Model) (*fold, error) {
 	return f, json.Unmarshal([]byte(state), &f.foldState)
 }
 
-func digestOf(snapshot *store.Model) (*digest.Digest, error) {
+func digestOf(snapshot *store.Stored) (*digest.Digest, error) {
 	var state struct {
 		Digest digest.Digest `json:"digest"`
 	}
@@ -73,8 +134,8 @@ type restored struct {
 	digested int64 // the digest's place in the log
 }
 
-// restore reads a bandit's snapshots up to an entry. It returns only the
-// database's errors, and logs what is damaged.
+// restore reads a bandit's snapshots up to an entry. It returns only errors
+// that may pass, and logs what is damaged.
 func (s *Service) restore(ctx context.Context, b *bandit, through int64) (r restored, err error) {
 	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
@@ -97,7 +158,11 @@ func (s *Service) restore(ctx context.Context, b *bandit, through int64) (r rest
 			return r, err
 		}
 		if r.fold == nil {
-			if f, err := foldOf(snapshot); sound("model", sequence, err) {
+			f, damage, err := s.loadFold(ctx, b, snapshot)
+			if err != nil {
+				return r, err
+			}
+			if sound("model", sequence, damage) {
 				r.fold = f
 			}
 		}
@@ -115,4 +180,20 @@ func (s *Service) restore(ctx context.Context, b *bandit, through int64) (r rest
 		r.fold.policy, err = b.view.Load().newPolicy()
 	}
 	return r, err
+}
+
+// loadFold tells damage from an error that may pass.
+func (s *Service) loadFold(ctx context.Context, b *bandit, snapshot *store.Stored) (f *fold, damage, err error) {
+	if err := s.mayLoad(snapshot.Size()); err != nil {
+		return nil, nil, err
+	}
+	if f, damage = foldOf(snapshot); damage != nil {
+		return nil, damage, snapshot.Err()
+	}
+	logged, err := s.store.Link(ctx, b.id, f.sequence)
+	if !f.Link.Agrees(logged) {
+		return nil, errors.New("it is of an entry that the log has lost"), err
+	}
+	f.Link = cmp.Or(f.Link, logged)
+	return f, nil, err
 }

@@ -39,6 +39,9 @@ type Status struct {
 	Oldest         int64     `json:"log_oldest" doc:"The first entry that retention has left."`
 	Head           int64     `json:"log_head" doc:"The last entry of the log."`
 	Lag            int64     `json:"log_lag" doc:"Entries that this replica has yet to fold."`
+	MaxBytes       int64     `json:"model_max_bytes,omitempty" doc:"The bound that a replica's memory has put on the model."`
+	Panics         int64     `json:"panics,omitempty" doc:"Faults of the server's own that this replica has met in the bandit."`
+	LastPanic      time.Time `json:"last_panic,omitzero"`
 
 	// NoBaselineRun is how many of the latest decisions in a row lacked the baseline.
 	NoBaselineRun int64 `json:"-"`
@@ -53,7 +56,7 @@ func (s *Service) Status(ctx context.Context, name string) (status Status, err e
 	err = s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
 		model, err := b.await(ctx, row.Head, time.Now().Add(foldPatience))
 		if err == nil {
-			status, err = statusOf(row, model)
+			status, err = b.status(row, model)
 		}
 		return err
 	})
@@ -63,6 +66,7 @@ func (s *Service) Status(ctx context.Context, name string) (status Status, err e
 // List returns the status of every bandit, in order of name, without waiting
 // for any model.
 func (s *Service) List(ctx context.Context) ([]Status, error) {
+	asked := time.Now()
 	rows, err := s.store.Bandits(ctx)
 	if err != nil {
 		return nil, err
@@ -73,8 +77,8 @@ func (s *Service) List(ctx context.Context) ([]Status, error) {
 			continue
 		}
 		// One whose settings cannot be read is left out. The survey has logged it.
-		if b, err := s.track(&row.Bandit); err == nil {
-			if status, err := statusOf(&row.Bandit, b.standing.Load()); err == nil {
+		if b, err := s.track(&row.Bandit, asked); err == nil {
+			if status, err := b.status(&row.Bandit, b.standing.Load()); err == nil {
 				all = append(all, status)
 			}
 		}
@@ -83,7 +87,7 @@ func (s *Service) List(ctx context.Context) ([]Status, error) {
 	return all, nil
 }
 
-func statusOf(row *store.Bandit, model *standing) (Status, error) {
+func (b *bandit) status(row *store.Bandit, model *standing) (Status, error) {
 	settings, err := readSettings(row.Settings)
 	if err != nil {
 		return Status{}, err
@@ -97,6 +101,7 @@ func statusOf(row *store.Bandit, model *standing) (Status, error) {
 		LastReward: timeIfAny(row.LastReward), LastLate: timeIfAny(row.LastLate),
 		LastIgnored: timeIfAny(row.LastIgnored), LastUnknown: timeIfAny(row.LastUnknown),
 		Learned: model.Learned, Rejected: model.Rejected, Undone: model.Undone, Lost: model.Lost, ModelVersion: model.Version,
+		MaxBytes: row.MaxBytes, Panics: b.panics.count.Load(), LastPanic: timeIfAny(b.panics.last.Load()),
 		Oldest: row.Pruned + 1, Head: row.Head, Lag: max(0, row.Head-model.sequence),
 	}, nil
 }

@@ -1,14 +1,12 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -20,12 +18,13 @@ var errBehind = errors.New("the log has been pruned past this replica")
 // step is an entry with all done that needs no lock on the model.
 type step struct {
 	*store.Entry
-	offer      offer          // of an outcome or a correction
-	correction correction     // of a correction
-	tuning     tuning         // of new settings
-	policy     ballast.Policy // of an upload or a rollback
-	rollback   rollback       // of a rollback
-	unreadable error          // why the entry can only be skipped
+	offer       offer          // of an outcome or a correction
+	correction  correction     // of a correction
+	tuning      tuning         // of new settings, or a new bound on memory
+	policy      ballast.Policy // of an upload or a rollback
+	policyBytes int64          // the size of its file
+	rollback    rollback       // of a rollback
+	unreadable  error          // why the entry can only be skipped
 }
 
 // eachStep calls take with the next page of the entries in (after, through].
@@ -62,7 +61,7 @@ func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.En
 		if e.unreadable = json.Unmarshal(entry.Body, &e.correction); e.unreadable == nil {
 			e.offer, e.unreadable = parseOffer(entry.Decision.Context, entry.Decision.Actions)
 		}
-	case store.SettingsEntry:
+	case store.SettingsEntry, store.MemoryEntry:
 		e.unreadable = json.Unmarshal(entry.Body, &e.tuning)
 	case store.RollbackEntry:
 		if e.unreadable = json.Unmarshal(entry.Body, &e.rollback); e.unreadable == nil {
@@ -75,21 +74,3 @@ func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.En
 	}
 	return e, nil
 }
-
-// loadUpload returns only the database's errors, which may pass.
-func (s *Service) loadUpload(ctx context.Context, bandit int64, e *step) error {
-	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
-	defer cancel()
-	stored, err := s.store.Upload(ctx, bandit, e.Sequence)
-	if errors.Is(err, store.ErrNotFound) {
-		e.unreadable = errNotKept
-		return nil
-	} else if err != nil {
-		return err
-	}
-	uploaded, err := catalog.Load(bytes.NewReader(stored.File))
-	e.policy, e.unreadable = uploaded.Policy, err
-	return nil
-}
-
-var errNotKept = errors.New("its model is no longer kept")

@@ -15,12 +15,16 @@ const (
 	// With store.MaxWork, it bounds how long that keeps calls waiting.
 	choreSize = 500
 	never     = math.MaxInt64
+	// surveyEvery bounds how long an idle bandit's row may go back in time unseen.
+	surveyEvery = time.Minute
 )
 
 // agenda is what a replica knows of the background work to come. It hears only
 // of the bandits that change, so the idle ones cost nothing.
 type agenda struct {
 	cursor   store.Cursor
+	surveyed time.Time // when every row was last read
+	fitted   time.Time
 	chores   map[int64]chores // by bandit, for those that have any
 	earliest int64            // none is due before
 }
@@ -38,10 +42,11 @@ func (s *Service) keepUp(a *agenda) {
 	defer tick.Stop()
 	failing := false
 	for {
-		more, err := false, s.survey(s.life, a)
-		if err == nil {
-			more, err = s.doChores(a)
-		}
+		more := false
+		err := s.contain("", func() (err error) {
+			more, err = s.tend(a)
+			return err
+		})
 		switch {
 		case s.life.Err() != nil:
 			return
@@ -50,7 +55,8 @@ func (s *Service) keepUp(a *agenda) {
 		case err == nil && failing:
 			s.log.Info("the database has recovered")
 		}
-		if failing = err != nil; more && !failing {
+		failing = err != nil
+		if more && !failing {
 			continue
 		}
 		select {
@@ -60,11 +66,31 @@ func (s *Service) keepUp(a *agenda) {
 	}
 }
 
+// tend does one round of upkeep, and reports whether more is due.
+func (s *Service) tend(a *agenda) (more bool, err error) {
+	if err := s.survey(s.life, a); err != nil {
+		s.resurvey.Store(true) // it may be another server that comes back
+		return false, err
+	}
+	more, err = s.doChores(a)
+	if err == nil && time.Since(a.fitted) > fitEvery {
+		a.fitted = time.Now()
+		err = s.fit()
+	}
+	if errors.Is(err, errStale) {
+		err = nil
+	}
+	return more, err
+}
+
 // survey brings this replica's view, and the agenda, up to date.
 func (s *Service) survey(ctx context.Context, a *agenda) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()
+	if s.resurvey.Swap(false) || started.Sub(a.surveyed) > surveyEvery {
+		a.cursor, a.surveyed = store.Cursor{}, started
+	}
 	rows, all, err := s.store.Changes(ctx, &a.cursor)
 	if err != nil {
 		return err
@@ -72,28 +98,28 @@ func (s *Service) survey(ctx context.Context, a *agenda) error {
 	if all {
 		a.chores = map[int64]chores{}
 	}
-	named := map[int64]bool{}
+	names := map[int64]string{}
 	for _, row := range rows {
-		named[row.ID] = row.Name != ""
-		s.schedule(a, row)
+		names[row.ID] = row.Name
+		s.schedule(a, row, started)
 	}
 	if !all && !slices.ContainsFunc(rows, func(row *store.Listed) bool { return row.Name == "" }) {
 		return nil
 	}
 	for _, b := range s.tracked() {
 		// One that was met since the list was read may be too new for it.
-		if alive, listed := named[b.id]; listed && !alive || all && !listed && b.met.Before(started) {
+		if name, listed := names[b.id]; (listed || all) && name != b.name && b.met.Before(started) {
 			s.forget(b)
 		}
 	}
 	return nil
 }
 
-func (s *Service) schedule(a *agenda, row *store.Listed) {
+func (s *Service) schedule(a *agenda, row *store.Listed, asked time.Time) {
 	var c chores
 	delete(a.chores, row.ID)
 	if row.Name != "" {
-		b, err := s.track(&row.Bandit)
+		b, err := s.track(&row.Bandit, asked)
 		if err != nil && !errors.Is(err, errClosed) {
 			s.log.Error("a bandit cannot be served", "bandit", row.Name, "error", err)
 		}
@@ -171,7 +197,7 @@ func (s *Service) purge(id int64) (more bool, err error) {
 	defer cancel()
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		deleted, err := tx.Lock(id)
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, store.ErrNotFound) || err == nil && deleted.Name != "" { // a restore may have undone the deletion
 			return nil
 		} else if err != nil {
 			return err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -13,7 +14,7 @@ const (
 	scanEntries = 50_000
 )
 
-const entryColumns = `l.sequence, l.time, l.kind, l.settings,
+const entryColumns = `l.sequence, l.time, l.link, l.kind, l.settings,
 	d.id, coalesce(d.deadline, 0), coalesce(d.status, ''), d.reward, d.variance, d.default_reward, coalesce(d.flags, 0),
 	coalesce(d.sequence, 0), d.slate, coalesce(d.time, 0), coalesce(` + decisionSize + `, 0),
 	coalesce(d.model_version, 0), coalesce(d.chosen, 0), coalesce(d.probability, 0), coalesce(d.weight, 0),
@@ -52,7 +53,7 @@ func (p *entryPage) add(row scanner) error {
 		return errEnough
 	}
 	e := new(Entry)
-	err := row.Scan(slices.Concat([]any{&e.Sequence, &e.Time, &e.Kind, &e.Body}, e.Decision.fields(), []any{new(bool)})...)
+	err := row.Scan(slices.Concat([]any{&e.Sequence, &e.Time, (*int64)(&e.Link), &e.Kind, &e.Body}, e.Decision.fields(), []any{new(bool)})...)
 	p.entries = append(p.entries, e)
 	p.bytes += e.Decision.Size
 	return err
@@ -136,21 +137,27 @@ func (tx *Tx) AppendSettings(b *Bandit, now int64, settings []byte) {
 	tx.revise(b)
 }
 
+// AppendMemory logs a bound on the bytes of the model, or with 0 lifts it.
+func (tx *Tx) AppendMemory(b *Bandit, now, maxBytes int64) {
+	tx.append(b, now, MemoryEntry, nil, fmt.Appendf(nil, `{"max_bytes":%d}`, maxBytes))
+	b.MaxBytes = maxBytes
+}
+
 // revise makes the last entry one that decisions must take account of.
 func (tx *Tx) revise(b *Bandit) {
 	b.Revision = b.Head
 	tx.write(`UPDATE bandits SET settings = ?, revision = ? WHERE id = ?`, b.Settings, b.Revision, b.ID)
 }
 
-var intoLog = newInsertion("log", `bandit, sequence, time, kind, decision, settings, decided`, "iiitbbi")
+var intoLog = newInsertion("log", `bandit, sequence, time, link, kind, decision, settings, decided`, "iiiitbbi")
 
 func (tx *Tx) append(b *Bandit, now int64, kind string, j *Join, body []byte) {
-	b.Head, b.HeadTime = b.Head+1, max(b.HeadTime, now)
+	b.Head, b.HeadTime, b.Link = b.Head+1, max(b.HeadTime, now), b.Link.next()
 	decision, decided := []byte(nil), b.HeadTime
 	if j != nil {
 		decision, decided = []byte(j.ID), j.Time
 	}
-	tx.insert(intoLog, b.ID, b.Head, b.HeadTime, kind, decision, body, decided)
+	tx.insert(intoLog, b.ID, b.Head, b.HeadTime, int64(b.Link), kind, decision, body, decided)
 }
 
 // placeInSchema1 finds the entry of a decision that finished under schema 1.

@@ -7,28 +7,33 @@ import (
 )
 
 const (
-	modelPartSize = 4 << 20 // a whole model may be larger than either database lets a value be
-	digestPart    = -1
-	statePart     = 0
-
 	// KeptSnapshots is the most snapshots that a bandit has.
 	KeptSnapshots = 12
 	// keptUploads is how many uploads and rollbacks stay once a snapshot covers them.
 	keptUploads = 8
 )
 
-// Model is a model file as of an entry: a snapshot, or an upload.
+// Model is a snapshot or an upload, but for its file.
 type Model struct {
 	Sequence int64
 	Digest   []byte // the dashboard's
 	State    []byte // whatever else the fold needs to go on from here
-	File     []byte
 }
 
-// Snapshots lists a bandit's snapshots, from the oldest.
+// Snapshots lists a bandit's snapshots that have been confirmed, from the oldest.
 func (s *Store) Snapshots(ctx context.Context, bandit int64) (sequences []int64, err error) {
-	err = s.read(ctx, listSnapshots(bandit, &sequences))
-	return sequences, err
+	var last int64
+	err = s.read(ctx, query(`SELECT snapshot, head FROM bandits WHERE id = ?`, []any{bandit}, func(row scanner) error {
+		var snapshot, head int64
+		err := row.Scan(&snapshot, &head)
+		last = min(snapshot, head)
+		return err
+	}), listSnapshots(bandit, &sequences))
+	return through(sequences, last), err
+}
+
+func through(sequences []int64, last int64) []int64 {
+	return slices.DeleteFunc(sequences, func(sequence int64) bool { return sequence > last })
 }
 
 // listSnapshots includes that of schema 1, which is among the uploads but has a state.
@@ -40,8 +45,9 @@ func listSnapshots(bandit int64, sequences *[]int64) Statement {
 	)
 }
 
-// Snapshot returns one of a bandit's snapshots.
-func (s *Store) Snapshot(ctx context.Context, bandit, sequence int64) (*Model, error) {
+// Snapshot returns one of a bandit's snapshots, confirmed or not. Its file can
+// be read for as long as ctx lasts.
+func (s *Store) Snapshot(ctx context.Context, bandit, sequence int64) (*Stored, error) {
 	m, err := s.model(ctx, "snapshots", bandit, sequence)
 	if errors.Is(err, ErrNotFound) {
 		return s.Upload(ctx, bandit, sequence)
@@ -50,55 +56,51 @@ func (s *Store) Snapshot(ctx context.Context, bandit, sequence int64) (*Model, e
 }
 
 // Upload returns the model that an upload or a rollback installed, if it is still kept.
-func (s *Store) Upload(ctx context.Context, bandit, sequence int64) (*Model, error) {
+func (s *Store) Upload(ctx context.Context, bandit, sequence int64) (*Stored, error) {
 	return s.model(ctx, "models", bandit, sequence)
 }
 
-// model reads all parts in one statement, so they belong together.
-func (s *Store) model(ctx context.Context, table string, bandit, sequence int64) (*Model, error) {
-	var found []*Model
-	m := &Model{Sequence: sequence}
-	err := s.read(ctx, query(
-		`SELECT part, data FROM `+table+` WHERE bandit = ? AND sequence = ? ORDER BY part`, []any{bandit, sequence},
-		func(row scanner) error {
-			var part int64
-			var data []byte
-			err := row.Scan(&part, &data)
-			switch found = []*Model{m}; part {
-			case digestPart:
-				m.Digest = data
-			case statePart:
-				m.State = data
-			default:
-				m.File = append(m.File, data...)
-			}
-			return err
-		},
-	))
-	return only(found, err)
-}
-
 // AppendModel logs an uploaded model.
-func (tx *Tx) AppendModel(b *Bandit, now int64, file []byte) {
-	tx.appendModel(b, now, ModelEntry, nil, file)
+func (tx *Tx) AppendModel(b *Bandit, now int64, file Save) error {
+	return tx.appendModel(b, now, ModelEntry, nil, file)
 }
 
-func (tx *Tx) appendModel(b *Bandit, now int64, kind string, body, file []byte) {
+func (tx *Tx) appendModel(b *Bandit, now int64, kind string, body []byte, file Save) error {
 	tx.append(b, now, kind, nil, body)
 	tx.revise(b)
-	tx.addModel("models", b.ID, Model{Sequence: b.Head, File: file})
+	return tx.addModel("models", b.ID, Model{Sequence: b.Head}, file)
 }
 
-// SaveSnapshot adds a snapshot, unless a newer one is stored, and lets go of
-// the snapshots and uploads that are least worth keeping.
-func (tx *Tx) SaveSnapshot(b *Bandit, snapshot Model) error {
+// AddSnapshot stores a snapshot, unless a newer one is confirmed. One that is
+// newer than that counts for nothing until [Tx.ConfirmSnapshot].
+func (tx *Tx) AddSnapshot(b *Bandit, snapshot Model, file Save) error {
 	if snapshot.Sequence < b.Snapshot {
 		return nil
 	}
-	b.Snapshot = snapshot.Sequence
-	tx.write(`DELETE FROM snapshots WHERE bandit = ? AND sequence = ?`, b.ID, b.Snapshot)
-	tx.addModel("snapshots", b.ID, snapshot)
+	tx.removeSnapshots(b.ID, min(b.Snapshot+1, snapshot.Sequence), snapshot.Sequence)
+	return tx.addModel("snapshots", b.ID, snapshot, file)
+}
+
+// ConfirmSnapshot lets restarts and retention rely on a snapshot, and lets go of
+// the snapshots and uploads that are least worth keeping.
+func (tx *Tx) ConfirmSnapshot(b *Bandit, sequence int64) error {
+	if sequence <= b.Snapshot {
+		return nil
+	}
+	var stored []int64
+	if err := tx.flush(listSnapshots(b.ID, &stored)); err != nil {
+		return err
+	}
+	if !slices.Contains(stored, sequence) {
+		return ErrNotFound // another replica is saving a newer one
+	}
+	tx.removeSnapshots(b.ID, b.Snapshot+1, sequence-1)
+	b.Snapshot = sequence
 	return tx.thinModels(b)
+}
+
+func (tx *Tx) removeSnapshots(bandit, first, last int64) {
+	tx.write(`DELETE FROM snapshots WHERE bandit = ? AND sequence >= ? AND sequence <= ?`, bandit, first, last)
 }
 
 func (tx *Tx) thinModels(b *Bandit) error {
@@ -110,10 +112,11 @@ func (tx *Tx) thinModels(b *Bandit) error {
 	if err != nil {
 		return err
 	}
+	snapshots = through(snapshots, b.Snapshot)
 	kept := thin(slices.Clone(snapshots), b.Pruned)
 	for _, sequence := range snapshots {
 		if !slices.Contains(kept, sequence) {
-			tx.write(`DELETE FROM snapshots WHERE bandit = ? AND sequence = ?`, b.ID, sequence)
+			tx.removeSnapshots(b.ID, sequence, sequence)
 			tx.write(`UPDATE models SET data = NULL WHERE bandit = ? AND sequence = ? AND part = 0`, b.ID, sequence)
 		}
 	}
@@ -143,12 +146,4 @@ func thin(sequences []int64, pruned int64) []int64 {
 		sequences = slices.Delete(sequences, least, least+1)
 	}
 	return sequences
-}
-
-func (tx *Tx) addModel(table string, bandit int64, m Model) {
-	for i, data := range slices.AppendSeq([][]byte{m.Digest, m.State}, slices.Chunk(m.File, modelPartSize)) {
-		if part := digestPart + i; part != digestPart || data != nil {
-			tx.write(`INSERT INTO `+table+` (bandit, sequence, part, data) VALUES (?, ?, ?, ?)`, bandit, m.Sequence, part, data)
-		}
-	}
 }

@@ -45,9 +45,11 @@ func (all *Rollbacks) Scan(column any) error {
 	return nil
 }
 
-// AppendRollback logs a return to the model of entry to, which file holds.
-func (tx *Tx) AppendRollback(b *Bandit, now, to int64, body, file []byte) error {
-	tx.appendModel(b, now, RollbackEntry, body, file)
+// AppendRollback logs a return to the model of entry to, which file writes.
+func (tx *Tx) AppendRollback(b *Bandit, now, to int64, body []byte, file Save) error {
+	if err := tx.appendModel(b, now, RollbackEntry, body, file); err != nil {
+		return err
+	}
 	b.Rollbacks = append(b.Rollbacks, Rollback{b.Head, to})
 	column, err := json.Marshal(b.Rollbacks)
 	tx.write(`UPDATE bandits SET rollbacks = ? WHERE id = ?`, column, b.ID)

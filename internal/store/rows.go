@@ -16,7 +16,9 @@ type Bandit struct {
 type Progress struct {
 	Head     int64 // the last entry
 	HeadTime int64
-	Snapshot int64 // the entry of the newest snapshot
+	Link     Link  // of the last entry
+	MaxBytes int64 // the last bound on the model's memory that was logged, or 0
+	Snapshot int64 // the entry of the newest snapshot that has been read back
 	Pruned   int64 // the last entry that retention has removed
 	Ahead    int64 // the most by which a decision's time has been after its entry's
 	// RecentRewards has a letter for what became of each of the latest rewards.
@@ -43,13 +45,13 @@ type Counts struct {
 	LastDecision, LastReward, LastLate, LastUnknown, LastIgnored, LastNoBaseline int64
 }
 
-const progressColumns = `head, head_time, snapshot, pruned, ahead, recent_rewards,
+const progressColumns = `head, head_time, link, max_bytes, snapshot, pruned, ahead, recent_rewards,
 	decisions, rewards, pending, late, unmatched, defaulted, dropped, unseen, corrections, ignored, no_baseline, no_baseline_run,
 	last_decision, last_reward, last_late, last_unknown, last_ignored, last_no_baseline`
 
 func (p *Progress) fields() []any {
 	return []any{
-		&p.Head, &p.HeadTime, &p.Snapshot, &p.Pruned, &p.Ahead, (*text)(&p.RecentRewards),
+		&p.Head, &p.HeadTime, (*int64)(&p.Link), &p.MaxBytes, &p.Snapshot, &p.Pruned, &p.Ahead, (*text)(&p.RecentRewards),
 		&p.Decisions, &p.Rewards, &p.Pending, &p.Late, &p.Unknown, &p.Defaulted, &p.Dropped, &p.Unseen,
 		&p.Corrections, &p.Ignored, &p.NoBaseline, &p.NoBaselineRun,
 		&p.LastDecision, &p.LastReward, &p.LastLate, &p.LastUnknown, &p.LastIgnored, &p.LastNoBaseline,
@@ -175,6 +177,7 @@ const (
 	SettingsEntry   = "settings"
 	ModelEntry      = "model"
 	RollbackEntry   = "rollback"
+	MemoryEntry     = "memory"
 )
 
 // Entry is one step of a bandit's log. Sequences count from 1 with no gap and
@@ -182,7 +185,8 @@ const (
 type Entry struct {
 	Sequence int64
 	Time     int64
+	Link     Link
 	Kind     string
 	Decision Decision // of an outcome or a correction
-	Body     []byte   // the JSON of new settings, a correction or a rollback
+	Body     []byte   // the JSON of any but an outcome or an upload
 }

@@ -1,13 +1,14 @@
 package store_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,8 +82,14 @@ func (f fixture) change(change func(*store.Tx, *store.Bandit)) {
 }
 
 func (f fixture) save(tx *store.Tx, b *store.Bandit, snapshot store.Model) {
-	f.same("saving", tx.SaveSnapshot(b, snapshot), nil)
+	f.same("saving", errors.Join(tx.AddSnapshot(b, snapshot, store.Bytes([]byte("file"))), tx.ConfirmSnapshot(b, snapshot.Sequence)), nil)
 }
+
+func (f fixture) upload(tx *store.Tx, b *store.Bandit, now int64, file string) {
+	f.same("uploading", tx.AppendModel(b, now, store.Bytes([]byte(file))), nil)
+}
+
+func fileOf(m *store.Stored, err error) string { return string(get(io.ReadAll(get(m, err).File()))) }
 
 func decision(id, status string, deadline int64) *store.Decision {
 	return &store.Decision{Join: store.Join{ID: id, Status: status, Deadline: deadline, Size: 5}, Actions: []byte(`["a"]`)}
@@ -270,7 +277,7 @@ func TestTheLogKeepsOrderAndTime(t *testing.T) {
 		f.logOutcomes(3)
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			tx.AppendSettings(b, 1, []byte(`{"frozen":true}`)) // from a replica whose clock is slow
-			tx.AppendModel(b, 8, []byte("model"))
+			f.upload(tx, b, 8, "model")
 		})
 		var got []string
 		for _, e := range get(f.Entries(f.Context(), f.id, 2, 5)) {
@@ -333,18 +340,55 @@ func TestAPageOfLargeEntriesEndsEarly(t *testing.T) {
 
 func TestSnapshotsAndUploadsAreKeptApart(t *testing.T) {
 	suite(t, func(f fixture) {
-		large := bytes.Repeat([]byte("seven b"), 1_300_000) // three parts
-		newer := store.Model{Sequence: 1, Digest: []byte("digest"), State: []byte("state"), File: []byte("newer")}
+		large := strings.Repeat("seven b", 330_000) // three parts
+		newer := store.Model{Sequence: 1, Digest: []byte("digest"), State: []byte("state")}
 		f.change(func(tx *store.Tx, b *store.Bandit) {
-			tx.AppendModel(b, 1, []byte("covered"))
-			tx.AppendModel(b, 1, large)
+			f.upload(tx, b, 1, "covered")
+			f.upload(tx, b, 1, large)
 			f.save(tx, b, newer)
-			f.save(tx, b, store.Model{Sequence: 0, File: []byte("from a replica that lags")})
+			f.save(tx, b, store.Model{Sequence: 0}) // from a replica that lags
 		})
-		f.same("snapshot", *get(f.Snapshot(f.Context(), f.id, 1)), newer)
-		f.same("the later upload is whole", bytes.Equal(get(f.Upload(f.Context(), f.id, 2)).File, large), true)
-		f.same("the upload at the snapshot", string(get(f.Upload(f.Context(), f.id, 1)).File), "covered")
+		f.same("snapshot", get(f.Snapshot(f.Context(), f.id, 1)).Model, newer)
+		f.same("its file", fileOf(f.Snapshot(f.Context(), f.id, 1)), "file")
+		f.same("the later upload is whole", fileOf(f.Upload(f.Context(), f.id, 2)) == large, true)
+		f.same("the upload at the snapshot", fileOf(f.Upload(f.Context(), f.id, 1)), "covered")
 		f.same("snapshots", get(f.Snapshots(f.Context(), f.id)), []int64{1})
+	})
+}
+
+func TestNothingReliesOnASnapshotUntilItIsConfirmed(t *testing.T) {
+	suite(t, func(f fixture) {
+		f.logOutcomes(8)
+		f.change(func(tx *store.Tx, b *store.Bandit) {
+			f.save(tx, b, store.Model{Sequence: 2})
+			f.same("adding", tx.AddSnapshot(b, store.Model{Sequence: 5}, store.Bytes([]byte("unread"))), nil)
+			get(tx.Prune(b, 99, 9))
+			f.same("pruned", b.Pruned, int64(2))
+		})
+		f.same("snapshots", get(f.Snapshots(f.Context(), f.id)), []int64{2})
+		unread := get(f.Snapshot(f.Context(), f.id, 5))
+		f.change(func(tx *store.Tx, b *store.Bandit) {
+			f.same("adding", tx.AddSnapshot(b, store.Model{Sequence: 7}, store.Bytes(nil)), nil)
+			f.same("confirming the overtaken", tx.ConfirmSnapshot(b, 5), store.ErrNotFound)
+			f.same("confirming", tx.ConfirmSnapshot(b, 7), nil)
+		})
+		f.same("snapshots", get(f.Snapshots(f.Context(), f.id)), []int64{2, 7})
+		_, err := io.ReadAll(unread.File())
+		f.same("reading the overtaken", []error{err, unread.Err()}, []error{store.ErrNotFound, store.ErrNotFound})
+	})
+}
+
+func TestAPanicUndoesItsTransaction(t *testing.T) {
+	suite(t, func(f fixture) {
+		func() {
+			defer func() { f.same("the panic", recover(), "in the middle") }()
+			f.change(func(tx *store.Tx, b *store.Bandit) {
+				f.upload(tx, b, 1, "half")
+				panic("in the middle")
+			})
+		}()
+		f.logOutcomes(1)
+		f.same("the only entry", get(f.Entries(f.Context(), f.id, 0, 9))[0].Kind, store.OutcomeEntry)
 	})
 }
 
@@ -353,8 +397,8 @@ func TestFewModelsAreKeptAndTheyReachFarBack(t *testing.T) {
 		const last = 300
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			for range last + 1 {
-				f.save(tx, b, store.Model{Sequence: b.Head, State: []byte("s"), File: []byte("m")})
-				tx.AppendModel(b, 1, []byte("u"))
+				f.save(tx, b, store.Model{Sequence: b.Head, State: []byte("s")})
+				f.upload(tx, b, 1, "u")
 			}
 		})
 		kept := get(f.Snapshots(f.Context(), f.id))
@@ -452,7 +496,7 @@ func TestPruningStopsAtTheSnapshotAndTheAge(t *testing.T) {
 		f.logOutcomes(8)
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			tx.AddDecision(b, decision("waiting", store.Pending, 1))
-			f.save(tx, b, store.Model{Sequence: 6, File: []byte("m")})
+			f.save(tx, b, store.Model{Sequence: 6})
 		})
 		for _, step := range []struct {
 			before, limit int
@@ -477,7 +521,7 @@ func TestPurgingLeavesNothingAndReusesNoID(t *testing.T) {
 	suite(t, func(f fixture) {
 		f.logOutcomes(5)
 		f.change(func(tx *store.Tx, b *store.Bandit) {
-			f.save(tx, b, store.Model{File: []byte("m")})
+			f.save(tx, b, store.Model{})
 			b.Name = ""
 		})
 		var rounds []bool

@@ -30,22 +30,32 @@ type Tx struct {
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) (err error) {
 	tx := &Tx{ctx: ctx, store: s}
 	s.health.begin()
-	defer func() { s.health.end(err == nil && tx.wrote, tx.err) }()
+	defer func() { s.health.end(tx.wrote, tx.err) }()
 	if tx.conn, tx.err = s.db.Acquire(ctx, true); tx.err != nil {
 		return tx.err
 	}
 	defer tx.conn.Release()
+	committed := false
+	defer func() { // even after a panic
+		if !committed {
+			tx.rollBack()
+		}
+	}()
 	tx.enqueue(Statement{sql: s.begin})
-	if err = change(tx); err == nil {
-		err = tx.flush(Statement{sql: `COMMIT`})
+	if err := change(tx); err != nil {
+		return err
 	}
-	if err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
-		defer cancel()
-		// This fails only if the transaction has already ended.
-		_ = tx.conn.Run(ctx, []Statement{{sql: `ROLLBACK`}})
-	}
+	err = tx.flush(Statement{sql: `COMMIT`})
+	committed = err == nil
 	return err
+}
+
+func (tx *Tx) rollBack() {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(tx.ctx), rollbackTimeout)
+	defer cancel()
+	tx.wrote = false
+	// This fails only if the transaction has already ended.
+	_ = tx.conn.Run(ctx, []Statement{{sql: `ROLLBACK`}})
 }
 
 func (tx *Tx) write(sql string, args ...any) {

@@ -91,22 +91,28 @@ func (c *Cluster) Standby(tb testing.TB) *Cluster {
 	return standby
 }
 
-// Detach makes a standby receive no more commits.
-func (c *Cluster) Detach() error {
-	if err := Exec(c.url("postgres"), `ALTER SYSTEM SET primary_conninfo = ''`); err != nil {
+// TakeLeave waits until a standby has all of its primary's commits, and promotes
+// it. It gets none of the later ones.
+func (c *Cluster) TakeLeave(primary *Cluster) error {
+	const (
+		caughtUp = `DO $$ BEGIN ASSERT (SELECT replay_lsn >= pg_current_wal_flush_lsn() FROM pg_stat_replication); END $$`
+		promote  = `SELECT pg_promote()`
+	)
+	if err := awaitSuccess(primary.url("postgres"), caughtUp, filepath.Join(c.folder, "log")); err != nil {
 		return err
 	}
-	c.Crash()
-	return c.Start()
+	return Exec(c.url("postgres"), promote)
 }
 
-// Promote makes a standby take writes.
-func (c *Cluster) Promote() error { return Exec(c.url("postgres"), `SELECT pg_promote()`) }
-
-// Either returns a URL for a database of c that leads to whichever of c and its
-// standby takes writes.
-func (c *Cluster) Either(location string, standby *Cluster) string {
-	return location + url.QueryEscape(","+standby.folder) + "&target_session_attrs=read-write"
+// Either returns a URL for the database of a location that leads to c while it
+// takes writes, and then to the next, if there is one.
+func (c *Cluster) Either(location string, next *Cluster) string {
+	parsed, _ := url.Parse(location)
+	first := c.url(parsed.Path[1:])
+	if next == nil {
+		return first
+	}
+	return first + url.QueryEscape(","+next.folder) + "&target_session_attrs=read-write"
 }
 
 // newFolder makes one in which a server may write.
@@ -144,17 +150,17 @@ func (c *Cluster) Start() error {
 		return err
 	}
 	c.server = server
-	return awaitServer(c.url("postgres"), log.Name())
+	return awaitSuccess(c.url("postgres"), `SELECT 1`, log.Name())
 }
 
-func awaitServer(location, log string) (err error) {
+func awaitSuccess(location, sql, log string) (err error) {
 	for start := time.Now(); time.Since(start) < startTimeout; time.Sleep(20 * time.Millisecond) {
-		if err = Exec(location, `SELECT 1`); err == nil {
+		if err = Exec(location, sql); err == nil {
 			return nil
 		}
 	}
 	output, _ := os.ReadFile(log)
-	return fmt.Errorf("the server did not start: %w\n%s", err, output)
+	return fmt.Errorf("%w\n%s", err, output)
 }
 
 // Crash stops the cluster at once, so that its next start has to recover.

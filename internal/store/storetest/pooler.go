@@ -52,6 +52,6 @@ logfile = log
 		_ = pooler.Wait()
 	})
 	pooled := (&Cluster{folder: folder}).url(direct.Path[1:])
-	check(awaitServer(pooled, filepath.Join(folder, "log")))
+	check(awaitSuccess(pooled, `SELECT 1`, filepath.Join(folder, "log")))
 	return pooled
 }
