@@ -26,6 +26,7 @@ func (f *logFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&o.Reward, "reward", "", "the `column` of the reward (default \"reward\")")
 	flags.StringVar(&o.Probability, "probability", "", "the `column` of the chosen action's probability (default \"probability\")")
 	flags.StringVar(&o.Variance, "variance", "", "the `column` of the reward's variance, for policies that use one")
+	flags.StringVar(&o.Eligible, "eligible", "", "the `column` that lists the actions that each row may get (default \"actions\")")
 	flags.StringSliceVar(&o.Context, "context", nil, "the `columns` known before deciding (default: all the others)")
 	flags.StringSliceVar(&o.Ignore, "ignore", nil, "`columns` to leave out of the context")
 	flags.StringSliceVar(&o.Categorical, "categorical", nil, "`columns` whose numbers are codes")

@@ -47,7 +47,7 @@ func newPredictCommand() *cobra.Command {
 		Short: "Decide for each context in a file",
 		Long: `Decide for each context in a file, and write the chosen action with every
 action's probability. The model learns nothing, and any outcome in the file is
-ignored. Give the --context, --ignore and --categorical that it was trained with.
+ignored. Give the --context and --ignore that it was trained with.
 
 With --max-share or --budget it does not explore: it writes the allocation with
 the greatest estimated gain, net of costs, that keeps within the limits.
@@ -104,7 +104,7 @@ func (p *prediction) run(cmd *cobra.Command, paths []string) (err error) {
 	if err := checkOutputPath("out", p.out, append([]string{p.model}, paths...)...); err != nil {
 		return err
 	}
-	if p.decider.Model, err = loadModel(p.model); err != nil {
+	if p.decider.Model, err = p.log.loadModel(p.model); err != nil {
 		return err
 	}
 	p.mismatch = predict.NewMismatch(p.decider.Model.Policy)
