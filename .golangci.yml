@@ -63,33 +63,33 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/internal/report
             - pkg: gonum.org/v1/plot
         files:
-          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/logs
             - pkg: github.com/ballast-bandits/ballast/internal/store
         catalog:
-          files: ["!$test", "!**/examples/**", "!**/{catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/examples/**", "!**/{catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/catalog
             - pkg: github.com/ballast-bandits/ballast/ope
             - pkg: github.com/ballast-bandits/ballast/client
         algorithms:
-          files: ["!$test", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/linear
             - pkg: github.com/ballast-bandits/ballast/catoni
             - pkg: github.com/ballast-bandits/ballast/mdp
             - pkg: github.com/ballast-bandits/ballast/internal/baseline
         root:
-          files: ["!$test", "!**/examples/**", "!**/scenario/**", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/examples/**", "!**/scenario/**", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast$
         robust:
-          files: ["!$test", "!${config-path}/*.go", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!${config-path}/*.go", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/robust
         outside-world:
-          files: ["!$test", "!**/{balance,client,cmd,bench}/**", "!**/internal/{logs,store,service,server,cli}/**"]
+          files: ["!$test", "!**/{balance,client,cmd,bench}/**", "!**/internal/{event,logs,store,service,server,cli}/**"]
           deny:
             - pkg: net/http
             - pkg: database/sql

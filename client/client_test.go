@@ -25,7 +25,7 @@ func TestDecisionsAndRewardsAreStoredAsGiven(t *testing.T) {
 	second := must(c.Reward(t.Context(), d.ID, client.Reward{Value: 9}))
 	h.ahead.Store(int64(time.Hour))
 	late := must(c.Reward(t.Context(), d.ID, client.Reward{Value: 9}))
-	if first != client.Accepted || second != client.Duplicate || late != client.Late {
+	if first != client.Accepted || second != client.Ignored || late != client.Ignored {
 		t.Errorf("the rewards are %s, %s and %s", first, second, late)
 	}
 	got := h.lookup(d.ID)

@@ -8,13 +8,14 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/client"
+	"github.com/ballast-bandits/ballast/internal/service"
 )
 
 func TestACustomerFromVisitToRefund(t *testing.T) {
 	const unit = "ann/../7 é"
 	h, c := start(t, "sum")
 	must(h.service.Patch(t.Context(), "offers",
-		[]byte(`{"sticky":"1d","late_rewards":"learn","actions":[{"id":"a","features":{"p":1}},{"id":"b","features":{"p":1}}]}`)))
+		service.Changes{"sticky": []byte(`"1d"`), "actions": []byte(`[{"id":"a","features":{"p":1}},{"id":"b","features":{"p":1}}]`)}))
 	request := client.Request{Unit: unit, StoredActions: true, Scores: true}
 	first := must(c.Decide(t.Context(), request))
 	request.Context = ballast.Features{"visits": 2}

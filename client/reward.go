@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/ballast-bandits/ballast"
 )
@@ -11,10 +12,15 @@ import (
 // Reward is what a decision earned.
 type Reward struct {
 	Value float64 `json:"value"`
-	// ID tells a repeat from a further reward, where rewards are summed. If it
+	// ID tells a repeat from a further reward. If it
 	// is empty, one is made for this call and its retries. So set it if you may
 	// call again yourself, as after an error or from a queue.
 	ID string `json:"id,omitempty"`
+	// Time is when it happened, by default now. Set it if you may report late.
+	Time time.Time `json:"time,omitzero"`
+	// Metrics are further outcomes, such as a margin. They are summed for the
+	// decision and shown, and never learned.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Variance is the reward's variance, if known, for policies that use one.
 	Variance *float64 `json:"variance,omitempty"`
 	// Slot is the slot of a page that earned it, from 0. Without one, it belongs
@@ -29,9 +35,11 @@ type Status string
 const (
 	// Accepted means that it counts, as a late one does where those are learned.
 	Accepted Status = "accepted"
-	// Duplicate means that it adds nothing. Either it has counted already,
-	// perhaps in an attempt whose answer was lost, or only an earlier one counts.
+	// Duplicate means that it has counted already, perhaps in an attempt whose
+	// answer was lost.
 	Duplicate Status = "duplicate"
+	// Ignored means that it is logged, but the bandit counts only a first reward.
+	Ignored Status = "ignored"
 	// Late means that it came after the window: it is logged but not learned.
 	Late Status = "late"
 	// Skipped means that it was not sent, since its decision was a fallback.

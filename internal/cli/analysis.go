@@ -29,7 +29,7 @@ func (f *analysisFlags) add(cmd *cobra.Command) {
 	f.output.addReport(cmd)
 	flags, o := cmd.Flags(), &f.log.options
 	flags.StringVar(&o.Cluster, "cluster", "", "the `column` that marks one visitor's rows, which are not independent")
-	flags.BoolVar(&o.LateRewards, "late-rewards", false, "count the late rewards of a service's export")
+	addLateRewardsFlag(cmd, o)
 }
 
 // source describes the call for a page, with no folder of the caller's.

@@ -55,12 +55,12 @@ func TestAnalysesAsJSON(t *testing.T) {
 	}
 }
 
-func TestEvaluateCountsLateRefundsOnRequest(t *testing.T) {
+func TestEvaluateCountsLateRefunds(t *testing.T) {
 	export := strings.Repeat(`{"actions":["a"],"chosen":0,"probability":1,"reward":4,"status":"rewarded","late_rewards":[{"value":-3}]}`+"\n", 10)
-	if result, policies := evaluateJSON(t, export, ""); policies["logged"].Value != 4 || !strings.Contains(strings.Join(result.Warnings, ""), "--late-rewards") {
+	if result, policies := evaluateJSON(t, export, "--late-rewards=false"); policies["logged"].Value != 4 {
 		t.Errorf("%+v", result)
 	}
-	if _, policies := evaluateJSON(t, export, "--late-rewards"); policies["logged"].Value != 1 {
+	if _, policies := evaluateJSON(t, export, ""); policies["logged"].Value != 1 {
 		t.Errorf("%+v", policies)
 	}
 }

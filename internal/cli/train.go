@@ -69,7 +69,7 @@ learns it again with the remedy, and says so.
 	flags.BoolVar(&t.shuffle, "shuffle", false, "learn in a random order (default: if the log is sorted)")
 	flags.BoolVar(&t.weighted, "weighted", false, "weigh each row by 1/probability (default: if the log's policy knew more than its context shows)")
 	flags.BoolVar(&t.asIs, "as-is", false, "apply no remedy: keep the log's order, its weights and all its features")
-	flags.BoolVar(&t.log.options.LateRewards, "late-rewards", false, "count the late rewards of a service's export")
+	addLateRewardsFlag(cmd, &t.log.options)
 	return cmd
 }
 

@@ -33,20 +33,20 @@ func TestCellsAreSetAside(t *testing.T) {
 func TestWhatAnExportSaysOfItsLines(t *testing.T) {
 	var export strings.Builder
 	for _, rest := range []string{
-		`"reward":5,"frozen":false,"late_rewards":[{"value":-4},{"id":"r","value":0.5}]`,
+		`"reward":5,"frozen":false,"late_rewards":[{"value":-4},{"id":"r","value":0.5},{"value":900,"frozen":true}]`,
 		`"reward":-1,"status":"defaulted","late_rewards":[{"value":2}]`,
 		`"status":"dropped","late_rewards":[{"value":3}]`,
 		`"reward":900,"frozen":true`, `"reward":900,"frozen":1.0`, `"reward":900,"undone":true`,
 	} {
 		fmt.Fprintf(&export, `{"actions":["a"],"chosen":0,%s}`+"\n", rest)
 	}
-	_, warnings := expectEvents(t, export.String(), Options{}, "[] a[] p=0 r=5\n[] a[] p=0 r=-1\n")
-	for _, want := range []string{"either: 2.", "rollback: 1.", "dropped: 1.", "refunds: 3. Those come to 1.5 in all"} {
+	_, warnings := expectEvents(t, export.String(), Options{SkipLate: true}, "[] a[] p=0 r=5\n[] a[] p=0 r=-1\n")
+	for _, want := range []string{"either: 2.", "rollback: 1.", "dropped: 1."} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("the warnings lack %q:\n%s", want, warnings)
 		}
 	}
-	expectEvents(t, export.String(), Options{LateRewards: true}, "[] a[] p=0 r=1.5\n[] a[] p=0 r=2\n[] a[] p=0 r=3\n")
+	expectEvents(t, export.String(), Options{}, "[] a[] p=0 r=1.5\n[] a[] p=0 r=2\n[] a[] p=0 r=3\n")
 	if events, _, err := readEvents(t, export.String(), Options{ContextsOnly: true}); err != nil || len(events) != 6 {
 		t.Errorf("%d contexts, %v", len(events), err)
 	}

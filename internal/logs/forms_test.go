@@ -46,7 +46,7 @@ func TestPagesAndAmountsAreReadAsChoices(t *testing.T) {
 			want: "[_slot:0 _slot.size:L] bc b 0 8; [_slot:1] a a 0 7"},
 		{text: page + `"slate":[{"index":2},{"index":0,"reward":4}]}`, want: "[_slot:1] ab a 0 4"},
 		{text: page + `"status":"defaulted","reward":-1,"slate":[{"index":2,"reward":-1,"defaulted":true},{"index":0,"reward":-1,"defaulted":true}],"late_rewards":[{"slot":1,"value":5}]}`,
-			options: logs.Options{LateRewards: true}, want: "[_slot:0] abc c 0 -1; [_slot:1] ab a 0 5"},
+			want: "[_slot:0] abc c 0 -1; [_slot:1] ab a 0 5"},
 		{text: page + `"reward":1,"slate":[{"index":2},{"index":2}]}`, want: "slate[1] repeats action 2"},
 		{text: page + `"reward":1,"slate":[{"index":3}]}`, want: "from 0 to 2"},
 		{text: page + `"slate":[{"index":1}]}`, want: `it has no "reward"`},

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/source"
 )
@@ -243,11 +244,11 @@ func TestPersonalizerLogMatchesItsRequest(t *testing.T) {
 }
 
 func TestRecordsAreReadBack(t *testing.T) {
-	record := Record{ID: "d1", Unit: "u", Actions: ballast.Actions("a"), Probability: 1, Reward: new(2.0), ModelVersion: 3, Status: Defaulted, LateRewards: []LateReward{{Value: 9}}}
+	record := event.Line{ID: "d1", Unit: "u", Actions: ballast.Actions("a"), Probability: 1, Reward: new(2.0), ModelVersion: 3, Status: event.Defaulted, LateRewards: []event.Received{{Value: 9}}}
 	kept, _ := json.Marshal(record)
-	record.Reward, record.Status = nil, Dropped
+	record.Reward, record.Status, record.LateRewards = nil, event.Dropped, nil
 	dropped, _ := json.Marshal(record)
-	events, warnings := expectEvents(t, fmt.Sprintf("%s\n%s\n", kept, dropped), Options{Cluster: "unit"}, "[] a[] p=1 r=2\n")
+	events, warnings := expectEvents(t, fmt.Sprintf("%s\n%s\n", kept, dropped), Options{Cluster: "unit"}, "[] a[] p=1 r=9\n")
 	if events[0].Cluster == 0 || strings.Contains(warnings, "ignored") {
 		t.Errorf("cluster %d, warnings %q", events[0].Cluster, warnings)
 	}

@@ -19,7 +19,7 @@ func TestUnitsAndMetrics(t *testing.T) {
 		{"user_id,margin,action,reward\n7,true,a,1\n7,0,a,1\n", "[{margin 1}][{margin 0}]", []string{"user_id"}, true},
 		{"unit,margin,action,reward\nkg,1,a,1\nkg,2,a,1\n", "[{margin 1}][{margin 2}]", []string{"unit"}, false},
 	} {
-		log, err := Open([]string{"-"}, Options{Stdin: strings.NewReader(c.text), ByUnit: true, LateRewards: true, Metrics: []string{"margin"}, Ignore: c.ignore})
+		log, err := Open([]string{"-"}, Options{Stdin: strings.NewReader(c.text), ByUnit: true, Metrics: []string{"margin"}, Ignore: c.ignore})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/service"
 )
@@ -21,7 +22,7 @@ func (s *Server) apiRoutes() []route {
 		doc: operation{id: "reward", summary: "Report what a decision earned", takes: jsonOf[service.Reward](), gives: jsonOf[service.Receipt]()},
 	}, {
 		pattern: "POST " + bandit + "/units/{unit}/rewards", needs: apiRole, maxBody: maxRequest, handle: s.rewardUnit,
-		doc: operation{id: "rewardUnit", summary: "Report what a unit's latest decision earned", takes: jsonOf[service.Reward](), gives: jsonOf[service.Receipt]()},
+		doc: operation{id: "rewardUnit", summary: "Report what a unit's decision earned", takes: jsonOf[service.Reward](), gives: jsonOf[service.Receipt]()},
 	}, {
 		pattern: "POST " + bandit + "/outcomes", needs: apiRole, maxBody: maxBatch, cost: service.CostOfBatch, timeout: bulkTimeout, handle: s.importOutcomes,
 		doc: operation{id: "importOutcomes", summary: "Learn from decisions made elsewhere", takes: linesOf[outcome](), gives: jsonOf[service.Imported]()},
@@ -31,7 +32,7 @@ func (s *Server) apiRoutes() []route {
 	}, {
 		pattern: "PUT " + bandit, needs: adminRole, maxBody: maxRequest, handle: s.configure,
 		doc: operation{
-			id: "putBandit", summary: "Create a bandit, or replace its settings",
+			id: "putBandit", summary: "Create a bandit or, without If-None-Match: *, declare its settings again",
 			takes: jsonOf[service.Settings](), gives: jsonOf[service.Status](), statuses: []int{http.StatusOK, http.StatusCreated},
 		},
 	}, {
@@ -116,11 +117,12 @@ func (s *Server) list(c *call) error {
 }
 
 func (s *Server) configure(c *call) error {
-	var settings service.Settings
-	if err := service.DecodeJSON(c.body, &settings); err != nil {
+	settings, err := service.DecodeChanges(c.body)
+	if err != nil {
 		return err
 	}
-	created, err := s.service.Configure(c.ctx, c.bandit(), settings)
+	replace := strings.TrimSpace(c.request.Header.Get("If-None-Match")) != "*"
+	created, err := s.service.Put(c.ctx, c.bandit(), settings, replace)
 	if err != nil {
 		return err
 	}
@@ -133,7 +135,11 @@ func (s *Server) configure(c *call) error {
 }
 
 func (s *Server) patch(c *call) error {
-	if _, err := s.service.Patch(c.ctx, c.bandit(), c.body); err != nil {
+	patch, err := service.DecodeChanges(c.body)
+	if err != nil {
+		return err
+	}
+	if _, err := s.service.Patch(c.ctx, c.bandit(), patch); err != nil {
 		return err
 	}
 	s.log.Info("settings changed", "bandit", c.bandit())

@@ -16,7 +16,7 @@ var exportQuery = []parameter{
 	{"after", "integer", "Only lines whose sequence is above this."},
 	{"from", "string", "Only decisions made at or after this RFC 3339 time, or date in UTC."},
 	{"to", "string", "Only decisions made before this RFC 3339 time, or date in UTC."},
-	{"strict", "boolean", "Answer 410 if retention has removed entries that follow after. Otherwise only the header Ballast-Log-Missed says so."},
+	{"strict", "boolean", "Answer 410 if retention has removed lines that were asked for. It is true by default if after is given."},
 }
 
 func (s *Server) export(c *call) error {
@@ -57,6 +57,7 @@ func parseRange(rawQuery string) (part service.Range, err error) {
 	if err != nil {
 		return part, service.Refuse(service.Invalid, "the query is not valid: %.200v", err)
 	}
+	part.Strict = query.Get("after") != "" && !query.Has("strict")
 	for key := range query {
 		value := query.Get(key)
 		switch key {

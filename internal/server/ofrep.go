@@ -53,7 +53,7 @@ func (s *Server) evaluateFlag(c *call) error {
 // flagRequest splits an evaluation context into the unit and the features.
 func flagRequest(body []byte) (service.Request, error) {
 	const unitKey = "targetingKey"
-	request := service.Request{ByID: true}
+	request := service.Request{ByID: true, Sticky: true}
 	if len(body) == 0 { // the protocol makes it optional
 		return request, nil
 	}

@@ -27,7 +27,12 @@ func (r rig) flags(options ...ofrep.Option) *openfeature.Client {
 
 func (r rig) set(patch string) {
 	r.Helper()
-	if _, err := r.server.service.Patch(r.Context(), "shop", []byte(patch)); err != nil {
+	var changes service.Changes
+	err := json.Unmarshal([]byte(patch), &changes)
+	if err == nil {
+		_, err = r.server.service.Patch(r.Context(), "shop", changes)
+	}
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -142,4 +147,20 @@ func TestAFlagThatFailsGivesTheDefaultAndTheCause(t *testing.T) {
 	}
 	_ = r.db.Close()
 	fails("shop", nil, openfeature.GeneralCode, "the database failed")
+}
+
+func TestAFlagThatIsReadTwiceIsOneDecision(t *testing.T) {
+	const visitors = 40
+	r := newRig(t, Options{})
+	r.set(`{"actions":["a","b","c"]}`)
+	flags := r.flags()
+	for i := range visitors {
+		visitor := openfeature.NewEvaluationContext(fmt.Sprint("visitor-", i), nil)
+		if shown, again := flags.String(t.Context(), "shop", "", visitor), flags.String(t.Context(), "shop", "", visitor); shown != again || shown == "" {
+			t.Errorf("visitor %d was shown %q, and then read %q", i, shown, again)
+		}
+	}
+	if made := r.counts().Decisions; made != visitors {
+		t.Errorf("%d visitors have %d decisions", visitors, made)
+	}
 }

@@ -28,6 +28,7 @@ var refusalStatus = map[service.Code]int{
 	service.UnknownBandit:   http.StatusNotFound,
 	service.UnknownDecision: http.StatusNotFound,
 	service.Conflict:        http.StatusConflict,
+	service.Exists:          http.StatusPreconditionFailed,
 	service.Pruned:          http.StatusGone,
 	service.NoMemory:        http.StatusInsufficientStorage,
 	service.Overloaded:      http.StatusTooManyRequests,

@@ -22,8 +22,8 @@ type write struct {
 	bandit *bandit
 	// The rows that apply will ask the ledger for.
 	decisions []string
-	unit      string        // for its latest decision
-	reward    *store.Reward // for its earlier copies
+	unit      string   // for its latest decision
+	claims    []*claim // for their decisions and earlier copies
 	// apply returns the caller's answer. It never fails the rest of the group.
 	apply func(*ledger) error
 

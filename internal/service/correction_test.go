@@ -95,12 +95,12 @@ func TestAShortWindowEndsAtTheRightMean(t *testing.T) {
 }
 
 func TestUnderFirstOnlyAFirstLateRewardIsLearned(t *testing.T) {
-	onEach(t, `{"default_reward":"drop","late_rewards":"learn"}`, func(r replica) {
+	onEach(t, `{"default_reward":"drop","aggregate":"first"}`, func(r replica) {
 		library, d := r.newBandit(ballast.Options{Seed: 1}), r.decide("d")
 		r.pass(time.Hour) // and perhaps no expiry yet
 		r.reward("d", `{"value":4}`, accepted)
 		r.reward("d", `{"value":4}`, duplicate)
-		r.reward("d", `{"value":6}`, duplicate)
+		r.reward("d", `{"value":6}`, ignored)
 		r.ok(library.Learn(outcomeOf(d, 4)))
 		r.modelIs("the library's", r.saved(library))
 		r.logIs("d rewarded 4")

@@ -19,10 +19,17 @@ func (r replica) request(format string, args ...any) service.Decision {
 	return d
 }
 
+func (r replica) tryPatch(text string) error {
+	patch, err := service.DecodeChanges([]byte(text))
+	if err == nil {
+		_, err = r.Patch(r.Context(), "shop", patch)
+	}
+	return err
+}
+
 func (r replica) patch(text string) {
 	r.Helper()
-	_, err := r.Patch(r.Context(), "shop", []byte(text))
-	r.ok(err)
+	r.ok(r.tryPatch(text))
 }
 
 func (r replica) lookup(id string) service.Logged {
@@ -194,7 +201,7 @@ func TestScoresAreTheModelsEstimates(t *testing.T) {
 }
 
 func TestSilentLossesAreCounted(t *testing.T) {
-	onEach(t, `{"default_reward":0,"baseline":"None","holdout":0.1}`, func(r replica) {
+	onEach(t, `{"default_reward":0,"aggregate":"first","baseline":"None","holdout":0.1}`, func(r replica) {
 		r.decide("d")
 		r.decide("d")
 		r.decide("e")
@@ -223,13 +230,11 @@ func TestAPatchChangesOnlyWhatItNames(t *testing.T) {
 		for patch, words := range map[string]string{
 			`{"frozn":null}`: "frozn", `null`: "must be an object", `[]`: "must be an object", `{"default_reward":null}`: "required",
 			`{"holdout_by":"user"}`: "holdout_by", `{"late_rewards":"yes"}`: "late_rewards", `{"late_rewards":"learn"}`: "cannot correct",
-			`{"actions":["a","a"]}`: "duplicate", `{"actions":"a"}`: "must be a list", `{"sticky":"2d","retention":"1d"}`: "shorter than sticky",
+			`{"guardrails":["margin"]}`: "guardrails[0]", `{"actions":["a","a"]}`: "duplicate", `{"actions":"a"}`: "must be a list", `{"sticky":"2d","retention":"1d"}`: "shorter than sticky",
 		} {
-			_, err := r.Patch(r.Context(), "shop", []byte(patch))
-			r.refused(err, service.Invalid, words)
+			r.refused(r.tryPatch(patch), service.Invalid, words)
 		}
-		_, err := r.Patch(r.Context(), "shop", []byte(`{"params":{"alpha":null}}`))
-		r.refused(err, service.Conflict, "params is fixed")
+		r.refused(r.tryPatch(`{"params":{"alpha":null}}`), service.Conflict, "params is fixed")
 		r.patch(`{}`)
 		r.same("after those", r.status(), before)
 	})

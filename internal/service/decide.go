@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base32"
@@ -33,6 +34,9 @@ type Request struct {
 	Deferred bool `json:"-"`
 	// ByID is for a caller that can list no actions, and is told only an id.
 	ByID bool `json:"-"`
+	// Sticky is for a caller that asks each time that it needs the answer. The
+	// unit then keeps its decision for at least the reward window.
+	Sticky bool `json:"-"`
 }
 
 // Decision answers a Request. Its action's features must not be changed.
@@ -54,14 +58,7 @@ type Decision struct {
 // gets the first answer again, or a Conflict if it asks something else. Under
 // sticky, a unit gets its latest decision again.
 func (s *Service) Decide(ctx context.Context, name string, request Request) (Decision, error) {
-	if err := checkID("id", request.ID); err != nil {
-		return Decision{}, err
-	}
-	// However they are escaped, net/http reads "/" as a trailing slash, and browsers resolve the dots.
-	if id := request.ID; id == "/" || id == "." || id == ".." {
-		return Decision{}, Refuse(Invalid, "id cannot be just %q, since a reward's URL could not carry it", id)
-	}
-	if err := checkID("unit", request.Unit); err != nil {
+	if err := cmp.Or(checkSegment("id", request.ID), checkSegment("unit", request.Unit)); err != nil {
 		return Decision{}, err
 	}
 	var o offer
@@ -84,7 +81,8 @@ func (s *Service) Decide(ctx context.Context, name string, request Request) (Dec
 
 func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o offer) (Decision, error) {
 	view := b.view.Load()
-	d := &store.Decision{Join: view.join(request.ID, s.now()), Unit: request.Unit, Context: request.Context, Actions: request.Actions}
+	d := &store.Decision{Join: view.join(request.ID, s.now()), Context: request.Context, Actions: request.Actions}
+	d.Unit = request.Unit
 	if request.Deferred {
 		d.Flags |= store.Deferred
 	}
@@ -110,7 +108,11 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 			return Decision{}, err
 		}
 	}
-	answer, err := s.answer(ctx, b, view, d, o)
+	sticky := view.Sticky
+	if request.Sticky {
+		sticky = max(sticky, view.RewardWindow)
+	}
+	answer, err := s.answer(ctx, b, view, d, o, sticky)
 	if len(estimates) == len(answer.Probabilities) { // unless it is a retry, and the stored offer has changed
 		answer.Estimates, answer.Minimize = estimates, view.Minimize
 	}
@@ -141,13 +143,13 @@ func (s *Service) refuseUnlessStale(ctx context.Context, b *bandit, view *view, 
 }
 
 // answer makes d a new decision, unless an earlier one stands for it.
-func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer) (Decision, error) {
+func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer, sticky Duration) (Decision, error) {
 	w := &write{bandit: b}
 	var latest *store.Join
-	if view.Sticky > 0 && d.Unit != "" {
+	if sticky > 0 && d.Unit != "" {
 		var held *Decision
 		var err error
-		if latest, held, err = s.stick(ctx, b, view, d, o); err != nil {
+		if latest, held, err = s.stick(ctx, b, view, d, o, sticky); err != nil {
 			return Decision{}, err
 		} else if held != nil {
 			return *held, nil
@@ -167,7 +169,7 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.De
 	}
 	taken := false
 	w.apply = func(l *ledger) error {
-		if now := l.latest[w.unit]; now != nil && (latest == nil || now.ID != latest.ID) {
+		if now := l.latest[store.LatestOf(w.unit)]; now != nil && (latest == nil || now.ID != latest.ID) {
 			return errStale // another request for the unit has won
 		}
 		if taken = l.decisions[d.ID] != nil; taken {
@@ -248,6 +250,15 @@ func newID(now int64) string {
 	binary.BigEndian.PutUint64(raw[:], uint64(now)<<8)
 	_, _ = rand.Read(raw[7:]) // it never fails
 	return idEncoding.EncodeToString(raw[:])
+}
+
+// checkSegment is checkID for what a URL must carry. However they are escaped,
+// net/http reads "/" as a trailing slash, and browsers resolve the dots.
+func checkSegment(key, id string) error {
+	if id == "/" || id == "." || id == ".." {
+		return Refuse(Invalid, "%s cannot be just %q, since a reward's URL could not carry it", key, id)
+	}
+	return checkID(key, id)
 }
 
 func checkID(key, id string) error {

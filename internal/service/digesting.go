@@ -134,6 +134,7 @@ func (e *step) digestedCorrection() digest.Correction {
 	after := before
 	before.Reward, before.Rewarded = c.From, c.From != nil && !c.Defaulted
 	after.Reward, after.Rewarded = &c.To, true
+	before.Metrics, after.Metrics = c.FromMetrics, c.ToMetrics
 	return digest.Correction{Before: before, After: after, Overdue: timeOf(e.Time).Sub(timeOf(e.Decision.Deadline))}
 }
 
@@ -145,7 +146,7 @@ func (e *step) digested() digest.Decision {
 		Sequence: e.Sequence, Time: min(d.Time, e.Time), // an imported one may claim the future
 		ID: d.ID, Unit: d.Unit, Actions: e.offer.actions, Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
 		Weight: d.Weight, Imported: d.Is(store.Imported),
-		Reward: d.Reward, Rewarded: d.Status == store.Rewarded, Default: d.DefaultReward,
+		Reward: d.Reward, Metrics: d.Metrics, Rewarded: d.Status == store.Rewarded, Default: d.DefaultReward,
 		Trial: d.Holdout > 0 && !d.Is(store.Imported), HeldOut: d.Is(store.HeldOut), ByUnit: d.Is(store.ByUnit),
 	}
 	// A unit's first decision is the first to count only if all wait out their

@@ -14,6 +14,7 @@ const (
 	UnknownBandit   Code = "unknown_bandit"
 	UnknownDecision Code = "unknown_decision"
 	Conflict        Code = "conflict"
+	Exists          Code = "bandit_exists"
 	Pruned          Code = "log_pruned"
 	NoMemory        Code = "insufficient_memory"
 	Overloaded      Code = "overloaded"
@@ -45,7 +46,7 @@ func unknownDecision(id string) error {
 }
 
 func unknownUnit(unit string) error {
-	return Refuse(UnknownDecision, "unit %.256q has no decision: none was made for it, or retention has removed it", unit)
+	return Refuse(UnknownDecision, "unit %.256q has no decision at that time: none had been made for it, or retention has removed it", unit)
 }
 
 var (

@@ -12,7 +12,7 @@ import (
 type Range struct {
 	After    int64     // a sequence
 	From, To time.Time // of deciding; From is included and To is not
-	// Strict refuses to pass over entries that retention has removed.
+	// Strict refuses to pass over lines that retention has removed.
 	Strict bool
 }
 
@@ -43,7 +43,7 @@ func (s *Service) Export(ctx context.Context, name string, part Range) (*Export,
 	if err != nil {
 		return nil, err
 	}
-	if part.Strict && part.After < row.Pruned {
+	if part.Strict && part.After < row.PrunedOutcome {
 		return nil, removed(part.After, row.Pruned)
 	}
 	return &Export{row.Pruned + 1, max(0, row.Pruned-part.After), s, row, part}, nil
@@ -67,7 +67,7 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 		after = max(after, before)
 	}
 	for after < x.row.Head {
-		entries, late, through, err := x.page(ctx, after)
+		entries, rewards, through, err := x.page(ctx, after)
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 				continue
 			}
 			d.Sequence = e.Sequence
-			line, err := lineOf(ctx, x.service.withRoomFor, x.row, d, late[d.ID])
+			line, err := lineOf(ctx, x.service.withRoomFor, x.row, d, rewards[d.ID])
 			if err == nil {
 				err = use(line)
 			}
@@ -95,8 +95,8 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 	return nil
 }
 
-// page reads the next entries, and their late rewards by decision.
-func (x *Export) page(ctx context.Context, after int64) (entries []*store.Entry, late map[string][]*store.Reward, through int64, err error) {
+// page reads the next entries, and their rewards by decision.
+func (x *Export) page(ctx context.Context, after int64) (entries []*store.Entry, rewards map[string][]*store.Reward, through int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	db := x.service.store
@@ -111,13 +111,10 @@ func (x *Export) page(ctx context.Context, after int64) (entries []*store.Entry,
 	if x.part.Strict && gone > after {
 		return nil, nil, 0, removed(after, gone)
 	}
-	if x.row.Late+x.row.Corrections == 0 {
-		return entries, nil, through, nil
+	all, err := db.LoggedRewards(ctx, x.row.ID, after, through)
+	rewards = map[string][]*store.Reward{}
+	for _, r := range all {
+		rewards[r.Decision] = append(rewards[r.Decision], r)
 	}
-	rewards, err := db.LateRewards(ctx, x.row.ID, after, through)
-	late = map[string][]*store.Reward{}
-	for _, r := range rewards {
-		late[r.Decision] = append(late[r.Decision], r)
-	}
-	return entries, late, through, err
+	return entries, rewards, through, err
 }

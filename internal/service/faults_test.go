@@ -72,7 +72,10 @@ func runScript(t *testing.T, db *store.Store, fail func() error) {
 		_, err := r.Rollback(r.Context(), "shop", service.Point{Sequence: sound})
 		return err
 	})
-	again(func() error { _, err := r.Patch(r.Context(), "shop", []byte(`{"late_rewards":"learn"}`)); return err })
+	again(func() error {
+		_, err := r.Patch(r.Context(), "shop", service.Changes{"late_rewards": []byte(`"learn"`)})
+		return err
+	})
 	reward("kept", "refund", -7)
 	batch, outcomes := history(*faultSeed, 1)
 	again(func() error { _, err := r.Import(r.Context(), "shop", []byte(batch)); return err })

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
@@ -110,7 +111,7 @@ func checkCustomers(r replica) {
 	r.same("a retry, and a refund", []string{r.order("right", 30), r.order("refund", -10)}, []string{duplicate, accepted})
 	line, err := r.Lookup(r.Context(), "customers", "visit")
 	r.ok(err)
-	undone := slices.DeleteFunc(line.Corrections, func(c service.Correction) bool { return !c.Undone })
+	undone := slices.DeleteFunc(line.Corrections, func(c event.Received) bool { return !c.Undone })
 	r.same("its line", []any{*line.Reward, line.HeldOut, len(undone)}, []any{20.0, true, 1})
 	status, err := r.Status(r.Context(), "customers")
 	r.same("the model", []any{status.Learned, status.Lost, status.Rejected, status.ModelVersion, err}, []any{int64(1), int64(0), int64(0), int64(6), nil})
@@ -150,6 +151,9 @@ func TestWhatSchema1StoredHasTheNewFeatures(t *testing.T) {
 		replica{T: t}.restore(fixturePath("v1", location), location)
 		r := startReplica(t, location)
 		lines := r.export(service.Range{})
+		r.configure(`{"default_reward":-1}`)
+		kept := r.status()
+		r.same("its settings", []any{kept.LateRewards, kept.HoldoutBy, kept.Holdout}, []any{"log", "decision", 1.0})
 		r.same("by time", r.export(service.Range{From: epoch.Add(time.Hour)}), lines[1:])
 		r.same("before any", r.export(service.Range{To: epoch}), []service.Logged(nil))
 		r.rollBack(lines[12].Sequence)

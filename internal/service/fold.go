@@ -80,6 +80,8 @@ func (f *fold) take(e *step) error {
 			return f.learn(e, *d.Reward, d.Variance, d.Slate)
 		}
 		return nil
+	case e.Kind == store.UnlearnedEntry:
+		return nil
 	case e.unreadable != nil:
 		f.Lost++
 		return e.unreadable

@@ -236,7 +236,8 @@ func TestADeletedNameStartsAfresh(t *testing.T) {
 }
 
 func TestAnExportImportsAsItIs(t *testing.T) {
-	onEach(t, `{"default_reward":0,"finish":"reward"}`, func(r replica) {
+	const settings = `{"default_reward":0,"finish":"reward","late_rewards":"log"}`
+	onEach(t, settings, func(r replica) {
 		_, err := r.tryDecide(`{"id":"rich","unit":"u","context":{"a":{"b":[1,2]},"tags":["<x>","é"],"no":null},"actions":[{"features":{"p":1}},"b"]}`)
 		r.ok(err)
 		r.reward("rich", `{"value":-2.5,"variance":4}`, accepted)
@@ -261,11 +262,10 @@ func TestAnExportImportsAsItIs(t *testing.T) {
 		}
 		r.same("into the same bandit", r.importLines(batch.String()), service.Imported{Duplicates: 3})
 		r.ok(r.Delete(r.Context(), "shop"))
-		r.configure(`{"default_reward":0}`)
+		r.configure(settings)
 		windows := "\ufeff" + strings.ReplaceAll(batch.String(), "\n", "\r\n\r\n")
 		r.same("into a new one", r.importLines(windows), service.Imported{Accepted: 3})
 		r.modelIs("the exported bandit's", model)
-		lines[1].LateRewards = nil
 		r.same("the second export", r.export(service.Range{}), lines)
 	})
 }

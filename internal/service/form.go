@@ -27,7 +27,7 @@ func (a *Decision) addForm(d *store.Decision, actions []ballast.Action) {
 }
 
 // addOffer gives a line of the log its actions or its range, and its slots.
-func (line *Logged) addOffer(d *store.Decision) (err error) {
+func addOffer(line *Logged, d *store.Decision) (err error) {
 	if stored := amountOf(d.Actions); stored != nil {
 		line.Range, line.Amount, line.Probability = &stored.Range, stored.Amount, stored.Probability
 		return nil

@@ -52,7 +52,7 @@ func (r replica) slotsEarned() (pages []string) {
 }
 
 func TestAPageJoinsItsRewardsSlotBySlot(t *testing.T) {
-	onEach(t, `{"default_reward":-1,"reward_window":"1m","finish":"window"}`, func(r replica) {
+	onEach(t, `{"default_reward":-1,"reward_window":"1m","aggregate":"first"}`, func(r replica) {
 		for _, id := range []string{"slots", "whole", "both", "none"} {
 			r.ask(`"id":%q,%s`, id, aPage)
 			r.pass(time.Second)
@@ -60,7 +60,7 @@ func TestAPageJoinsItsRewardsSlotBySlot(t *testing.T) {
 		r.reward("slots", `{"value":5,"slot":2}`, accepted)
 		r.reward("slots", `{"value":5,"slot":0}`, accepted)
 		r.reward("slots", `{"value":5,"slot":0}`, duplicate)
-		r.reward("slots", `{"value":6,"slot":0}`, duplicate)
+		r.reward("slots", `{"value":6,"slot":0}`, ignored)
 		r = r.restart()
 		r.reward("whole", `{"value":7}`, accepted)
 		r.reward("both", `{"value":7,"id":"x"}`, accepted)
@@ -142,7 +142,7 @@ func TestPagesAndAmountsSurviveTheLog(t *testing.T) {
 }
 
 func TestLateRewardsCorrectTheirSlots(t *testing.T) {
-	onEach(t, `{"default_reward":0,"reward_window":"1m","late_rewards":"learn"}`, func(r replica) {
+	onEach(t, `{"default_reward":0,"reward_window":"1m","aggregate":"first"}`, func(r replica) {
 		library, err := ballast.NewWithOptions(ballast.Options{Seed: 1})
 		r.ok(err)
 		var outcomes []ballast.Outcome
@@ -158,7 +158,7 @@ func TestLateRewardsCorrectTheirSlots(t *testing.T) {
 				r.ok(library.Learn(outcomes[slot]))
 			}
 		}
-		r.reward("9", `{"value":3,"slot":0}`, duplicate)
+		r.reward("9", `{"value":3,"slot":0}`, ignored)
 		r.reward("9", `{"value":4,"slot":2}`, accepted)
 		r.ok(library.Revise(outcomes[2], 4))
 		r.modelIs("the library's", r.saved(library))

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -13,20 +14,21 @@ const (
 	accepted  = service.Accepted
 	duplicate = service.Duplicate
 	late      = service.Late
+	ignored   = service.Ignored
 )
 
 func TestNothingIsLearnedUntilTheWindowCloses(t *testing.T) {
-	onEach(t, `{"default_reward":-1,"reward_window":"3d"}`, func(r replica) {
+	onEach(t, `{"default_reward":-1,"reward_window":"3d","aggregate":"first","late_rewards":"log"}`, func(r replica) {
 		r.decide("bought")
 		r.pass(time.Second)
 		r.decide("left")
 		r.reward("bought", `{"value":5}`, accepted)
 		r = r.restart()
 		r.reward("bought", `{"value":5}`, duplicate)
-		r.reward("bought", `{"value":6}`, duplicate)
+		r.reward("bought", `{"value":6}`, ignored)
 		r.counts(map[string]float64{"decisions": 2, "rewards": 1, "pending": 2, "learned": 0})
 		waiting, err := r.Lookup(r.Context(), "shop", "bought")
-		r.same("so far", []any{waiting.Status, waiting.Reward, err}, []any{service.Pending, new(5.0), nil})
+		r.same("so far", []any{waiting.Status, waiting.Reward, err}, []any{event.Pending, new(5.0), nil})
 		r.logIs()
 
 		r.Close()
@@ -44,7 +46,7 @@ func TestNothingIsLearnedUntilTheWindowCloses(t *testing.T) {
 }
 
 func TestTheWindowEndsAtItsDeadline(t *testing.T) {
-	onEach(t, `{"default_reward":0,"reward_window":"1m"}`, func(r replica) {
+	onEach(t, `{"default_reward":0,"reward_window":"1m","late_rewards":"log"}`, func(r replica) {
 		r.decide("just")
 		r.decide("not")
 		r.pass(time.Minute - time.Microsecond)
@@ -55,11 +57,11 @@ func TestTheWindowEndsAtItsDeadline(t *testing.T) {
 }
 
 func TestDroppingFinishesAtTheFirstReward(t *testing.T) {
-	onEach(t, `{"default_reward":"drop"}`, func(r replica) {
+	onEach(t, `{"default_reward":"drop","aggregate":"first"}`, func(r replica) {
 		r.decide("silent")
 		r.decide("answered")
 		r.reward("answered", `{"value":0}`, accepted)
-		r.reward("answered", `{"value":3}`, duplicate)
+		r.reward("answered", `{"value":3}`, ignored)
 		r.counts(map[string]float64{"learned": 1, "pending": 1})
 		r.pass(10 * time.Minute)
 		r.awaitPending(0)
@@ -69,7 +71,7 @@ func TestDroppingFinishesAtTheFirstReward(t *testing.T) {
 }
 
 func TestSummedRewardsCountOnceEach(t *testing.T) {
-	onEach(t, `{"default_reward":100,"aggregate":"sum"}`, func(r replica) {
+	onEach(t, `{"default_reward":100,"late_rewards":"log"}`, func(r replica) {
 		r.decide("d")
 		r.reward("d", `{"id":"order","value":30,"variance":1}`, accepted)
 		r = r.restart()
@@ -77,8 +79,6 @@ func TestSummedRewardsCountOnceEach(t *testing.T) {
 		r.reward("d", `{"id":"refund","value":-10,"variance":2}`, accepted)
 		_, err := r.tryReward("d", `{"id":"order","value":31,"variance":1}`)
 		r.refused(err, service.Conflict, `"order"`)
-		_, err = r.tryReward("d", `{"value":1}`)
-		r.refused(err, service.Invalid, "id is required")
 		r.pass(time.Hour)
 		r.reward("d", `{"id":"again","value":7}`, late)
 		r.awaitPending(0)

@@ -106,3 +106,14 @@ func jsonKind(t reflect.Type) string {
 	}
 	return "an object"
 }
+
+// DecodeChanges reads some of a bandit's settings.
+func DecodeChanges(data []byte) (changes Changes, err error) {
+	if err := cmp.Or(DecodeJSON(data, new(Settings)), DecodeJSON(data, &changes)); err != nil {
+		return nil, err
+	}
+	if changes == nil {
+		return nil, Refuse(Invalid, `the settings must be an object, such as {"default_reward": 0}`)
+	}
+	return changes, nil
+}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAnUnknownKeyIsAnsweredWithTheKnownOnes(t *testing.T) {
-	for want, target := range map[string]any{"value, id, variance, slot": new(service.Reward), "id, unit, context, actions, scores, slots, range": new(service.Request)} {
+	for want, target := range map[string]any{"value, id, time, metrics, variance, slot": new(service.Reward), "id, unit, context, actions, scores, slots, range": new(service.Request)} {
 		err := service.DecodeJSON([]byte(`{"reward":1}`), target)
 		if err == nil || !strings.HasSuffix(err.Error(), `unknown field "reward": the keys are `+want) {
 			t.Errorf("%T: %v", target, err)

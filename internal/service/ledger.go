@@ -19,10 +19,10 @@ type ledger struct {
 	outcomes []outcome // that have been logged
 
 	decisions   map[string]*store.Join
-	latest      map[string]*store.Join // by unit
+	latest      map[store.UnitAt]*store.Join
 	rewards     map[store.RewardKey]*store.Reward
 	unitRewards map[store.UnitKey]*store.Reward
-	corrections map[string][]*store.Reward // by decision
+	received    map[string][]*store.Reward // by decision: all, where any but a retry would matter
 }
 
 type outcome struct {
@@ -57,97 +57,6 @@ func (l *ledger) close() {
 	}
 }
 
-// load reads the rows that the writes name, in one round trip for the decisions
-// and, if any may have been rewarded before, one for the rewards.
-func (l *ledger) load(writes []*write) error {
-	l.decisions, l.latest = make(map[string]*store.Join, len(writes)), map[string]*store.Join{}
-	l.rewards, l.unitRewards = map[store.RewardKey]*store.Reward{}, map[store.UnitKey]*store.Reward{}
-	l.corrections = map[string][]*store.Reward{}
-	if err := l.loadDecisions(writes); err != nil {
-		return err
-	}
-	return l.loadRewards(writes)
-}
-
-func (l *ledger) loadDecisions(writes []*write) error {
-	var wanted store.Wanted
-	for _, w := range writes {
-		for _, id := range w.decisions {
-			wanted.Decisions = listOnce(wanted.Decisions, l.decisions, id)
-		}
-		if w.unit != "" {
-			wanted.Units = listOnce(wanted.Units, l.latest, w.unit)
-		}
-	}
-	found, err := l.tx.Find(l.row.ID, wanted)
-	for _, j := range found.Decisions {
-		l.decisions[j.ID] = j
-	}
-	for unit, j := range found.Latest {
-		if l.decisions[j.ID] == nil {
-			l.decisions[j.ID] = j
-		}
-		l.latest[unit] = l.decisions[j.ID]
-	}
-	return err
-}
-
-func (l *ledger) loadRewards(writes []*write) error {
-	var wanted store.Wanted
-	for _, w := range writes {
-		r := w.reward
-		if r == nil {
-			continue
-		}
-		if r.Unit != "" {
-			wanted.UnitRewards = listOnce(wanted.UnitRewards, l.unitRewards, store.UnitKey{Unit: r.Unit, ID: r.ID})
-		}
-		j := l.rewarded(w)
-		if j == nil || j.Status == store.Pending && j.Reward == nil && j.Slate == nil && r.Time < j.Deadline {
-			continue // it has had none
-		}
-		wanted.Rewards = listOnce(wanted.Rewards, l.rewards, store.RewardKey{Decision: j.ID, ID: r.ID})
-		if j.Is(store.Corrected) {
-			wanted.Corrections = listOnce(wanted.Corrections, l.corrections, j.ID)
-		}
-	}
-	found, err := l.tx.Find(l.row.ID, wanted)
-	for _, r := range found.Rewards {
-		l.remember(r)
-	}
-	return err
-}
-
-// listOnce appends a key to a list, unless a map has it, and gives it to the map.
-func listOnce[K comparable, V any](list []K, listed map[K]V, key K) []K {
-	if _, ok := listed[key]; ok {
-		return list
-	}
-	listed[key] = *new(V)
-	return append(list, key)
-}
-
-// rewarded returns the decision that a write's reward is for, or nil.
-func (l *ledger) rewarded(w *write) *store.Join {
-	if w.unit != "" {
-		return l.latest[w.unit]
-	}
-	return l.decisions[w.reward.Decision]
-}
-
-func (l *ledger) remember(r *store.Reward) {
-	if l.rewards[r.RewardKey] != nil {
-		return
-	}
-	l.rewards[r.RewardKey] = r
-	if r.Unit != "" {
-		l.unitRewards[store.UnitKey{Unit: r.Unit, ID: r.ID}] = r
-	}
-	if r.Sequence != 0 {
-		l.corrections[r.Decision] = append(l.corrections[r.Decision], r)
-	}
-}
-
 // add stores a new decision, which is pending unless it was imported.
 func (l *ledger) add(d *store.Decision) {
 	l.decisions[d.ID] = &d.Join
@@ -157,8 +66,8 @@ func (l *ledger) add(d *store.Decision) {
 	} else {
 		l.log(&d.Join)
 	}
-	if latest, wanted := l.latest[d.Unit]; wanted && !d.Is(store.Imported) && (latest == nil || latest.Time <= d.Time) {
-		l.latest[d.Unit] = &d.Join
+	if latest, wanted := l.latest[store.LatestOf(d.Unit)]; wanted && !d.Is(store.Imported) && (latest == nil || latest.Time <= d.Time) {
+		l.latest[store.LatestOf(d.Unit)] = &d.Join
 	}
 	l.tx.AddDecision(l.row, d)
 	l.work += d.Size
@@ -183,7 +92,7 @@ func (l *ledger) update(j *store.Join) {
 func (l *ledger) finish(j *store.Join) {
 	switch {
 	case j.Is(store.Deferred), j.Reward == nil && j.DefaultReward == nil:
-		j.Status, j.Reward, j.Variance = store.Dropped, nil, nil
+		j.Status, j.Total = store.Dropped, store.Total{Slate: j.Slate}
 	case j.Reward == nil:
 		j.Status, j.Reward = store.Defaulted, j.DefaultReward
 	default:

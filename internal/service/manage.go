@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"regexp"
@@ -20,21 +21,7 @@ func (s *Service) Create(ctx context.Context, name string, settings Settings) (c
 	if err != nil {
 		return false, err
 	}
-	return s.create(ctx, name, policy, encoded)
-}
-
-// Configure makes a bandit or replaces its settings, and reports which.
-func (s *Service) Configure(ctx context.Context, name string, settings Settings) (created bool, err error) {
-	policy, encoded, err := prepare(name, &settings)
-	if err != nil {
-		return false, err
-	}
-	if created, err := s.create(ctx, name, policy, encoded); created || err != nil {
-		return created, err
-	}
-	return false, s.withBandit(ctx, name, func(b *bandit) error {
-		return s.change(ctx, b, func(l *ledger) error { return l.configure(&settings, encoded) })
-	})
+	return s.create(ctx, name, policy, encoded, "")
 }
 
 // prepare completes and checks settings, and returns the untrained model
@@ -59,14 +46,19 @@ func prepare(name string, settings *Settings) (untrained ballast.Policy, encoded
 	if err := retune(policy, tuning{}, settings.tuning()); err != nil {
 		return untrained, nil, Refuse(Invalid, "policy %s: %v", settings.Policy, err)
 	}
-	if _, ok := policy.(reviser); !ok && settings.LateRewards == LateLearn {
+	switch _, revises := policy.(reviser); {
+	case revises:
+		settings.LateRewards = cmp.Or(settings.LateRewards, LateLearn)
+	case settings.LateRewards != LateLearn:
+		settings.LateRewards = LateLog
+	default:
 		return untrained, nil, Refuse(Invalid, `policy %s cannot correct a reward that it has learned, so late_rewards must be "log"`, settings.Policy)
 	}
 	encoded, err = json.Marshal(settings)
 	return untrained, encoded, err
 }
 
-func (s *Service) create(ctx context.Context, name string, untrained ballast.Policy, settings []byte) (created bool, err error) {
+func (s *Service) create(ctx context.Context, name string, untrained ballast.Policy, settings []byte, declared string) (created bool, err error) {
 	err = s.store.Update(ctx, func(tx *store.Tx) error {
 		row, err := tx.Create(name, settings, s.now())
 		created = row != nil
@@ -74,6 +66,7 @@ func (s *Service) create(ctx context.Context, name string, untrained ballast.Pol
 			return err
 		}
 		tx.AppendSettings(row, row.Created, settings)
+		tx.Declare(row, declared)
 		if err := s.begin(tx, row, untrained); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/store"
@@ -71,7 +72,7 @@ func atLine(line int, err error) error {
 	return err
 }
 
-func firstPart(outcomes []*store.Decision) []*store.Decision {
+func firstPart(outcomes []*imported) []*imported {
 	count := 0
 	for bytes := 0; count < min(len(outcomes), importPart) && bytes < store.MaxWork; count++ {
 		bytes += len(outcomes[count].Context) + len(outcomes[count].Actions)
@@ -79,7 +80,7 @@ func firstPart(outcomes []*store.Decision) []*store.Decision {
 	return outcomes[:count]
 }
 
-func idsOf(outcomes []*store.Decision) (ids []string) {
+func idsOf(outcomes []*imported) (ids []string) {
 	for _, d := range outcomes {
 		if d.ID != "" {
 			ids = append(ids, d.ID)
@@ -88,12 +89,12 @@ func idsOf(outcomes []*store.Decision) (ids []string) {
 	return ids
 }
 
-func withoutRepeats(outcomes []*store.Decision) ([]*store.Decision, error) {
-	kept, byID := outcomes[:0], map[string]*store.Decision{}
+func withoutRepeats(outcomes []*imported) ([]*imported, error) {
+	kept, byID := outcomes[:0], map[string]*imported{}
 	for _, d := range outcomes {
 		if earlier := byID[d.ID]; earlier == nil || d.ID == "" {
 			kept, byID[d.ID] = append(kept, d), d
-		} else if !sameOutcome(earlier, d) {
+		} else if !sameOutcome(earlier.Decision, d.Decision) {
 			return nil, Refuse(Conflict, "the batch gives the id %q to two different outcomes", d.ID)
 		}
 	}
@@ -102,15 +103,15 @@ func withoutRepeats(outcomes []*store.Decision) ([]*store.Decision, error) {
 
 // withoutStored leaves out the outcomes that the bandit has, and refuses one
 // whose id belongs to something else. It holds no lock while it compares them.
-func (s *Service) withoutStored(ctx context.Context, row *store.Bandit, outcomes []*store.Decision) (fresh []*store.Decision, err error) {
+func (s *Service) withoutStored(ctx context.Context, row *store.Bandit, outcomes []*imported) (fresh []*imported, err error) {
 	for part := range slices.Chunk(outcomes, importPart) {
-		byID := make(map[string]*store.Decision, len(part))
+		byID := make(map[string]*imported, len(part))
 		for _, d := range part {
 			byID[d.ID] = d
 		}
 		err := s.store.EachDecision(ctx, row.ID, idsOf(part), func(earlier *store.Decision) error {
 			defer delete(byID, earlier.ID)
-			return s.checkStored(ctx, row, earlier, byID[earlier.ID])
+			return s.checkStored(ctx, row, earlier, byID[earlier.ID].Decision)
 		})
 		if err != nil {
 			return nil, err
@@ -142,18 +143,38 @@ func (s *Service) checkStored(ctx context.Context, row *store.Bandit, earlier, d
 }
 
 // importAll stores outcomes that were new when they were checked.
-func (l *ledger) importAll(outcomes []*store.Decision) error {
-	if slices.ContainsFunc(outcomes, func(d *store.Decision) bool { return d.ID != "" && l.decisions[d.ID] != nil }) {
+func (l *ledger) importAll(outcomes []*imported) error {
+	if slices.ContainsFunc(outcomes, func(d *imported) bool { return d.ID != "" && l.decisions[d.ID] != nil }) {
 		return errStale
 	}
 	for i, d := range outcomes {
 		if d.ID == "" {
 			d.ID = newID(l.now + int64(i)) // in order, which suits the index
 		}
-		if l.add(d); d.Status == store.Rewarded {
-			l.count(&store.Reward{Time: l.now}, fateAccepted)
+		l.add(d.Decision)
+		if d.Status == store.Rewarded {
+			l.count(l.now, fateAccepted)
+		}
+		for _, r := range d.rewards {
+			if err := l.importReward(&d.Join, r); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+// importReward stores a reward that an imported line lists. One that was only
+// logged where it came from is learned here, if this bandit learns late ones.
+func (l *ledger) importReward(j *store.Join, r *store.Reward) error {
+	addressTo(r, j, false)
+	if r.Status == store.Late && !r.Is(store.WhileFrozen) {
+		_, err := l.receive(j, r)
+		if _, refused := errors.AsType[*Refusal](err); !refused { // a sum past the limit stays late
+			return err
+		}
+	}
+	l.keep(r)
 	return nil
 }
 
@@ -163,5 +184,5 @@ func sameOutcome(x, y *store.Decision) bool {
 }
 
 func sameResult(x, y *store.Join) bool {
-	return x.Status == y.Status && sameNumber(x.Reward, y.Reward) && sameNumber(x.Variance, y.Variance)
+	return x.Status == y.Status && sameNumber(x.Reward, y.Reward) && sameNumber(x.Variance, y.Variance) && maps.Equal(x.Metrics, y.Metrics)
 }

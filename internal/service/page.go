@@ -9,7 +9,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/slate"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
@@ -187,7 +187,7 @@ func (line *outcomeLine) importPage(o offer) ([]byte, error) {
 		if _, err := page.Context(o.context, i); err != nil {
 			return nil, err
 		}
-		if s := &page.Slots[i]; line.Status == logs.Dropped {
+		if s := &page.Slots[i]; line.Status == event.Dropped {
 			s.Reward, s.Defaulted, page.Whole = nil, false, nil
 		} else if s.Reward != nil {
 			total = sum(total, *s.Reward)
@@ -195,7 +195,7 @@ func (line *outcomeLine) importPage(o offer) ([]byte, error) {
 	}
 	if line.Reward == nil {
 		line.Reward = total
-	} else if total == nil && line.Status != logs.Dropped {
+	} else if total == nil && line.Status != event.Dropped {
 		page.Whole = line.Reward
 	}
 	leader := page.Order()[0]

@@ -20,22 +20,21 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 			r.refused(r.tryConfigure("shop", settings), service.Invalid, words)
 		}
 		for extra, words := range map[string]string{
-			`"reward_windw":"1m"`:                 "reward_windw",
-			`"reward_window":600`:                 "reward_window must be a string with a unit",
-			`"reward_window":"600"`:               "not a duration",
-			`"reward_window":"-1m"`:               "not a duration",
-			`"retention":"NaNd"`:                  "not a duration",
-			`"finish":"never"`:                    "finish",
-			`"aggregate":"mean"`:                  "aggregate",
-			`"aggregate":"sum","finish":"reward"`: `needs finish "window"`,
-			`"policy":"best"`:                     "linucb",
-			`"policy":"adaoful"`:                  "horizon",
-			`"policy":"uniform","half_life":9`:    "half_life",
-			`"params":{"alpha":1}`:                "alpha",
-			`"half_life":-1`:                      "half_life",
-			`"min_exploration":2`:                 "min_exploration",
-			`"holdout":0.1`:                       "needs baseline",
-			`"baseline":"a","holdout":10`:         "holdout",
+			`"reward_windw":"1m"`:              "reward_windw",
+			`"reward_window":600`:              "reward_window must be a string with a unit",
+			`"reward_window":"600"`:            "not a duration",
+			`"reward_window":"-1m"`:            "not a duration",
+			`"retention":"NaNd"`:               "not a duration",
+			`"finish":"never"`:                 "finish",
+			`"aggregate":"mean"`:               "aggregate",
+			`"policy":"best"`:                  "linucb",
+			`"policy":"adaoful"`:               "horizon",
+			`"policy":"uniform","half_life":9`: "half_life",
+			`"params":{"alpha":1}`:             "alpha",
+			`"half_life":-1`:                   "half_life",
+			`"min_exploration":2`:              "min_exploration",
+			`"holdout":0.1`:                    "needs baseline",
+			`"baseline":"a","holdout":10`:      "holdout",
 		} {
 			r.refused(r.tryConfigure("shop", `{"default_reward":0,`+extra+`}`), service.Invalid, words)
 		}
@@ -65,6 +64,9 @@ func TestBadCallsAreRefusedByName(t *testing.T) {
 			`{"contxt":{},"actions":["a"]}`:           "contxt",
 			`{"id":7,"actions":["a"]}`:                "id must be a string",
 			`{}`:                                      "actions must be a list",
+			`{"unit":"/","actions":["a"]}`:            "unit cannot be just",
+			`{"unit":".","actions":["a"]}`:            "unit cannot be just",
+			`{"unit":"..","actions":["a"]}`:           "unit cannot be just",
 			`{"actions":null}`:                        "actions must be a list",
 			`{"actions":[]}`:                          "empty",
 			`{"actions":[1,2]}`:                       "actions[0]",
@@ -92,6 +94,11 @@ func TestBadCallsAreRefusedByName(t *testing.T) {
 			`{"value":1e999}`:           "finite number",
 			`{"value":-1e101}`:          "at most",
 			`{"value":1,"variance":-1}`: "variance",
+			`{"value":1,"time":"noon"}`: "write it like",
+			`{"value":1,"time":"2030-01-01T01:00:00Z"}`: "time zone",
+			`{"value":1,"metrics":{"a/b":1}}`:           "metric's name",
+			`{"value":1,"metrics":{"margin":1e101}}`:    "at most",
+			`{"value":1,"metrics":{"margin":"high"}}`:   "finite number",
 		} {
 			_, err := r.tryReward("d", reward)
 			r.refused(err, service.Invalid, words)

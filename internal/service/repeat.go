@@ -31,7 +31,7 @@ func (s *Service) retry(ctx context.Context, asked, earlier *store.Decision) (an
 
 // stick returns a unit's latest decision, if any, and the answer if that still
 // holds. It writes nothing.
-func (s *Service) stick(ctx context.Context, b *bandit, view *view, asked *store.Decision, o offer) (latest *store.Join, answer *Decision, err error) {
+func (s *Service) stick(ctx context.Context, b *bandit, view *view, asked *store.Decision, o offer, sticky Duration) (latest *store.Join, answer *Decision, err error) {
 	held, revision, err := s.store.Latest(ctx, b.id, asked.Unit)
 	switch {
 	case err != nil:
@@ -40,7 +40,7 @@ func (s *Service) stick(ctx context.Context, b *bandit, view *view, asked *store
 		return nil, nil, errStale
 	case held == nil:
 		return nil, nil, nil
-	case asked.Time >= held.Time+time.Duration(view.Sticky).Microseconds():
+	case asked.Time >= held.Time+time.Duration(sticky).Microseconds():
 		return &held.Join, nil, nil
 	}
 	err = s.ifRoomFor(ctx, held, func() error {

@@ -92,11 +92,10 @@ func (r replica) refused(err error, code service.Code, words string) {
 }
 
 func (r replica) tryConfigure(name, text string) error {
-	var settings service.Settings
-	if err := service.DecodeJSON([]byte(text), &settings); err != nil {
-		return err
+	settings, err := service.DecodeChanges([]byte(text))
+	if err == nil {
+		_, err = r.Put(r.Context(), name, settings, true)
 	}
-	_, err := r.Configure(r.Context(), name, settings)
 	return err
 }
 

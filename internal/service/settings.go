@@ -10,7 +10,9 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/metric"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -20,8 +22,8 @@ const (
 	FinishReward      = "reward"
 	AggregateFirst    = "first"
 	AggregateSum      = "sum"
-	HoldoutByDecision = "decision"
-	HoldoutByUnit     = "unit"
+	HoldoutByDecision = event.ByDecision
+	HoldoutByUnit     = event.ByUnit
 	LateLog           = "log"
 	LateLearn         = "learn"
 )
@@ -30,6 +32,7 @@ const (
 	defaultWindow = 10 * time.Minute
 	// maxStoredOffer is small because each write reads the settings.
 	maxStoredOffer = 256 << 10
+	maxGuardrails  = 16
 )
 
 // Settings are what an operator chooses for a bandit. They are stored as JSON.
@@ -39,7 +42,7 @@ type Settings struct {
 	DefaultReward *DefaultReward  `json:"default_reward" doc:"What a decision is worth when no reward comes, or \"drop\" to learn nothing from it."`
 	RewardWindow  Duration        `json:"reward_window,omitempty" doc:"How long to wait for rewards. The default is 10m."`
 	Finish        string          `json:"finish,omitempty" enum:"window,reward" doc:"Whether to learn when the window closes, or at the first reward."`
-	Aggregate     string          `json:"aggregate,omitempty" enum:"first,sum" doc:"Whether the first reward counts, or the sum."`
+	Aggregate     string          `json:"aggregate,omitempty" enum:"sum,first" doc:"Whether rewards add up, or only the first counts."`
 	Policy        string          `json:"policy,omitempty" doc:"Fixed at creation."`
 	Baseline      string          `json:"baseline,omitempty" doc:"The id of the action that the holdout gets."`
 	Holdout       float64         `json:"holdout,omitempty" doc:"The share of decisions that get the baseline regardless."`
@@ -47,22 +50,29 @@ type Settings struct {
 	Retention     Duration        `json:"retention,omitempty" doc:"How long finished decisions are kept. The default is for ever."`
 	Actions       json.RawMessage `json:"actions,omitempty" doc:"The offer for a request that lists none."`
 	Sticky        Duration        `json:"sticky,omitempty" doc:"How long a unit keeps its decision."`
-	HoldoutBy     string          `json:"holdout_by,omitempty" enum:"decision,unit" doc:"Whether the holdout is drawn for each decision, or once for each unit."`
-	LateRewards   string          `json:"late_rewards,omitempty" enum:"log,learn" doc:"Whether a late reward is only logged, or corrects what was learned."`
+	HoldoutBy     string          `json:"holdout_by,omitempty" enum:"unit,decision" doc:"Whether the holdout is drawn once for each unit, or for each decision."`
+	LateRewards   string          `json:"late_rewards,omitempty" enum:"learn,log" doc:"Whether a late reward corrects what was learned, as it does by default if the policy can, or is only logged."`
+	Guardrails    []string        `json:"guardrails,omitempty" doc:"Bounds on the lift of metrics over the holdout, such as returned<=+2%."`
 }
 
+// fillDefaults fills in all but LateRewards, whose default depends on the policy.
 func (s *Settings) fillDefaults() {
-	s.RewardWindow = cmp.Or(s.RewardWindow, Duration(defaultWindow))
-	s.Aggregate = cmp.Or(s.Aggregate, AggregateFirst)
-	s.Policy = cmp.Or(s.Policy, catalog.Default)
-	if s.DefaultReward != nil && s.DefaultReward.Drop && s.Aggregate != AggregateSum {
+	// One who asks for a sum, and not for corrections, needs to wait for its parts.
+	waits := s.Aggregate == AggregateSum && s.LateRewards != LateLearn
+	if s.drops() && !waits {
 		s.Finish = cmp.Or(s.Finish, FinishReward)
 	}
 	s.Finish = cmp.Or(s.Finish, FinishWindow)
+	s.RewardWindow = cmp.Or(s.RewardWindow, Duration(defaultWindow))
+	s.Aggregate = cmp.Or(s.Aggregate, AggregateSum)
+	s.HoldoutBy = cmp.Or(s.HoldoutBy, HoldoutByUnit)
+	s.Policy = cmp.Or(s.Policy, catalog.Default)
 	if listsNone(s.Actions) {
 		s.Actions = nil
 	}
 }
+
+func (s *Settings) drops() bool { return s.DefaultReward != nil && s.DefaultReward.Drop }
 
 func (s *Settings) check() error {
 	switch {
@@ -77,8 +87,6 @@ func (s *Settings) check() error {
 		return fmt.Errorf(`finish is %.100q: use "window" or "reward"`, s.Finish)
 	case s.Aggregate != AggregateFirst && s.Aggregate != AggregateSum:
 		return fmt.Errorf(`aggregate is %.100q: use "first" or "sum"`, s.Aggregate)
-	case s.Aggregate == AggregateSum && s.Finish != FinishWindow:
-		return errors.New(`aggregate "sum" needs finish "window", to wait for the later rewards`)
 	case !(s.HalfLife >= 0):
 		return fmt.Errorf("half_life is %v: it must not be negative", s.HalfLife)
 	case !(s.MinExploration >= 0 && s.MinExploration <= 1):
@@ -87,7 +95,7 @@ func (s *Settings) check() error {
 		return fmt.Errorf("holdout is %v: it must be from 0 to 1", s.Holdout)
 	case s.Holdout > 0 && s.Baseline == "":
 		return errors.New("holdout needs baseline, the id of the action that it gets")
-	case s.HoldoutBy != "" && s.HoldoutBy != HoldoutByDecision && s.HoldoutBy != HoldoutByUnit:
+	case s.HoldoutBy != HoldoutByDecision && s.HoldoutBy != HoldoutByUnit:
 		return fmt.Errorf(`holdout_by is %.100q: use "decision" or "unit"`, s.HoldoutBy)
 	case s.LateRewards != "" && s.LateRewards != LateLog && s.LateRewards != LateLearn:
 		return fmt.Errorf(`late_rewards is %.100q: use "log" or "learn"`, s.LateRewards)
@@ -97,7 +105,25 @@ func (s *Settings) check() error {
 		return fmt.Errorf("actions is larger than the limit of %d KiB: send so long a list with each request", maxStoredOffer>>10)
 	}
 	_, err := s.storedOffer()
-	return err
+	return cmp.Or(err, s.checkGuardrails())
+}
+
+func (s *Settings) checkGuardrails() error {
+	if len(s.Guardrails) > maxGuardrails {
+		return fmt.Errorf("there are %d guardrails, more than the limit of %d", len(s.Guardrails), maxGuardrails)
+	}
+	for i, text := range s.Guardrails {
+		guardrail, err := metric.ParseGuardrail(text)
+		if err != nil {
+			return fmt.Errorf("guardrails[%d]: %w", i, err)
+		}
+		for _, name := range guardrail.Metric.Outcomes() {
+			if err := event.CheckMetrics(map[string]float64{name: 0}); err != nil {
+				return fmt.Errorf("guardrails[%d]: %w", i, err)
+			}
+		}
+	}
+	return nil
 }
 
 // storedOffer returns nil if there is none.
@@ -154,5 +180,7 @@ func readSettings(stored []byte) (*Settings, error) {
 	if err := json.Unmarshal(stored, settings); err != nil {
 		return nil, fmt.Errorf("reading stored settings: %w", err)
 	}
+	// Before schema 3 these were the defaults, and were left out.
+	settings.HoldoutBy, settings.LateRewards = cmp.Or(settings.HoldoutBy, HoldoutByDecision), cmp.Or(settings.LateRewards, LateLog)
 	return settings, nil
 }

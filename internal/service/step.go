@@ -61,6 +61,7 @@ func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.En
 		if e.unreadable = json.Unmarshal(entry.Body, &e.correction); e.unreadable == nil {
 			e.offer, e.unreadable = parseOffer(entry.Decision.Context, entry.Decision.Actions)
 		}
+	case store.UnlearnedEntry:
 	case store.SettingsEntry, store.MemoryEntry:
 		e.unreadable = json.Unmarshal(entry.Body, &e.tuning)
 	case store.RollbackEntry:

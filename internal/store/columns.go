@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"math"
 	"strings"
 )
@@ -35,6 +36,25 @@ func packFloats(values []float64) []byte {
 	for _, v := range values {
 		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(v))
 	}
+	return raw
+}
+
+// Metrics are further outcomes of a decision, by name.
+type Metrics map[string]float64
+
+// Scan reads the column, which is JSON or NULL.
+func (m *Metrics) Scan(column any) error {
+	if raw, _ := column.([]byte); len(raw) > 0 {
+		return json.Unmarshal(raw, m)
+	}
+	return nil
+}
+
+func (m Metrics) pack() []byte {
+	if len(m) == 0 {
+		return nil
+	}
+	raw, _ := json.Marshal(m) // the service has checked that they are finite
 	return raw
 }
 

@@ -1,36 +1,47 @@
 package store
 
+import "math"
+
 // UnitKey names a reward within a unit.
 type UnitKey struct {
 	Unit string
 	ID   string
 }
 
+// UnitAt names the latest decision that had been made for a unit at a time.
+type UnitAt struct {
+	Unit string
+	Time int64
+}
+
+// LatestOf names a unit's latest decision, whatever the replicas' clocks.
+func LatestOf(unit string) UnitAt { return UnitAt{unit, math.MaxInt64} }
+
 // Wanted names rows of one bandit.
 type Wanted struct {
 	Decisions   []string
-	Units       []string // for the latest decision of each
+	Units       []UnitAt
 	Rewards     []RewardKey
-	UnitRewards []UnitKey
-	Corrections []string // of these decisions
+	UnitRewards []UnitKey // one for each, by preference one that was sent by unit
+	RewardsOf   []string  // all of these decisions
 }
 
 // Found holds those of the wanted rows that exist.
 type Found struct {
 	Decisions []*Join
-	Latest    map[string]*Join // by unit
-	Rewards   []*Reward        // corrections among them, in order
+	Latest    map[UnitAt]*Join
+	Rewards   []*Reward
 }
 
 // Find reads rows in one round trip. It reads no context or actions.
 func (tx *Tx) Find(bandit int64, wanted Wanted) (Found, error) {
-	found := Found{Latest: map[string]*Join{}}
+	found := Found{Latest: map[UnitAt]*Join{}}
 	var lookups []Statement
 	for _, id := range wanted.Decisions {
 		lookups = append(lookups, findJoin(bandit, id, &found.Decisions))
 	}
 	for _, unit := range wanted.Units {
-		lookups = append(lookups, query(`SELECT `+joinColumns+latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
+		lookups = append(lookups, query(`SELECT `+joinColumns+latestOfUnit, []any{bandit, []byte(unit.Unit), unit.Time}, func(row scanner) error {
 			found.Latest[unit] = new(Join)
 			return row.Scan(found.Latest[unit].fields()...)
 		}))
@@ -41,10 +52,10 @@ func (tx *Tx) Find(bandit int64, wanted Wanted) (Found, error) {
 		lookups = append(lookups, query(rewards+`decision = ? AND id = ?`, []any{bandit, []byte(key.Decision), []byte(key.ID)}, reward))
 	}
 	for _, key := range wanted.UnitRewards {
-		lookups = append(lookups, query(rewards+`unit = ? AND id = ?`, []any{bandit, []byte(key.Unit), []byte(key.ID)}, reward))
+		lookups = append(lookups, query(rewards+`unit = ? AND id = ? ORDER BY flags & 1 LIMIT 1`, []any{bandit, []byte(key.Unit), []byte(key.ID)}, reward))
 	}
-	for _, id := range wanted.Corrections {
-		lookups = append(lookups, query(rewards+`decision = ? AND sequence > 0 ORDER BY sequence`, []any{bandit, []byte(id)}, reward))
+	for _, id := range wanted.RewardsOf {
+		lookups = append(lookups, query(rewards+`decision = ?`, []any{bandit, []byte(id)}, reward))
 	}
 	if len(lookups) == 0 {
 		return found, nil
@@ -70,12 +81,13 @@ func (tx *Tx) Due(bandit, now int64, limit int) (due []*Join, more bool, err err
 
 var (
 	intoDecisions = newInsertion("decisions", `bandit, id, time, deadline, status, reward, variance, default_reward, flags, sequence, slate,
-		ordinal, model_version, chosen, probability, weight, holdout, baseline, unit, probabilities, context, actions`, "ibiitfffiib"+"iiifffibbbb")
-	intoRewards = newInsertion("rewards", `bandit, decision, id, time, value, variance, status, sequence, slot, unit`, "ibbifftiib")
+		ordinal, model_version, chosen, probability, weight, holdout, baseline, unit, probabilities, context, actions, form, metrics`,
+		"ibiitfffiib"+"iiifffibbbbib")
+	intoRewards = newInsertion("rewards", `bandit, decision, id, time, value, variance, status, sequence, slot, unit, metrics, flags`, "ibbifftiibbi")
 
-	saveJoins = &bulk{types: "tffiibib", update: true, sql: `UPDATE decisions d
-		SET (status, reward, variance, flags, sequence, slate) = (u.status, u.reward, u.variance, u.flags, u.sequence, u.slate)
-		FROM ` + unnest("tffiibib") + ` u (status, reward, variance, flags, sequence, slate, bandit, id)
+	saveJoins = &bulk{types: "tffiibbib", update: true, sql: `UPDATE decisions d
+		SET (status, reward, variance, flags, sequence, slate, metrics) = (u.status, u.reward, u.variance, u.flags, u.sequence, u.slate, u.metrics)
+		FROM ` + unnest("tffiibbib") + ` u (status, reward, variance, flags, sequence, slate, metrics, bandit, id)
 		WHERE d.ctid = (SELECT ctid FROM decisions WHERE bandit = u.bandit AND id = u.id)`}
 )
 
@@ -86,15 +98,15 @@ func (tx *Tx) AddDecision(b *Bandit, d *Decision) {
 	tx.insert(intoDecisions,
 		b.ID, []byte(d.ID), d.Time, d.Deadline, d.Status, nullable(d.Reward), nullable(d.Variance), nullable(d.DefaultReward), d.Flags, d.Sequence, d.Slate,
 		b.Decisions, d.ModelVersion, int64(d.Chosen), d.Probability, d.Weight, d.Holdout, int64(d.Baseline),
-		[]byte(d.Unit), packFloats(d.Probabilities), d.Context, d.Actions)
+		[]byte(d.Unit), packFloats(d.Probabilities), d.Context, d.Actions, int64(d.Form), d.Metrics.pack())
 }
 
 // SaveJoin writes what can change in a decision.
 func (tx *Tx) SaveJoin(bandit int64, j *Join) {
 	tx.wrote = true
 	tx.enqueue(Statement{
-		sql:  `UPDATE decisions SET status = ?, reward = ?, variance = ?, flags = ?, sequence = ?, slate = ? WHERE bandit = ? AND id = ?`,
-		args: []any{j.Status, nullable(j.Reward), nullable(j.Variance), j.Flags, j.Sequence, j.Slate, bandit, []byte(j.ID)}, bulk: saveJoins,
+		sql:  `UPDATE decisions SET status = ?, reward = ?, variance = ?, flags = ?, sequence = ?, slate = ?, metrics = ? WHERE bandit = ? AND id = ?`,
+		args: []any{j.Status, nullable(j.Reward), nullable(j.Variance), j.Flags, j.Sequence, j.Slate, j.Metrics.pack(), bandit, []byte(j.ID)}, bulk: saveJoins,
 	})
 }
 
@@ -104,5 +116,6 @@ func (tx *Tx) AddReward(bandit int64, r *Reward) {
 	if r.Slot != nil {
 		slot = int64(*r.Slot)
 	}
-	tx.insert(intoRewards, bandit, []byte(r.Decision), []byte(r.ID), r.Time, r.Value, nullable(r.Variance), r.Status, r.Sequence, slot, nullableText(r.Unit))
+	tx.insert(intoRewards, bandit, []byte(r.Decision), []byte(r.ID), r.Time, r.Value, nullable(r.Variance), r.Status, r.Sequence, slot,
+		nullableText(r.Unit), r.Metrics.pack(), r.Flags)
 }

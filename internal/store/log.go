@@ -16,9 +16,9 @@ const (
 
 const entryColumns = `l.sequence, l.time, l.link, l.kind, l.settings,
 	d.id, coalesce(d.deadline, 0), coalesce(d.status, ''), d.reward, d.variance, d.default_reward, coalesce(d.flags, 0),
-	coalesce(d.sequence, 0), d.slate, coalesce(d.time, 0), coalesce(` + decisionSize + `, 0),
+	coalesce(d.sequence, 0), d.slate, coalesce(d.time, 0), d.unit, coalesce(d.form, 0), d.metrics, coalesce(` + decisionSize + `, 0),
 	coalesce(d.model_version, 0), coalesce(d.chosen, 0), coalesce(d.probability, 0), coalesce(d.weight, 0),
-	coalesce(d.holdout, 0), coalesce(d.baseline, 0), d.unit, d.probabilities, d.context, d.actions`
+	coalesce(d.holdout, 0), coalesce(d.baseline, 0), d.probabilities, d.context, d.actions`
 
 const entriesBetween = ` FROM log l LEFT JOIN decisions d ON d.bandit = l.bandit AND d.id = l.decision
 	WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? ORDER BY l.sequence`
@@ -59,14 +59,14 @@ func (p *entryPage) add(row scanner) error {
 	return err
 }
 
-// LateRewards returns the rewards, learned or not, that came late for the
-// outcomes in (after, through], in order of arrival.
-func (s *Store) LateRewards(ctx context.Context, bandit, after, through int64) ([]*Reward, error) {
+// LoggedRewards returns all the rewards of the outcomes in (after, through], in
+// order of time.
+func (s *Store) LoggedRewards(ctx context.Context, bandit, after, through int64) ([]*Reward, error) {
 	var found []*Reward
 	err := s.read(ctx, query( // CROSS JOIN makes SQLite start from the log
 		`SELECT `+rewardColumns+` FROM log l CROSS JOIN rewards r
 		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? AND l.kind = 'outcome'
-		AND r.bandit = l.bandit AND r.decision = l.decision AND (r.status = 'late' OR r.sequence > 0) ORDER BY r.time, r.sequence`,
+		AND r.bandit = l.bandit AND r.decision = l.decision ORDER BY r.time, r.sequence, r.id`,
 		[]any{bandit, after, through}, collect(&found, (*Reward).fields),
 	))
 	return found, err
@@ -128,6 +128,20 @@ func (tx *Tx) AppendOutcome(b *Bandit, now int64, j *Join) {
 // AppendCorrection logs a change to the reward of a finished decision.
 func (tx *Tx) AppendCorrection(b *Bandit, now int64, j *Join, body []byte) {
 	tx.append(b, now, CorrectionEntry, j, body)
+}
+
+// AppendUnlearned logs that a finished decision has a further reward, which is
+// not learned.
+func (tx *Tx) AppendUnlearned(b *Bandit, now int64, j *Join) {
+	tx.append(b, now, UnlearnedEntry, j, nil)
+}
+
+// Declare stores a bandit's Declared.
+func (tx *Tx) Declare(b *Bandit, keys string) {
+	if keys != b.Declared {
+		b.Declared = keys
+		tx.write(`UPDATE bandits SET declared = ? WHERE id = ?`, []byte(keys), b.ID)
+	}
 }
 
 // AppendSettings replaces a bandit's settings, and logs that.

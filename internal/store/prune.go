@@ -5,7 +5,8 @@ type doomed struct {
 	decision  string
 	size      int
 	sequence  int64
-	corrected int64 // the decision's last correction, or 0
+	kind      string
+	corrected int64 // the last entry of the decision's rewards, or 0
 }
 
 func (d *doomed) bytes() int { return d.size }
@@ -17,12 +18,14 @@ func (tx *Tx) Prune(b *Bandit, before int64, limit int) (more bool, err error) {
 	var old []*doomed
 	bytes := 0
 	err = tx.flush(query(
-		`SELECT l.sequence, l.decision, coalesce(`+decisionSize+`, 0),
+		`SELECT l.sequence, l.kind, l.decision, coalesce(`+decisionSize+`, 0),
 			coalesce((SELECT max(r.sequence) FROM rewards r WHERE r.bandit = l.bandit AND r.decision = l.decision), 0)
 		FROM log l LEFT JOIN decisions d ON d.bandit = l.bandit AND d.id = l.decision
 		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? AND l.time < ? ORDER BY l.sequence`,
 		[]any{b.ID, b.Pruned, min(b.Snapshot, b.Pruned+int64(limit)), before},
-		collectWithin(&old, &bytes, func(d *doomed) []any { return []any{&d.sequence, (*text)(&d.decision), &d.size, &d.corrected} }, (*doomed).bytes),
+		collectWithin(&old, &bytes, func(d *doomed) []any {
+			return []any{&d.sequence, &d.kind, (*text)(&d.decision), &d.size, &d.corrected}
+		}, (*doomed).bytes),
 	))
 	if err != nil || len(old) == 0 {
 		return false, err
@@ -30,6 +33,12 @@ func (tx *Tx) Prune(b *Bandit, before int64, limit int) (more bool, err error) {
 	for _, d := range old {
 		if d.corrected <= d.sequence {
 			tx.removeDecision(b.ID, d.decision)
+		}
+		if d.kind == OutcomeEntry {
+			b.PrunedOutcome = d.sequence
+		}
+		if d.decision != "" || d.kind == RollbackEntry {
+			b.PrunedChange = d.sequence
 		}
 	}
 	last := old[len(old)-1].sequence

@@ -108,13 +108,13 @@ func (s *Store) EachDecision(ctx context.Context, bandit int64, ids []string, ea
 }
 
 // latestOfUnit passes over imported decisions, whose flag is 16.
-const latestOfUnit = ` FROM decisions d WHERE bandit = ? AND unit = ? AND length(unit) > 0 AND flags & 16 = 0
+const latestOfUnit = ` FROM decisions d WHERE bandit = ? AND unit = ? AND length(unit) > 0 AND time <= ? AND flags & 16 = 0
 	ORDER BY time DESC, ordinal DESC LIMIT 1`
 
 // Latest returns the last decision made here for a unit, or nil, and the
 // bandit's revision, which is 0 if it is deleted.
 func (s *Store) Latest(ctx context.Context, bandit int64, unit string) (latest *Decision, revision int64, err error) {
-	err = s.read(ctx, query(`SELECT `+decisionColumns+latestOfUnit, []any{bandit, []byte(unit)}, func(row scanner) error {
+	err = s.read(ctx, query(`SELECT `+decisionColumns+latestOfUnit, []any{bandit, []byte(unit), LatestOf(unit).Time}, func(row scanner) error {
 		latest = new(Decision)
 		return row.Scan(latest.fields()...)
 	}), query(`SELECT revision FROM bandits WHERE id = ? AND name IS NOT NULL`, []any{bandit}, func(row scanner) error {
@@ -123,11 +123,11 @@ func (s *Store) Latest(ctx context.Context, bandit int64, unit string) (latest *
 	return latest, revision, err
 }
 
-// Rewards returns every reward of one decision, in order of arrival.
+// Rewards returns every reward of one decision, in order of time.
 func (s *Store) Rewards(ctx context.Context, bandit int64, decision string) ([]*Reward, error) {
 	var found []*Reward
 	err := s.read(ctx, query(
-		`SELECT `+rewardColumns+` FROM rewards r WHERE bandit = ? AND decision = ? ORDER BY time, sequence`,
+		`SELECT `+rewardColumns+` FROM rewards r WHERE bandit = ? AND decision = ? ORDER BY time, sequence, id`,
 		[]any{bandit, []byte(decision)}, collect(&found, (*Reward).fields),
 	))
 	return found, err

@@ -9,6 +9,7 @@ type Bandit struct {
 	Settings  []byte
 	Revision  int64 // the last change of settings, upload or rollback
 	Rollbacks Rollbacks
+	Declared  string // the keys of the settings that the last PUT gave, with spaces between
 	Progress
 }
 
@@ -21,6 +22,8 @@ type Progress struct {
 	Snapshot int64 // the entry of the newest snapshot that has been read back
 	Pruned   int64 // the last entry that retention has removed
 	Ahead    int64 // the most by which a decision's time has been after its entry's
+	// The last of the removed entries that logged a decision, and that logged or changed one.
+	PrunedOutcome, PrunedChange int64
 	// RecentRewards has a letter for what became of each of the latest rewards.
 	RecentRewards string
 	Counts
@@ -40,6 +43,7 @@ type Counts struct {
 	Ignored       int64 // further rewards, where only the first counts
 	NoBaseline    int64 // decisions that could have no holdout
 	NoBaselineRun int64 // the latest of those, in a row
+	UnitRewards   int64 // rewards with an id that were sent by unit
 
 	// The time of the last of each, or 0.
 	LastDecision, LastReward, LastLate, LastUnknown, LastIgnored, LastNoBaseline int64
@@ -47,7 +51,8 @@ type Counts struct {
 
 const progressColumns = `head, head_time, link, max_bytes, snapshot, pruned, ahead, recent_rewards,
 	decisions, rewards, pending, late, unmatched, defaulted, dropped, unseen, corrections, ignored, no_baseline, no_baseline_run,
-	last_decision, last_reward, last_late, last_unknown, last_ignored, last_no_baseline`
+	last_decision, last_reward, last_late, last_unknown, last_ignored, last_no_baseline,
+	pruned_outcome, pruned_change, unit_rewards`
 
 func (p *Progress) fields() []any {
 	return []any{
@@ -55,13 +60,14 @@ func (p *Progress) fields() []any {
 		&p.Decisions, &p.Rewards, &p.Pending, &p.Late, &p.Unknown, &p.Defaulted, &p.Dropped, &p.Unseen,
 		&p.Corrections, &p.Ignored, &p.NoBaseline, &p.NoBaselineRun,
 		&p.LastDecision, &p.LastReward, &p.LastLate, &p.LastUnknown, &p.LastIgnored, &p.LastNoBaseline,
+		&p.PrunedOutcome, &p.PrunedChange, &p.UnitRewards,
 	}
 }
 
-const banditColumns = `id, coalesce(name, ''), created, settings, revision, rollbacks, ` + progressColumns
+const banditColumns = `id, coalesce(name, ''), created, settings, revision, rollbacks, declared, ` + progressColumns
 
 func (b *Bandit) fields() []any {
-	return append([]any{&b.ID, &b.Name, &b.Created, &b.Settings, &b.Revision, &b.Rollbacks}, b.Progress.fields()...)
+	return append([]any{&b.ID, &b.Name, &b.Created, &b.Settings, &b.Revision, &b.Rollbacks, (*text)(&b.Declared)}, b.Progress.fields()...)
 }
 
 // The states of a decision. It leaves Pending once, as it enters the log.
@@ -85,21 +91,39 @@ const (
 	Corrected                        // some of its rewards are corrections
 )
 
+// Total is what a decision has earned.
+type Total struct {
+	Reward   *float64 // nil if it has none
+	Variance *float64
+	Metrics  Metrics
+	Slate    []byte // the slots of a slate, with each one's part; otherwise nil
+}
+
 // Join is the part of a decision that waits for rewards, with the settings
-// under which it was made. Once finished, it keeps the reward that was logged.
+// under which it was made.
 type Join struct {
 	ID            string
+	Unit          string
+	Form          Form
 	Deadline      int64
 	Status        string
-	Reward        *float64 // so far, or final once finished
-	Variance      *float64
+	Total                  // so far, or once it is finished, as it was logged
 	DefaultReward *float64 // nil to drop
 	Flags         int64
-	Sequence      int64  // its entry, once finished; see [Tx.Place]
-	Slate         []byte // the slots of a page, or nil
-	Time          int64  // of deciding
-	Size          int    // the bytes of its context and actions, as read
+	Sequence      int64 // its entry, once finished; see [Tx.Place]
+	Time          int64 // of deciding
+	Size          int   // the bytes of its context and actions, as read
 }
+
+// Form is what a decision chooses. Before schema 3 it was not stored, and is 0.
+type Form int64
+
+// The forms. Their values are stored.
+const (
+	ListForm  Form = iota + 1 // one of a list of actions
+	SlateForm                 // one for each of several slots
+	RangeForm                 // an amount
+)
 
 // Is reports whether a flag is set.
 func (j *Join) Is(flag int64) bool { return j.Flags&flag != 0 }
@@ -107,12 +131,13 @@ func (j *Join) Is(flag int64) bool { return j.Flags&flag != 0 }
 // decisionSize reads neither value, in either database.
 const decisionSize = `coalesce(length(d.context), 0) + length(d.actions)`
 
-const joinColumns = `d.id, d.deadline, d.status, d.reward, d.variance, d.default_reward, d.flags, d.sequence, d.slate, d.time, ` +
-	decisionSize
+const joinColumns = `d.id, d.deadline, d.status, d.reward, d.variance, d.default_reward, d.flags, d.sequence, d.slate, d.time,
+	d.unit, d.form, d.metrics, ` + decisionSize
 
 func (j *Join) fields() []any {
 	return []any{
-		(*text)(&j.ID), &j.Deadline, &j.Status, &j.Reward, &j.Variance, &j.DefaultReward, &j.Flags, &j.Sequence, &j.Slate, &j.Time, &j.Size,
+		(*text)(&j.ID), &j.Deadline, &j.Status, &j.Reward, &j.Variance, &j.DefaultReward, &j.Flags, &j.Sequence, &j.Slate, &j.Time,
+		(*text)(&j.Unit), (*int64)(&j.Form), &j.Metrics, &j.Size,
 	}
 }
 
@@ -125,25 +150,32 @@ type Decision struct {
 	Weight        float64
 	Holdout       float64 // the chance that it had of being held out, which its probabilities include
 	Baseline      int     // the position of the action that the holdout gets, if there is one
-	Unit          string
 	Probabilities []float64
 	Context       []byte // JSON, as the caller wrote it
 	Actions       []byte // likewise
 }
 
 const decisionColumns = joinColumns +
-	`, d.model_version, d.chosen, d.probability, d.weight, d.holdout, d.baseline, d.unit, d.probabilities, d.context, d.actions`
+	`, d.model_version, d.chosen, d.probability, d.weight, d.holdout, d.baseline, d.probabilities, d.context, d.actions`
 
 func (d *Decision) fields() []any {
 	return append(d.Join.fields(), &d.ModelVersion, &d.Chosen, &d.Probability, &d.Weight, &d.Holdout, &d.Baseline,
-		(*text)(&d.Unit), (*floats)(&d.Probabilities), &d.Context, &d.Actions)
+		(*floats)(&d.Probabilities), &d.Context, &d.Actions)
 }
 
 // What became of a reward.
 const (
-	Accepted  = "accepted"
-	Duplicate = "duplicate" // only the first counts
-	Late      = "late"
+	Accepted = "accepted"
+	Ignored  = "duplicate" // only the first counts
+	Late     = "late"
+)
+
+// The bits of Reward.Flags. Their values are stored.
+const (
+	ByDecision         int64 = 1 << iota // it has a unit, but was not sent by that
+	WhileFrozen                          // it came late, to a bandit that was frozen
+	ImportedCorrection                   // it was a correction in the log that it came from
+	ImportedUndone                       // and a rollback had undone it there
 )
 
 // RewardKey names a reward within a bandit.
@@ -155,25 +187,34 @@ type RewardKey struct {
 // Reward is a reward as it arrived.
 type Reward struct {
 	RewardKey
-	Time     int64
+	Time     int64 // when it happened, if that was given, and otherwise when it came
 	Value    float64
 	Variance *float64
 	Status   string
-	Sequence int64  // its entry, if it corrected a finished decision
+	Sequence int64  // its entry, if its decision had finished
 	Slot     *int   // nil for the whole decision
-	Unit     string // set if its id is unique within that unit
+	Unit     string // of its decision, if it has an id
+	Metrics  Metrics
+	Flags    int64
 }
 
-const rewardColumns = `r.decision, r.id, r.time, r.value, r.variance, r.status, r.sequence, r.slot, r.unit`
+// Is reports whether a flag is set.
+func (r *Reward) Is(flag int64) bool { return r.Flags&flag != 0 }
+
+const rewardColumns = `r.decision, r.id, r.time, r.value, r.variance, r.status, r.sequence, r.slot, r.unit, r.metrics, r.flags`
 
 func (r *Reward) fields() []any {
-	return []any{(*text)(&r.Decision), (*text)(&r.ID), &r.Time, &r.Value, &r.Variance, &r.Status, &r.Sequence, &r.Slot, (*text)(&r.Unit)}
+	return []any{
+		(*text)(&r.Decision), (*text)(&r.ID), &r.Time, &r.Value, &r.Variance, &r.Status, &r.Sequence, &r.Slot, (*text)(&r.Unit),
+		&r.Metrics, &r.Flags,
+	}
 }
 
 // The kinds of entry in a log.
 const (
 	OutcomeEntry    = "outcome"
 	CorrectionEntry = "correction"
+	UnlearnedEntry  = "unlearned" // a further reward, which is only added to the decision's line
 	SettingsEntry   = "settings"
 	ModelEntry      = "model"
 	RollbackEntry   = "rollback"
@@ -187,6 +228,6 @@ type Entry struct {
 	Time     int64
 	Link     Link
 	Kind     string
-	Decision Decision // of an outcome or a correction
+	Decision Decision // of an outcome or a later reward
 	Body     []byte   // the JSON of any but an outcome or an upload
 }

@@ -123,14 +123,16 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 		d := &store.Decision{
 			Join: store.Join{
 				ID: "a\x00'/é\"; DROP TABLE log", Deadline: math.MaxInt64, Status: store.Pending,
-				Reward: new(-1e100), Variance: new(5e-324), DefaultReward: new(0.1), Flags: store.SumRewards | store.Imported,
-				Sequence: 3, Slate: []byte(`[1]`), Time: -5,
+				Total:         store.Total{Reward: new(-1e100), Variance: new(5e-324), Metrics: store.Metrics{"é": -0.1}, Slate: []byte(`[1]`)},
+				DefaultReward: new(0.1), Flags: store.SumRewards | store.Imported,
+				Sequence: 3, Time: -5, Unit: "\x00ü", Form: store.SlateForm,
 			},
-			Holdout: 0.25, Baseline: 1, ModelVersion: 1 << 40, Chosen: 1, Probability: 1.0 / 3, Weight: 2.5, Unit: "\x00ü",
+			Holdout: 0.25, Baseline: 1, ModelVersion: 1 << 40, Chosen: 1, Probability: 1.0 / 3, Weight: 2.5,
 			Probabilities: []float64{2.0 / 3, 1.0 / 3}, Context: []byte(`{ "x" : "\u0000" }`), Actions: []byte(`["a", "b"]`),
 		}
 		bare := decision("bare", store.Dropped, 0)
 		r := &store.Reward{RewardKey: store.RewardKey{Decision: d.ID, ID: "\xff1"}, Time: 9, Value: 0.1, Variance: new(3.0), Status: store.Accepted, Sequence: 4, Slot: new(2), Unit: d.Unit}
+		r.Metrics, r.Flags = d.Metrics, store.WhileFrozen
 		var want store.Bandit
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			tx.AddDecision(b, d)
@@ -151,7 +153,7 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 		f.change(func(tx *store.Tx, _ *store.Bandit) {
 			found := get(tx.Find(f.id, store.Wanted{
 				Decisions: []string{"a", d.ID, "BARE"}, Rewards: []store.RewardKey{{Decision: "bare", ID: r.ID}, r.RewardKey},
-				UnitRewards: []store.UnitKey{{Unit: d.Unit, ID: r.ID}, {Unit: "other", ID: r.ID}}, Corrections: []string{d.ID},
+				UnitRewards: []store.UnitKey{{Unit: d.Unit, ID: r.ID}, {Unit: "other", ID: r.ID}}, RewardsOf: []string{d.ID},
 			}))
 			f.same("found", []any{found.Decisions, found.Rewards}, []any{[]*store.Join{&d.Join}, []*store.Reward{r, r, r}})
 		})
@@ -264,7 +266,7 @@ func TestDueDecisionsComeEarliestFirst(t *testing.T) {
 		f.same("before any", due(9, 9), []string(nil))
 		f.same("at the second", due(20, 9), []string{"c", "b"})
 		f.same("limited", due(99, 1), []string{"c"})
-		finished := store.Join{ID: "c", Deadline: 10, Status: store.Rewarded, Reward: new(2.0), Flags: store.Frozen, Size: 5}
+		finished := store.Join{ID: "c", Deadline: 10, Status: store.Rewarded, Total: store.Total{Reward: new(2.0)}, Flags: store.Frozen, Size: 5}
 		f.change(func(tx *store.Tx, _ *store.Bandit) { tx.SaveJoin(f.id, &finished) })
 		f.same("after one has finished", due(99, 9), []string{"b", "a"})
 		f.same("the finished one", get(f.Decision(f.Context(), f.id, "c")).Join, finished)
@@ -286,7 +288,7 @@ func TestTheLogKeepsOrderAndTime(t *testing.T) {
 		f.same("entries", got, []string{"3 3 outcome d3", `4 3 settings {"frozen":true}`, "5 8 model "})
 		f.same("entries at", sequences(get(f.EntriesAt(f.Context(), f.id, []int64{4, 9, 1}))), []int64{4, 1})
 		f.same("revision", get(f.Bandit(f.Context(), "shop")).Revision, int64(5))
-		late := get(f.LateRewards(f.Context(), f.id, 1, 2))
+		late := get(f.LoggedRewards(f.Context(), f.id, 1, 2))
 		f.same("late rewards", []any{len(late), late[0].Decision}, []any{1, "d2"})
 	})
 }

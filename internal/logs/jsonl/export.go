@@ -25,21 +25,26 @@ func (j *Log) metrics() []parse.Cell { return jsonscan.Cells(j.Skip(), j.options
 
 func (j *Log) lateReward(e *jsonEvent) {
 	var late latePart
+	frozen := false
 	j.Fields(func(key []byte) {
 		switch string(key) {
 		case "value":
-			e.hasLate, late.value = true, j.Checked(parse.CheckReward)
+			late.value = j.Checked(parse.CheckReward)
 		case "slot":
 			late.slot = new(int(j.Number()))
 		case "metrics":
-			if cells := j.metrics(); j.options.LateRewards {
+			if cells := j.metrics(); !j.options.SkipLate {
 				e.Aside = append(e.Aside, cells...)
 			}
+		case "frozen":
+			frozen = j.mark()
 		default:
 			j.Skip()
 		}
 	})
-	e.late, e.lateParts = e.late+late.value, append(e.lateParts, late)
+	if !frozen {
+		e.hasLate, e.late, e.lateParts = true, e.late+late.value, append(e.lateParts, late)
+	}
 }
 
 // settle applies what the service recorded of a decision's fate. It returns the
@@ -50,14 +55,12 @@ func (j *Log) settle(e *jsonEvent) error {
 		return parse.ErrFrozen
 	case e.undone:
 		return parse.ErrUndone
-	case e.hasLate && j.options.LateRewards:
+	case e.hasLate && !j.options.SkipLate:
 		if e.defaulted || e.dropped { // the default only stood in for a reward
 			e.Reward = 0
 		}
 		e.Reward, e.hasReward = min(max(e.Reward+e.late, -feature.MaxMagnitude), feature.MaxMagnitude), true
 		return nil
-	case e.hasLate:
-		j.notes.Late.Add(e.late)
 	}
 	if e.dropped {
 		return parse.ErrNoOutcome

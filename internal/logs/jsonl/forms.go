@@ -128,7 +128,7 @@ func (j *Log) creditPage(e *jsonEvent) error {
 		p.Whole = new(e.Reward) // with any late ones
 		return nil
 	}
-	if !j.options.LateRewards {
+	if j.options.SkipLate {
 		return nil
 	}
 	for _, late := range e.lateParts {

@@ -43,8 +43,8 @@ type Options struct {
 	// stands for every NAME:SUFFIX too. They leave the context, unless Context
 	// lists them.
 	Aside []string
-	// LateRewards adds the late rewards of a service's export to each reward.
-	LateRewards bool
+	// SkipLate leaves out the late rewards of a service's export.
+	SkipLate bool
 	// SkipBad counts the rows that have a fault, where one would stop the read.
 	SkipBad bool
 	// ContextsOnly reads every row's context and offer, and needs no outcome.

@@ -51,9 +51,9 @@ func (s site) ok(err error) {
 
 func (s site) configure(name, text string) {
 	s.Helper()
-	var settings service.Settings
+	var settings service.Changes
 	s.ok(json.Unmarshal([]byte(text), &settings))
-	_, err := s.Service.Configure(s.Context(), name, settings)
+	_, err := s.Service.Put(s.Context(), name, settings, true)
 	s.ok(err)
 }
 

@@ -40,7 +40,7 @@ func guards(s *service.Status, h *digest.Holdout) (all []Guard) {
 }
 
 func guardrailsOf(s *service.Status) (all []metric.Guardrail) {
-	for _, text := range []string(nil) {
+	for _, text := range s.Guardrails {
 		g, err := metric.ParseGuardrail(text) // the service has checked them
 		if err == nil && !slices.ContainsFunc(all, func(other metric.Guardrail) bool { return other.String() == g.String() }) {
 			all = append(all, g)

@@ -115,10 +115,10 @@ func (s site) wait(d time.Duration) {
 
 func TestTheWarningsOfANewBandit(t *testing.T) {
 	s := open(t, storetest.SQLite(t))
-	s.configure("shop", `{"default_reward":0,"reward_window":"1m","baseline":"A","holdout":0.1}`)
+	s.configure("shop", `{"default_reward":0,"reward_window":"1m","aggregate":"first","baseline":"A","holdout":0.1}`)
 	s.visit(30, nil)
 	s.shows("", `The baseline is not on offer. Nobody is held out: "A" was not among the actions of the latest 30 decisions`, "No baseline 30")
-	s.configure("shop", `{"default_reward":0,"reward_window":"1m","baseline":"a","holdout":0.1}`)
+	s.configure("shop", `{"default_reward":0,"reward_window":"1m","aggregate":"first","baseline":"a","holdout":0.1}`)
 	s.wait(5 * time.Minute)
 	s.shows("", "No reward has ever arrived. 30 decisions finished without one", "!The baseline is not")
 	s.visit(30, func(_ int, d service.Decision) { s.reward(d.ID+"-typo", "", 1) })
@@ -134,7 +134,7 @@ func TestTheWarningsOfANewBandit(t *testing.T) {
 
 func TestTheWarningsOfAnOldBanditComeAndGo(t *testing.T) {
 	s := open(t, storetest.SQLite(t))
-	s.configure("shop", `{"default_reward":0,"reward_window":"1m","frozen":true}`)
+	s.configure("shop", `{"default_reward":0,"reward_window":"1m","late_rewards":"log","frozen":true}`)
 	s.feed(0, 40_000, func(i int) string {
 		return fmt.Sprintf(`{"time":%q,"actions":["a"],"chosen":0,"reward":1}`, epoch.Add(time.Duration(i-40_000)*time.Second).Format(time.RFC3339))
 	})

@@ -36,8 +36,8 @@ type Shop struct {
 func (s Shop) Open(ctx context.Context) error {
 	return s.call(ctx, http.MethodPut, path, service.Settings{
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(window),
-		Aggregate: service.AggregateSum, LateRewards: service.LateLearn, Sticky: service.Duration(2 * window),
-		Baseline: offers[0].id, Holdout: 0.1, HoldoutBy: service.HoldoutByUnit,
+		Sticky:   service.Duration(2 * window),
+		Baseline: offers[0].id, Holdout: 0.1,
 		Config:    catalog.Config{MinExploration: 0.2}, // enough to estimate the lifts within seconds
 		Retention: service.Duration(10 * time.Minute),
 	}, nil)

@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
 // trafficSettings sum rewards, so that one counted twice would show, and close
 // windows all the time.
-const trafficSettings = `{"default_reward":0,"aggregate":"sum","reward_window":"300ms"}`
+const trafficSettings = `{"default_reward":0,"late_rewards":"log","reward_window":"300ms"}`
 
 // traffic is callers who send each call to any server until one acknowledges
 // it, and never again, and who remember what they were told.
@@ -128,7 +128,7 @@ func (tr *traffic) verify() {
 	}
 	var want service.Status
 	for text := range bytes.Lines(first.must(http.MethodGet, shop+"/log", "", nil)) {
-		var line logs.Record
+		var line event.Line
 		if err := json.Unmarshal(text, &line); err != nil {
 			t.Fatal(err)
 		}
@@ -161,8 +161,8 @@ func (tr *traffic) verify() {
 	t.Logf("%d decisions, %d rewards in time and %d late, %d retries", want.Decisions, want.Rewards, want.Late, tr.retries.Load())
 }
 
-func (p promise) keptBy(line logs.Record) bool {
+func (p promise) keptBy(line event.Line) bool {
 	return line.Chosen == p.Index && slices.Equal(line.Probabilities, p.Probabilities) && line.ModelVersion == p.ModelVersion &&
-		*line.Reward == p.total && (line.Status == logs.Rewarded) == (p.count > 0) &&
-		slices.EqualFunc(line.LateRewards, p.late, func(r logs.LateReward, value float64) bool { return r.Value == value })
+		*line.Reward == p.total && (line.Status == event.Rewarded) == (p.count > 0) &&
+		slices.EqualFunc(line.LateRewards, p.late, func(r event.Received, value float64) bool { return r.Value == value })
 }

@@ -23,7 +23,7 @@ type Adapter struct {
 func defaults() service.Settings {
 	return service.Settings{
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(defaultWait),
-		Aggregate: service.AggregateFirst, Config: catalog.Config{MinExploration: 0.2},
+		Aggregate: service.AggregateFirst, LateRewards: service.LateLog, Config: catalog.Config{MinExploration: 0.2},
 	}
 }
 

@@ -116,7 +116,9 @@ func (c *Configuration) apply(s *service.Settings) error {
 	case earliest:
 		s.Aggregate = service.AggregateFirst
 	case service.AggregateSum:
-		s.Aggregate, s.Finish = service.AggregateSum, service.FinishWindow
+		if s.Aggregate != service.AggregateSum {
+			s.Aggregate, s.Finish = service.AggregateSum, service.FinishWindow
+		}
 	default:
 		return invalid(`rewardAggregation %.100q is not supported: use "earliest" or "sum"`, c.RewardAggregation)
 	}

@@ -35,6 +35,7 @@ func TestConfigurationIsTheBanditsSettings(t *testing.T) {
 		}
 		settings := service.Settings{
 			DefaultReward: &service.DefaultReward{Value: -1}, RewardWindow: service.Duration(4 * time.Hour), Finish: "window",
+			HoldoutBy: "unit", LateRewards: "log",
 			Aggregate: "sum", Policy: "default", Config: catalog.Config{MinExploration: 0.05}, Retention: service.Duration(7 * 24 * time.Hour),
 		}
 		if got := h.status("default").Settings; !reflect.DeepEqual(got, settings) {

@@ -35,7 +35,7 @@ func TestEarliestRewardCountsWithinTheWait(t *testing.T) {
 		h.rankEvent("twice", false)
 		h.rankEvent("late", false)
 		h.event("twice/reward", `{"value":129.9}`, "accepted")
-		h.event("twice/reward", `{"value":1}`, "duplicate")
+		h.event("twice/reward", `{"value":1}`, "ignored")
 		h.event("elsewhere/reward", `{"value":1}`, "unknown")
 		if got := h.status("default").Learned; got != 0 {
 			t.Errorf("%d events were learned before their wait was over", got)

@@ -33,6 +33,7 @@ func TestFirstCallsCreateTheDefaultBanditOnce(t *testing.T) {
 		calls.Wait()
 		want := service.Settings{
 			DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(10 * time.Minute),
+			HoldoutBy: "unit", LateRewards: "log",
 			Finish: "window", Aggregate: "first", Policy: "default", Config: catalog.Config{MinExploration: 0.2},
 		}
 		if got := h.status("default"); got.Decisions != 8 || got.Head != 1 || !reflect.DeepEqual(got.Settings, want) {

@@ -54,6 +54,11 @@ func (d *Digest) Configure(sequence, time int64, settings []byte) {
 			is[key] = fmt.Sprint(digested, feature.Hash(is[key]))
 		}
 	}
+	for _, settings := range []map[string]string{was, is} {
+		if len(settings) > 0 { // before schema 3 these were the defaults, and were left out
+			settings["holdout_by"], settings["late_rewards"] = cmp.Or(settings["holdout_by"], `"decision"`), cmp.Or(settings["late_rewards"], `"log"`)
+		}
+	}
 	d.history.settings = is
 	if len(was) > 0 || sequence > 1 {
 		d.Mark(Change{Sequence: sequence, Time: time, Text: describe(was, is)})
@@ -66,10 +71,9 @@ func (d *Digest) Configure(sequence, time int64, settings []byte) {
 	}
 }
 
-// design is what settles who is held out, and what they get. Settings without
-// holdout_by are from when it meant "decision".
+// design is what settles who is held out, and what they get.
 func design(settings map[string]string) [3]string {
-	return [3]string{settings["holdout"], settings["baseline"], cmp.Or(settings["holdout_by"], `"decision"`)}
+	return [3]string{settings["holdout"], settings["baseline"], settings["holdout_by"]}
 }
 
 // told gives a setting's value as the dashboard's forms ask for it.

@@ -17,7 +17,7 @@ from ._values import MAX_MAGNITUDE, Action, Context, encode, id_of, listed, numb
 # was lost. Under another id, a fallback's reward cannot be credited to that action.
 _FALLBACK = "fallback:"
 
-Status: TypeAlias = Literal["accepted", "duplicate", "late", "skipped"]
+Status: TypeAlias = Literal["accepted", "duplicate", "late", "ignored", "skipped"]
 
 
 class Slot(NamedTuple):
