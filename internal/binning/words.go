@@ -60,6 +60,15 @@ func (c *Column) Describe(bins Set) string {
 	case c.tag != "":
 		return c.Name + " lacks " + c.tag
 	}
+	listed, negated := c.listing(bins)
+	if negated {
+		return c.Name + membership(listed, " != ", " not in ")
+	}
+	return c.Name + membership(listed, " = ", " in ")
+}
+
+// listing returns the categories that a set has or, if that says it better, lacks.
+func (c *Column) listing(bins Set) (categories []string, negated bool) {
 	var in, out []string
 	for i, category := range c.categories {
 		if bins.Has(i + 1) {
@@ -69,9 +78,9 @@ func (c *Column) Describe(bins Set) string {
 		}
 	}
 	if c.gaps && bins.Has(0) || !c.gaps && len(in) > max(len(out), 1) && len(out) > 0 {
-		return c.Name + membership(out, " != ", " not in ")
+		return out, true
 	}
-	return c.Name + membership(in, " = ", " in ")
+	return in, false
 }
 
 func membership(categories []string, one, several string) string {
@@ -81,15 +90,22 @@ func membership(categories []string, one, several string) string {
 	return several + "(" + strings.Join(categories, ", ") + ")"
 }
 
-func (c *Column) describeRange(bins Set) string {
-	first, last := 0, 0
+// span returns a set's first and last bins other than 0, or 0 if it has none.
+func (c *Column) span(bins Set) (first, last int) {
 	for bin := c.Bins() - 1; bin > 0; bin-- {
 		if bins.Has(bin) {
 			first, last = bin, max(last, bin)
 		}
 	}
-	// A feature that is true has the value 1, and one that is false is missing.
-	flag := len(c.levels) == 1 && c.levels[0] == 1
+	return first, last
+}
+
+// isFlag reports whether the feature is a boolean: 1 if true, and missing if false.
+func (c *Column) isFlag() bool { return len(c.levels) == 1 && c.levels[0] == 1 }
+
+func (c *Column) describeRange(bins Set) string {
+	first, last := c.span(bins)
+	flag := c.isFlag()
 	var text string
 	switch top := c.Bins() - 1; {
 	case first == 0 && flag:
