@@ -144,3 +144,13 @@ func TestPredictNamesLimitsThatMakeNoSense(t *testing.T) {
 		t.Errorf("%s%s", stdout, stderr)
 	}
 }
+
+func TestPredictGivesOnlyWhatARowMayGet(t *testing.T) {
+	trainOffers(t, 1, "")
+	const rows = "\n95,none\n85,none|small\n75,none|small|large\n65,small\n55,large|none\n"
+	for header, flag := range map[string]string{"x,actions": "", "x,may": " --eligible may"} {
+		if _, got := predictJSON(t, header+rows, "- --max-share small=0.4 --max-share large=0.2"+flag); got != "nslsn" {
+			t.Errorf("%s gives %s", header, got)
+		}
+	}
+}

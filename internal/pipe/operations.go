@@ -66,6 +66,16 @@ func (r *request) runOnDefault(bandit *ballast.Bandit) (any, error) {
 		return nil, bandit.Revise(r.outcome, r.revised)
 	case "summary":
 		return bandit.Summary(), nil
+	case "set_costs":
+		return nil, bandit.SetCosts(r.costs)
+	case "set_limits":
+		return nil, bandit.SetLimits(r.limits)
+	case "costs":
+		return bandit.Costs(), nil
+	case "limits":
+		return bandit.Limits(), nil
+	case "left":
+		return bandit.Left(), nil
 	case "slot_weights":
 		return bandit.SlotWeights(), nil
 	}

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 )
 
@@ -23,6 +24,8 @@ const recordSeparator = 0x1e
 type reply struct {
 	Result any    `json:"result,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// NothingLeft marks the one error that a sound caller must expect.
+	NothingLeft bool `json:"nothing_left,omitempty"`
 }
 
 type server struct {
@@ -73,5 +76,5 @@ func (s *server) answer(line []byte) (answer reply, quiet bool) {
 	if r.quiet && s.unreported == nil {
 		s.unreported = fmt.Errorf("this call was not made, because an earlier %s failed: %w", r.op, err)
 	}
-	return reply{Error: err.Error()}, r.quiet
+	return reply{Error: err.Error(), NothingLeft: errors.Is(err, ballast.ErrNothingLeft)}, r.quiet
 }

@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -26,6 +27,9 @@ type request struct {
 
 	outcome ballast.Outcome
 	revised float64
+
+	costs  map[string]float64
+	limits map[string]ballast.Limit
 }
 
 // parser reads requests. An outcome usually repeats the context of the last
@@ -117,6 +121,10 @@ func (p *parser) field(key []byte) {
 		r.outcome.Variance = new(p.number())
 	case "revised":
 		r.revised = p.number()
+	case "costs":
+		p.Fail(json.Unmarshal(p.Skip(), &r.costs))
+	case "limits":
+		p.Fail(json.Unmarshal(p.Skip(), &r.limits))
 	default:
 		p.Fail(errUnknown)
 	}

@@ -11,7 +11,7 @@ from ._analysis import Evaluation, Explanation, Plan, evaluate, explain, plan
 from ._bandit import Bandit, Interval, predict, train
 from ._client import Client, ServedDecision, Slot
 from ._decisions import AmountDecision, Decision, Slate
-from ._errors import BallastError, BallastWarning, Problem, ProcessError, Unavailable
+from ._errors import BallastError, BallastWarning, NothingLeft, Problem, ProcessError, Unavailable
 
 __all__ = [
     "AmountDecision",
@@ -23,6 +23,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "Interval",
+    "NothingLeft",
     "Plan",
     "Problem",
     "ProcessError",

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _frames
@@ -34,8 +34,20 @@ class Bandit:
     policy: str
     minimize: bool
 
-    def __init__(self, *, minimize: bool = False, seed: int | None = None, **flags: object) -> None:
+    def __init__(
+        self,
+        *,
+        minimize: bool = False,
+        seed: int | None = None,
+        costs: Mapping[str, float] | None = None,
+        limits: Mapping[str, Mapping[str, float | str]] | None = None,
+        **flags: object,
+    ) -> None:
         self._start({"minimize": minimize, "seed": secrets.randbits(64) if seed is None else seed, **flags})
+        if costs:
+            self.set_costs(costs)
+        if limits:
+            self.set_limits(limits)
 
     def _start(self, flags: dict[str, object]) -> None:
         self._pipe = Pipe(flags)
@@ -130,6 +142,30 @@ class Bandit:
     def slot_weights(self) -> list[float]:
         """Returns what an action earns in each slot, as a share of what it would in the best."""
         return [float(weight) for weight in self._pipe.call(b'"op":"slot_weights"') or []]
+
+    def set_costs(self, costs: Mapping[str, float]) -> None:
+        """Says what each action costs, in the reward's unit. Choices are net of it; rewards and estimates are not."""
+        self._pipe.call(b'"op":"set_costs","costs":' + encode(costs, "costs"))
+
+    def set_limits(self, limits: Mapping[str, Mapping[str, float | str]]) -> None:
+        """Replaces the limits. Each is {"share": 0.2}, {"count": 1000} or {"count": 1000, "per": "1d"}.
+
+        A share, or a count for each period, goes to the contexts that gain most. A decision for which too few actions
+        are left raises NothingLeft.
+        """
+        self._pipe.call(b'"op":"set_limits","limits":' + encode(limits, "limits"))
+
+    def costs(self) -> dict[str, float]:
+        """Returns the costs in force."""
+        return self._pipe.call(b'"op":"costs"') or {}
+
+    def limits(self) -> dict[str, dict[str, float | str]]:
+        """Returns the limits in force."""
+        return self._pipe.call(b'"op":"limits"') or {}
+
+    def left(self) -> dict[str, int]:
+        """Returns how many more times each action with a count may be given, in its current period."""
+        return self._pipe.call(b'"op":"left"') or {}
 
     def reseed(self, seed: int) -> None:
         """Makes the draws repeatable from now on."""

@@ -5,6 +5,10 @@ class BallastError(Exception):
     """Ballast refused a call, or failed. The base of the package's exceptions."""
 
 
+class NothingLeft(BallastError):
+    """The limits leave no action on offer, or too few for the slots."""
+
+
 class ProcessError(BallastError):
     """The process that did the work is gone, and with it any model that was not saved."""
 

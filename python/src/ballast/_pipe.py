@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from ._errors import BallastError, ProcessError
+from ._errors import BallastError, NothingLeft, ProcessError
 from ._process import Process, arguments
 
 _decode = json.JSONDecoder().raw_decode
@@ -27,7 +27,7 @@ class Pipe:
             self._in_step = self._answered = True
         reply = _decode(line.decode())[0]
         if "error" in reply:
-            raise BallastError(reply["error"])
+            raise (NothingLeft if "nothing_left" in reply else BallastError)(reply["error"])
         return reply.get("result")
 
     def send(self, requests: list[bytes]) -> None:
