@@ -104,6 +104,9 @@ func (b *bandit) observe(row *store.Bandit) error {
 	if row.Head >= b.history.head {
 		b.maxBytes.Store(row.MaxBytes)
 	}
+	if row.Decisions > b.history.decisions {
+		b.history.decisions, b.history.seen = row.Decisions, time.Now()
+	}
 	if b.history.reach(row.Head, row.Link) {
 		b.head.Store(row.Head)
 		select {

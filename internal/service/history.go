@@ -19,11 +19,12 @@ var errRewound = errors.New("the database has gone back in time")
 
 // history is the latest that a replica knows to have been committed for a bandit.
 type history struct {
-	head     int64
-	link     store.Link
-	revision int64
-	settings []byte
-	seen     time.Time // when head was learned of
+	head      int64
+	link      store.Link
+	decisions int64
+	revision  int64
+	settings  []byte
+	seen      time.Time // when it last moved
 }
 
 // continues reports whether a row may come from the history that b has seen.
@@ -51,7 +52,7 @@ func (b *bandit) isOf(row *store.Bandit) bool {
 
 func (h *history) leadsTo(row *store.Bandit) bool {
 	switch {
-	case row.Head < h.head, row.Revision < h.revision:
+	case row.Head < h.head, row.Revision < h.revision, row.Decisions < h.decisions:
 		return false
 	case row.Head == h.head && !row.Link.Agrees(h.link):
 		return false

@@ -73,7 +73,17 @@ var listening = regexp.MustCompile(`https?://127\.0\.0\.1:\d+\b`)
 // serve starts a server on a port that the system chooses.
 func serve(t *testing.T, words ...string) *process {
 	t.Helper()
-	p := &process{api: api{tb: t}, cmd: command(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, words...)...)}
+	return launch(t, serveCommand(t, words...))
+}
+
+func serveCommand(t *testing.T, words ...string) *exec.Cmd {
+	t.Helper()
+	return command(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, words...)...)
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{api: api{tb: t}, cmd: cmd}
 	p.cmd.Stderr = p
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
