@@ -29,6 +29,8 @@ type programme struct {
 	room   []float64 // what the keys leave of each limit
 	basis  []variable
 	lu     mat.LU
+	// solution has the values of the basis, once solve has found the optimum.
+	solution []float64
 }
 
 type weightedRow struct {
@@ -60,6 +62,7 @@ func (p *programme) solve() (proof []float64, err error) {
 		}
 		leaving := p.worst(values)
 		if leaving < 0 {
+			p.solution = values
 			return nil, nil
 		}
 		direction, err := p.solveFor(true, unitVector(p.limits, leaving, -math.Copysign(1, values[leaving])))
@@ -241,8 +244,8 @@ func (p *programme) choices() []int {
 	if p.limits == 0 {
 		return choices
 	}
-	values, _ := p.values() // solve has found the basis sound
-	saving, _ := p.solveFor(false, unitVector(p.limits, p.limits-1, -1))
+	values := p.solution
+	saving, _ := p.solveFor(false, unitVector(p.limits, p.limits-1, -1)) // solve has found the basis sound
 	for j, v := range p.basis {
 		whole := math.Round(values[j])
 		if math.Abs(values[j]-whole) > tolerance {

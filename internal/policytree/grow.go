@@ -29,12 +29,16 @@ type grower struct {
 	minLeaf     int
 }
 
+func newGrower(scheme *binning.Scheme, rows []Row) *grower {
+	light := newTable(rows).lightlyClipped()
+	return &grower{scheme, light.firmlyClipped(), light, max(minLeafRows, int(minLeafShare*float64(len(rows))))}
+}
+
 // Grow finds the rules for some rows, of which there must be at least one. If
 // the scores are noisy, some rules may be chance: see [Tree.Confirm].
 func Grow(scheme *binning.Scheme, rows []Row) *Tree {
-	light := newTable(rows).lightlyClipped()
-	g := &grower{scheme, light.firmlyClipped(), light, max(minLeafRows, int(minLeafShare*float64(len(rows))))}
-	all := light.all()
+	g := newGrower(scheme, rows)
+	all := g.light.all()
 	root := g.grow(all, g.firstSplit(all), maxDepth)
 	tree := &Tree{scheme: scheme}
 	tree.see(rows)
@@ -110,7 +114,7 @@ func (g *grower) simplify(n *node, rows []int) *node {
 	if min(len(yes), len(no)) < g.minLeaf {
 		return leaf
 	}
-	kept := &node{leaf.action, leaf.share, n.split, g.simplify(n.yes, yes), g.simplify(n.no, no)}
+	kept := &node{action: leaf.action, share: leaf.share, split: n.split, yes: g.simplify(n.yes, yes), no: g.simplify(n.no, no)}
 	if moved := g.moveThreshold(kept, rows); moved != nil {
 		yes, no = g.light.partition(rows, moved.split)
 		kept.split, kept.yes, kept.no = moved.split, g.simplify(kept.yes, yes), g.simplify(kept.no, no)

@@ -53,7 +53,7 @@ func (t *Tree) narrow(path []condition, column int, bins binning.Set) []conditio
 func (t *Tree) joinTwo() bool {
 	for i, a := range t.regions {
 		for j, b := range t.regions[:i] {
-			if conditions, ok := t.either(b.conditions, a.conditions); ok && a.action == b.action {
+			if conditions, ok := t.either(b.conditions, a.conditions); ok && a.action == b.action && a.leaves[0].portions == nil && b.leaves[0].portions == nil {
 				t.regions[j] = region{slices.Concat(b.leaves, a.leaves), conditions, a.action, a.share + b.share}
 				t.regions = slices.Delete(t.regions, i, i+1)
 				return true
@@ -122,7 +122,7 @@ func (t *Tree) Rules() (rules []Rule) {
 		for i, c := range r.conditions {
 			words[i] = t.scheme.Columns[c.column].Describe(c.bins)
 		}
-		rules = append(rules, Rule{cmp.Or(strings.Join(words, " and "), Everyone), r.action, r.share})
+		rules = append(rules, Rule{cmp.Or(strings.Join(words, " and "), Everyone), r.action, r.share, r.leaves[0].portions})
 	}
 	return rules
 }

@@ -111,7 +111,7 @@ func (t *table) advantage(of, over *node, rows []int) float64 {
 	var total, squares, open float64
 	for position, i := range rows {
 		row := &t.rows[i]
-		open += t.of(i)[of.leafOf(row.Bins).action] - t.of(i)[over.leafOf(row.Bins).action]
+		open += of.leafOf(row.Bins).earns(t.of(i)) - over.leafOf(row.Bins).earns(t.of(i))
 		if next := position + 1; row.Cluster == 0 || next == len(rows) || t.rows[rows[next]].Cluster != row.Cluster {
 			total, squares, open = total+open, squares+open*open, 0
 		}

@@ -31,6 +31,14 @@ type Rule struct {
 	When   string
 	Action int
 	Share  float64 // of the rows that the tree was grown on
+	// Portions, if a limit leaves too little of an action for all of those rows, has
+	// the part of them that gets each action, at random. Action has the largest.
+	Portions []float64
+}
+
+// Shares returns the part of the rule's rows that gets each of so many actions.
+func (r Rule) Shares(actions int) []float64 {
+	return (&node{action: r.Action, portions: r.Portions}).shares(actions)
 }
 
 // Importance is a feature's share of the differences that the rules rest on.
@@ -53,6 +61,8 @@ type node struct {
 	share  float64
 	split
 	yes, no *node
+	// portions are those of a [Rule].
+	portions []float64
 }
 
 // split sends the rows whose bin in a column is among bins to the child yes.
