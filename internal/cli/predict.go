@@ -74,7 +74,6 @@ the greatest estimated gain, net of costs, that keeps within the limits.
 	flags.IntVar(&p.decider.Slots, "slots", 0, "choose this many different actions for each context, in order")
 	flags.StringSliceVar(&p.log.options.Aside, "keep", nil, "`columns` to copy to the output, and to leave out of the context")
 	p.limits.add(cmd)
-	flags.StringVar(&p.log.options.Eligible, "eligible", "", "the `column` that lists the actions that a row may get (default \"actions\")")
 	flags.StringVar(&p.stage, "stage", "", "one step of an allocation on shards: summarize, merge or prices")
 	flags.StringVar(&p.state, "state", "", "the `file` of prices for a shard")
 	flags.Lookup("stage").Hidden, flags.Lookup("state").Hidden = true, true
