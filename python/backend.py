@@ -20,6 +20,7 @@ import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+SOURCE = HERE / "src"
 
 METADATA = """\
 Metadata-Version: 2.4
@@ -35,6 +36,12 @@ Requires-Dist: pandas>=2; extra == "pandas"
 Requires-Dist: pyarrow; extra == "pandas"
 Provides-Extra: polars
 Requires-Dist: polars>=1; extra == "polars"
+Provides-Extra: arrow
+Requires-Dist: pyarrow>=16; extra == "arrow"
+Provides-Extra: spark
+Requires-Dist: pyspark>=3.5; extra == "spark"
+Requires-Dist: pandas>=2; extra == "spark"
+Requires-Dist: pyarrow>=16; extra == "spark"
 Description-Content-Type: text/markdown
 
 {description}"""
@@ -59,15 +66,30 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: str | None = None) -> str:
+    files = {f"ballast/{path.name}": path.read_bytes() for path in sorted((SOURCE / "ballast").glob("*.py"))}
+    return pack(wheel_directory, files | {"ballast/py.typed": b"", program(): binary()})
+
+
+def build_editable(wheel_directory: str, config_settings: object = None, metadata_directory: str | None = None) -> str:
+    """The package stays in the clone, and gets its binary there. Install it again after changing the Go code."""
+    content, path = binary(), SOURCE / program()
+    path.parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)  # it may be running
+    path.write_bytes(content)
+    path.chmod(0o755)
+    return pack(wheel_directory, {"ballast_bandits.pth": f"{SOURCE}\n".encode()})
+
+
+def program() -> str:
+    return "ballast/bin/ballast" + (".exe" if target().startswith("windows") else "")
+
+
+def pack(wheel_directory: str, content: dict[str, bytes]) -> str:
     platform = target()
     version = python_version(os.environ.get("BALLAST_VERSION") or nearest_tag())
     info = f"ballast_bandits-{version}.dist-info"
-    program = "ballast/bin/ballast" + (".exe" if platform.startswith("windows") else "")
     tags = "".join(f"Tag: py3-none-{tag}\n" for tag in PLATFORMS[platform])
-    package = HERE / "src" / "ballast"
-    files = {f"ballast/{path.name}": path.read_bytes() for path in sorted(package.glob("*.py"))} | {
-        "ballast/py.typed": b"",
-        program: binary(),
+    files = content | {
         f"{info}/METADATA": METADATA.format(version=version, description=(HERE.parent / "docs" / "python.md").read_text("utf-8")).encode(),
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nGenerator: ballast\nRoot-Is-Purelib: false\n{tags}".encode(),
         f"{info}/entry_points.txt": b"[console_scripts]\nballast = ballast.__main__:main\n",
@@ -82,7 +104,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         for name, data in files.items():
             entry = zipfile.ZipInfo(name)  # with a fixed date, so that a build can be repeated
             entry.create_system = 3  # Unix, whose modes these are
-            entry.external_attr = (stat.S_IFREG | (0o755 if name == program else 0o644)) << 16
+            entry.external_attr = (stat.S_IFREG | (0o755 if name.startswith("ballast/bin/") else 0o644)) << 16
             wheel.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return path.name
 

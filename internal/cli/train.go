@@ -37,6 +37,7 @@ type trainingResult struct {
 	Skipped  int      `json:"skipped"`
 	Policy   string   `json:"policy"`
 	Model    string   `json:"model"`
+	LeftOut  []string `json:"left_out"`
 	Remedies []string `json:"remedies"`
 	Warnings []string `json:"warnings"`
 	// Survivors are the models of --class finite that the rewards have not ruled out.
@@ -134,7 +135,10 @@ func choiceOf(cmd *cobra.Command, flag string, value bool) train.Choice {
 
 func (t *training) print(cmd *cobra.Command, trained train.Result) error {
 	model := trained.Model
-	result := trainingResult{trained.Rows, trained.Skipped, model.Name, t.out, append([]string{}, trained.Remedies...), append([]string{}, trained.Warnings...), nil}
+	result := trainingResult{
+		Rows: trained.Rows, Skipped: trained.Skipped, Policy: model.Name, Model: t.out,
+		LeftOut: append([]string{}, trained.LeftOut...), Remedies: append([]string{}, trained.Remedies...), Warnings: append([]string{}, trained.Warnings...),
+	}
 	if policy, ok := model.Policy.(*catoni.Policy); ok {
 		result.Survivors = policy.Survivors()
 	}

@@ -5,6 +5,8 @@
 // A caller that is interrupted may leave half of one, which the next separator
 // discards. A reply is a line with the key "result" or "error". A request that is
 // "quiet" gets none: if it fails, the next request is refused with its error.
+// Requests that must arrive together share a line, with unit separators between
+// them. They stop at the first error, and have one reply.
 package pipe
 
 import (
@@ -19,7 +21,7 @@ import (
 	"github.com/ballast-bandits/ballast/catalog"
 )
 
-const recordSeparator = 0x1e
+const recordSeparator, unitSeparator = 0x1e, 0x1f
 
 type reply struct {
 	Result any    `json:"result,omitempty"`
@@ -45,7 +47,7 @@ func Serve(model catalog.Model, in io.Reader, out io.Writer) error {
 		} else if err != nil {
 			return err
 		}
-		answer, quiet := s.answer(line[bytes.LastIndexByte(line, recordSeparator)+1:])
+		answer, quiet := s.answerAll(line[bytes.LastIndexByte(line, recordSeparator)+1:])
 		if quiet {
 			continue
 		}
@@ -57,6 +59,15 @@ func Serve(model catalog.Model, in io.Reader, out io.Writer) error {
 			return err
 		}
 	}
+}
+
+func (s *server) answerAll(line []byte) (answer reply, quiet bool) {
+	for request := range bytes.SplitSeq(line, []byte{unitSeparator}) {
+		if answer, quiet = s.answer(request); answer.Error != "" {
+			break
+		}
+	}
+	return answer, quiet
 }
 
 func (s *server) answer(line []byte) (answer reply, quiet bool) {

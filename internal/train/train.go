@@ -47,6 +47,8 @@ type Result struct {
 	Model              catalog.Model
 	Rows, Skipped      int
 	Remedies, Warnings []string
+	// LeftOut names the features that a remedy took out of the context.
+	LeftOut []string
 }
 
 // method is how a pass learns.
@@ -137,6 +139,6 @@ func addCodes(model catalog.Model, names []string) {
 func (t *trainer) finish() {
 	log := t.rows.log
 	addCodes(t.result.Model, t.method.codes)
-	t.result.Rows, t.result.Skipped = t.rows.count, log.Skipped()
+	t.result.Rows, t.result.Skipped, t.result.LeftOut = t.rows.count, log.Skipped(), t.method.dropped
 	t.result.Warnings = slices.Concat(log.WarningsBut(slices.Concat(t.method.dropped, t.method.codes)), t.result.Warnings, t.review.warnings(t.result.Model))
 }

@@ -1,6 +1,9 @@
 """The tests run against the installed package, so that they test the wheel."""
 
 import os
+import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 
@@ -41,3 +44,19 @@ def eventually(condition: Callable[[], object]) -> None:
     while not condition():
         assert time.monotonic() < end, "it did not happen"
         time.sleep(0.01)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
+    """The address of a service that has the bandit "offers"."""
+    folder = tmp_path_factory.mktemp("service")
+    command = [sys.executable, "-m", "ballast", "serve", "--listen=127.0.0.1:0", f"--db={folder / 'db'}"]
+    with open(folder / "log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
+        try:
+            eventually(lambda: "127.0.0.1:" in (folder / "log").read_text())
+            url = "http://" + re.findall(r"127\.0\.0\.1:\d+", (folder / "log").read_text())[0]
+            with ballast.Client(url, "offers") as offers:
+                offers.create(default_reward=0, actions=["stored"])
+            yield url
+        finally:
+            process.terminate()

@@ -99,7 +99,7 @@ def test_values_of_numpy_and_pandas_are_plain_features() -> None:
         ({}, [{}], "neither an id nor features"),
         ({"x": math.inf}, ["a"], r'feature "x" is \+Inf'),
         ({"x": [math.inf]}, ["a"], 'feature "x"'),
-        ({"x": b"raw"}, ["a"], "context: a value has type bytes"),
+        ({"x": b"raw"}, ["a"], "context: 'x': a value has type bytes"),
         ({"x": "\ud800"}, ["a"], "context: .*surrogates"),
         (pandas.DataFrame({"x": [1]}), ["a"], "one of its rows"),
         ([1, 2], ["a"], "the context has type list"),
@@ -133,8 +133,8 @@ def test_a_bad_reward_is_refused_by_its_own_call(bandit: ballast.Bandit, reward:
 
 
 def test_bad_settings_and_files_have_ballasts_message(bandit: ballast.Bandit, tmp_path: Path) -> None:
-    with pytest.raises(ballast.BallastError, match=r"^unknown flag: --half-lives$"):
-        ballast.Bandit(half_lives=3)
+    with pytest.raises(ballast.BallastError, match="half-life is -3"):
+        ballast.Bandit(half_life=-3)
     (tmp_path / "text").write_text("not a model")
     with pytest.raises(ballast.BallastError, match="text: "):
         ballast.Bandit.load(tmp_path / "text")

@@ -2,12 +2,8 @@ import http.server
 import json
 import math
 import pickle
-import re
-import subprocess
-import sys
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,23 +11,6 @@ import numpy
 import pytest
 
 import ballast
-from conftest import eventually
-
-
-@pytest.fixture(scope="module")
-def service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
-    folder = tmp_path_factory.mktemp("service")
-    command = [sys.executable, "-m", "ballast", "serve", "--listen=127.0.0.1:0", f"--db={folder / 'db'}"]
-    with open(folder / "log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            eventually(lambda: "127.0.0.1:" in (folder / "log").read_text())
-            url = "http://" + re.findall(r"127\.0\.0\.1:\d+", (folder / "log").read_text())[0]
-            settings = json.dumps({"actions": [{"id": "stored"}], "aggregate": "sum", "default_reward": 0}).encode()
-            put = urllib.request.Request(url + "/v1/bandits/offers", settings, {"Content-Type": "application/json"}, method="PUT")
-            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(put).close()
-            yield url
-        finally:
-            process.terminate()
 
 
 def test_decisions_and_rewards(service: str) -> None:

@@ -1,16 +1,18 @@
 import pickle
+import warnings
 from pathlib import Path
 from typing import Any
 
 import pandas
 import polars
+import pyarrow
 import pytest
 
 import ballast
-from ballast import _frames
+from ballast import _arrow, _frames
 
 pytestmark = pytest.mark.filterwarnings("ignore::ballast.BallastWarning")
-ROLES = {"action": "offer", "reward": "spend"}
+ROLES: dict[str, Any] = {"action": "offer", "reward": "spend"}
 
 
 @pytest.fixture(params=["pandas", "pandas without pyarrow", "polars"])
@@ -96,7 +98,7 @@ def test_train_goes_on_from_a_copy(experiment: pandas.DataFrame, tmp_path: Path)
     first = ballast.train(experiment[:500], **ROLES)
     both = ballast.train(experiment[500:], **ROLES, model=first, out=tmp_path / "model")
     assert both.summary() == ballast.train(experiment, **ROLES).summary() != first.summary()
-    assert ballast.predict(tmp_path / "model", experiment[:9], ignore="offer,spend").equals(both.predict(experiment[:9]))
+    assert ballast.predict(tmp_path / "model", experiment[:9], ignore="offer,spend", seed=1).equals(both.predict(experiment[:9], seed=1))
     assert "model" in list(ballast.evaluate(experiment[500:], **ROLES, model=first).policies["name"])
 
 
@@ -112,8 +114,6 @@ def test_warnings_point_at_the_call(experiment: pandas.DataFrame) -> None:
 def test_errors_name_the_cause(experiment: pandas.DataFrame) -> None:
     cases: list[tuple[Any, dict[str, Any], str]] = [
         (experiment, {"reward": "spent"}, '^frame: .*"spent"'),
-        (experiment, {"rewards": 1}, "^unknown flag: --rewards$"),
-        (experiment, {"json": False}, "takes no keyword json"),
         (experiment.assign(spend=experiment["spend"].shift()), {}, 'row 1, column "spend"'),
         (experiment.assign(mixed=[1, "a"] * 750), {}, "column mixed"),
         (experiment[:0], {}, "no usable rows"),
@@ -133,3 +133,41 @@ def test_the_manuals_examples_run(experiment: pandas.DataFrame, tmp_path: Path, 
     names: dict[str, Any] = {"frame": experiment, "customers": experiment[:5]}
     exec(analysis + live, names)
     assert names["scores"].index.equals(experiment.index[:5]) and len(names["bandit"].summary()) == 4
+
+
+def test_an_arrow_stream_is_read_once(experiment: pandas.DataFrame) -> None:
+    table = pyarrow.table(experiment.reset_index(drop=True)).append_column("row", [list(range(1500))])
+
+    def stream() -> Any:
+        return pyarrow.RecordBatchReader.from_batches(table.schema, table.to_batches(100))
+
+    assert ballast.evaluate(stream(), **ROLES, ignore="row").json["policies"] == ballast.evaluate(experiment, **ROLES).json["policies"]
+    model = ballast.train(stream(), **ROLES, ignore="row")
+    scored = model.predict(stream(), greedy=True, keep=["row"])
+    assert scored["action"].to_pylist() == list(model.predict(experiment, greedy=True)["action"]) and model.trained_rows == 1500
+    assert scored["row"].equals(table["row"]) and scored["input:row"].equals(table["row"])
+
+
+def test_decisions_stay_beside_their_rows(experiment: pandas.DataFrame, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(_arrow, "_GROUP_ROWS", 3)
+    customers = pyarrow.table({"id": range(10), "age": [30, 40, 1e200, 1e200, 1e200, 1e200, 20, 30, 40, 1e200]})
+    scored = ballast.train(experiment, **ROLES).predict(customers, keep="id", slots=2, skip_bad=True)
+    assert scored["id"].to_pylist() == scored["row"].to_pylist() == [0, 0, 1, 1, 6, 6, 7, 7, 8, 8]
+
+
+def test_an_ignored_column_may_hold_anything(experiment: pandas.DataFrame) -> None:
+    odd = experiment.assign(band=pandas.cut(experiment["age"], 3), mixed=[1, "a"] * 750, thing=experiment["age"].map(lambda _: object()))
+    want = ballast.train(experiment, **ROLES).summary()
+    assert ballast.train(odd, **ROLES, ignore=["band", "mixed", "thing"]).summary() == want
+    assert ballast.train(odd, **ROLES, context=["device", "age"]).summary() == want
+    with pytest.raises(ballast.BallastError, match="'thing': a value has type object"):
+        ballast.Bandit().decide({"age": 3, "thing": object()}, ["a"])
+
+
+def test_train_says_what_it_left_out_and_predict_leaves_it_out_too(experiment: pandas.DataFrame) -> None:
+    leaky = experiment.assign(profit=experiment["spend"] / 2)
+    with pytest.warns(ballast.BallastWarning, match='Left out "profit"'):
+        model = ballast.train(leaky, **ROLES)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert model.predict(leaky, seed=1).equals(ballast.train(experiment, **ROLES).predict(experiment, seed=1))

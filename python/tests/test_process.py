@@ -140,3 +140,31 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     with python(script, tmp_path) as process:
         assert "belongs to the process that made it" in said(process)
         assert said(process) == "True"
+
+
+def test_a_model_can_be_saved_at_exit(tmp_path: Path) -> None:
+    script = f"""
+import atexit
+atexit.register(lambda: b.save({str(tmp_path / "model")!r}))
+b = ballast.Bandit()
+b.learn_from({{}}, "a", 1)
+"""
+    with python(script, tmp_path) as process:
+        process.wait()
+    assert ballast.Bandit.load(tmp_path / "model").summary()[0]["count"] == 1
+
+
+@pytest.mark.parametrize("weight", [None, 1])
+def test_an_interrupted_slate_is_learned_whole_or_not_at_all(bandit: ballast.Bandit, weight: float | None) -> None:
+    slate, write = bandit.decide_slate({}, ["a", "b", "c"], 3), bandit._pipe._write
+
+    def interrupted(data: bytes) -> None:
+        write(data[:-9])
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(bandit._pipe, "_write", interrupted)
+        bandit.learn(slate, 5, weight=weight)
+    assert bandit.summary() == []
+    bandit.learn(slate, 5, weight=weight)
+    assert [action["count"] for action in bandit.summary()] == [1, 1, 1]

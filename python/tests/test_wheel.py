@@ -47,3 +47,14 @@ def test_versions(backend: Any) -> None:
     assert {release: backend.python_version(release) for release in spelt} == spelt
     with pytest.raises(SystemExit, match="not like"):
         backend.python_version("latest")
+
+
+def test_an_editable_install_points_at_the_source(backend: Any, monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    (tmp_path / "src" / "ballast").mkdir(parents=True)
+    (tmp_path / "binary").write_bytes(b"program")
+    monkeypatch.setattr(backend, "SOURCE", tmp_path / "src")
+    for name, value in {"GOOS": "linux", "GOARCH": "amd64", "BALLAST_BINARY": tmp_path / "binary"}.items():
+        monkeypatch.setenv(name, str(value))
+    with zipfile.ZipFile(tmp_path / backend.build_editable(str(tmp_path))) as wheel:
+        source = Path(wheel.read("ballast_bandits.pth").decode().strip())
+    assert (source / "ballast" / "bin" / "ballast").read_bytes() == b"program"

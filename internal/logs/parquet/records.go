@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
@@ -37,6 +38,9 @@ func (r *Records) Next() ([]byte, error) {
 		value := r.grid.value(field, field.name)
 		if text, _ := value.(string); (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) && json.Valid([]byte(text)) {
 			value = document{text: text} // a frame's way to hold objects whose types vary
+		}
+		if m, isMoment := value.(moment); isMoment && field.name == "time" {
+			value = m.time.UTC().Format(time.RFC3339Nano)
 		}
 		if name, isFlattened := strings.CutPrefix(field.name, "context."); isFlattened {
 			context[name] = value

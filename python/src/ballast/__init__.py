@@ -8,10 +8,12 @@ All the mathematics is in the ballast binary, which this package holds and runs.
 """
 
 from ._analysis import Evaluation, Explanation, Plan, evaluate, explain, plan
-from ._bandit import Bandit, Interval, predict, train
+from ._bandit import Bandit, Interval
 from ._client import Client, ServedDecision, Slot
 from ._decisions import AmountDecision, Decision, Slate
 from ._errors import BallastError, BallastWarning, NothingLeft, Problem, ProcessError, Unavailable
+from ._scoring import predict
+from ._training import train
 
 __all__ = [
     "AmountDecision",

@@ -3,10 +3,12 @@
 import json
 import pathlib
 import re
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from . import _frames
-from ._command import Command, Data, warn
+from . import _command, _frames, _spark
+from ._command import Data, Model, Names, Path, documents, given, reads_data, takes_policy, warn
+from ._scratch import Scratch
 
 
 class Result:
@@ -97,25 +99,153 @@ def _estimate(*values: float | None) -> str:
 R = TypeVar("R", bound=Result)
 
 
-def _analyse(name: str, kind: type[R], data: Data, flags: dict[str, object]) -> R:
-    with Command() as command:
-        report = flags.pop("report", None) or command.folder / "report.html"
-        output, _ = command.run(name, data, flags, json=True, report=report)
-        result = kind(json.loads(output), pathlib.Path(str(report)).read_text("utf-8"), _frames.library_of(data))
+def _analyse(name: str, kind: type[R], data: Data, flags: dict[str, Any]) -> R:
+    report = flags.pop("report", None)
+    if _spark.is_frame(data):
+        output, html = _spark.analyse(_command.on_spark(name, flags), data, flags.get("seed", 1))
+        if report:
+            pathlib.Path(report).write_text(html, "utf-8")
+    else:
+        with Scratch() as scratch:
+            report = pathlib.Path(report or scratch.folder / "report.html")
+            output, _ = _command.run(scratch, name, data, flags, json=True, report=report)
+            html = report.read_text("utf-8")
+    result = kind(json.loads(output), html, _frames.library_of(data))
     warn(result.warnings or [])
     return result
 
 
-def evaluate(data: Data, **flags: object) -> Evaluation:
-    """Estimates what other policies would have earned on a log. Keywords are the flags of `ballast evaluate`."""
-    return _analyse("evaluate", Evaluation, data, flags)
+_COMPARING = """
+against: the policy that lifts are over, such as "always:control"; by default, the logged one.
+estimator: "ips", "snips", "dm", "dr" or "catoni-dr".
+target: a policy of your own: the column of its actions, or the prefix of the columns NAME:ACTION of its probabilities.
+model: a Bandit or a file to score as well, which must not have learned from this log.
+greedy: score the learned policies without their exploration.
+top: how many of the best fixed actions to show.
+strata: the columns within whose values a log without probabilities was randomised.
+slot: the column of each row's place in a slate.
+"""
+_ANALYSING = """
+cluster: the column that marks one unit's rows, which are not independent.
+late_rewards: whether the late rewards of a service's export count.
+report: a file to write the HTML report to.
+seed: sets every random choice.
+"""
 
 
-def explain(data: Data, **flags: object) -> Explanation:
-    """Says who should get what, in a few rules. Keywords are the flags of `ballast explain`."""
-    return _analyse("explain", Explanation, data, flags)
+@reads_data
+@takes_policy
+@documents(_ANALYSING)
+@documents(_COMPARING)
+def evaluate(
+    data: Data,
+    *,
+    against: str | None = None,
+    estimator: str | None = None,
+    target: Names | None = None,
+    model: Model | Path | None = None,
+    greedy: bool = False,
+    top: int | None = None,
+    strata: Names | None = None,
+    slot: str | None = None,
+    cluster: str | None = None,
+    late_rewards: bool | None = None,
+    report: Path | None = None,
+    seed: int | None = None,
+    minimize: bool = False,
+    half_life: float | None = None,
+    min_exploration: float | None = None,
+    policy: Names | None = None,
+    param: Mapping[str, float] | None = None,
+    horizon: int | None = None,
+    constants: str | None = None,
+    class_: str | None = None,
+    action: str | None = None,
+    reward: str | None = None,
+    probability: str | None = None,
+    variance: str | None = None,
+    eligible: str | None = None,
+    context: Names | None = None,
+    ignore: Names | None = None,
+    categorical: Names | None = None,
+    format: str | None = None,
+    skip_bad: bool = False,
+) -> Evaluation:
+    """Estimates what other policies would have earned on a log."""
+    return _analyse("evaluate", Evaluation, data, given(evaluate, locals()))
 
 
-def plan(data: Data, **flags: object) -> Plan:
-    """Says how many rows and days a test needs. Keywords are the flags of `ballast plan`."""
-    return _analyse("plan", Plan, data, flags)
+@reads_data
+@takes_policy
+@documents(_ANALYSING)
+@documents(_COMPARING)
+def explain(
+    data: Data,
+    *,
+    against: str | None = None,
+    estimator: str | None = None,
+    target: Names | None = None,
+    model: Model | Path | None = None,
+    greedy: bool = False,
+    top: int | None = None,
+    strata: Names | None = None,
+    slot: str | None = None,
+    cluster: str | None = None,
+    late_rewards: bool | None = None,
+    report: Path | None = None,
+    seed: int | None = None,
+    minimize: bool = False,
+    half_life: float | None = None,
+    min_exploration: float | None = None,
+    policy: Names | None = None,
+    param: Mapping[str, float] | None = None,
+    horizon: int | None = None,
+    constants: str | None = None,
+    class_: str | None = None,
+    action: str | None = None,
+    reward: str | None = None,
+    probability: str | None = None,
+    variance: str | None = None,
+    eligible: str | None = None,
+    context: Names | None = None,
+    ignore: Names | None = None,
+    categorical: Names | None = None,
+    format: str | None = None,
+    skip_bad: bool = False,
+) -> Explanation:
+    """Says who should get what, in a few rules."""
+    return _analyse("explain", Explanation, data, given(explain, locals()))
+
+
+@reads_data
+@documents(_ANALYSING)
+def plan(
+    data: Data,
+    *,
+    lift: float | None = None,
+    per_day: float | None = None,
+    against: str | None = None,
+    minimize: bool = False,
+    cluster: str | None = None,
+    late_rewards: bool | None = None,
+    report: Path | None = None,
+    seed: int | None = None,
+    action: str | None = None,
+    reward: str | None = None,
+    probability: str | None = None,
+    variance: str | None = None,
+    eligible: str | None = None,
+    context: Names | None = None,
+    ignore: Names | None = None,
+    categorical: Names | None = None,
+    format: str | None = None,
+    skip_bad: bool = False,
+) -> Plan:
+    """Says how many rows and days a test needs.
+
+    lift: the improvement to find, as a share of the mean; by default, 0.05.
+    per_day: how many rows a day brings.
+    against: the policy whose rewards to start from: "logged", or "always:ACTION".
+    minimize: rewards are costs, so a lift lowers them.
+    """
+    return _analyse("plan", Plan, data, given(plan, locals()))

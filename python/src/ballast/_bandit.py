@@ -1,18 +1,18 @@
 """A live model, and the commands that make and use one."""
 
-import json
 import math
 import os
 import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from . import _frames
-from ._command import Command, Data, Path, warn
+from . import _frames, _scoring
+from ._command import Path, bytes_of, given, takes_policy
 from ._decisions import AmountDecision, Decision, Slate
 from ._errors import BallastError
 from ._packing import pack_context, unpack
 from ._pipe import Pipe
+from ._scratch import Scratch
 from ._values import MAX_MAGNITUDE, Action, Context, encode, id_of, listed, number
 
 
@@ -27,23 +27,38 @@ class Interval(NamedTuple):
 class Bandit:
     """A policy that decides and learns, aiming at the best mean reward.
 
-    Further keywords are the policy's flags of `ballast train`, such as half_life or policy. The model lives in a child
-    process, which ends on close(), when the bandit is collected, and with Python. Threads may share a bandit.
+    The model lives in a child process, which ends on close(), when the bandit is collected, and with Python.
+    Threads may share a bandit.
     """
 
     policy: str
     minimize: bool
+    trained_rows: int | None = None
+    """How many rows train learned from, if it made the bandit."""
 
+    @takes_policy
     def __init__(
         self,
         *,
-        minimize: bool = False,
         seed: int | None = None,
         costs: Mapping[str, float] | None = None,
         limits: Mapping[str, Mapping[str, float | str]] | None = None,
-        **flags: object,
+        minimize: bool = False,
+        half_life: float | None = None,
+        min_exploration: float | None = None,
+        policy: str | None = None,
+        param: Mapping[str, float] | None = None,
+        horizon: int | None = None,
+        constants: str | None = None,
+        class_: str | None = None,
     ) -> None:
-        self._start({"minimize": minimize, "seed": secrets.randbits(64) if seed is None else seed, **flags})
+        """Starts a bandit that knows nothing.
+
+        seed: makes the draws repeatable.
+        costs, limits: see set_costs and set_limits.
+        """
+        flags = given(Bandit.__init__, locals()) | {"costs": None, "limits": None}
+        self._start({"seed": secrets.randbits(64)} | flags)
         if costs:
             self.set_costs(costs)
         if limits:
@@ -98,25 +113,24 @@ class Bandit:
         if abs(reward) <= MAX_MAGNITUDE and weight is None and variance is None and self.policy == "default":
             self._pipe.send([b'"op":"learn",%b,"reward":%a' % (outcome, reward) for outcome in outcomes])
             return
-        for outcome in outcomes:
-            self._learn(outcome, reward, weight, variance)
+        self._learn(outcomes, reward, weight, variance)
 
     def learn_from(
         self, context: Context, action: Action, reward: float, *, weight: float | None = None, variance: float | None = None
     ) -> None:
         """Takes in what an action earned that was chosen elsewhere."""
-        self._learn(b'%b,"action":%b' % (pack_context(context), encode(action, "action")), reward, weight, variance)
+        self._learn([b'%b,"action":%b' % (pack_context(context), encode(action, "action"))], reward, weight, variance)
 
-    def _learn(self, outcome: bytes, reward: float, weight: float | None, variance: float | None) -> None:
+    def _learn(self, outcomes: list[bytes], reward: float, weight: float | None, variance: float | None) -> None:
         if weight == 0:
             raise BallastError("weight is 0: it must be above 0, so leave the outcome out")
-        given = {name: value for name, value in (("weight", weight), ("variance", variance)) if value is not None}
-        self._pipe.call(b'"op":"learn",' + outcome + _numbers(reward=reward, **given))
+        stated = {name: value for name, value in (("weight", weight), ("variance", variance)) if value is not None}
+        self._pipe.call(*(b'"op":"learn",' + outcome + _numbers(reward=reward, **stated) for outcome in outcomes))
 
     def revise(self, decision: Decision | AmountDecision | Slate, learned: float, reward: float, *, weight: float = 1) -> None:
         """Corrects the reward that was learned for a decision, as after a refund."""
-        for outcome in _outcomes(decision):
-            self._pipe.call(b'"op":"revise",' + outcome + _numbers(reward=learned, revised=reward, weight=weight))
+        numbers = _numbers(reward=learned, revised=reward, weight=weight)
+        self._pipe.call(*(b'"op":"revise",' + outcome + numbers for outcome in _outcomes(decision)))
 
     def probabilities(self, context: Context, actions: Iterable[Action]) -> list[float]:
         """Returns the distribution that decide would draw from now."""
@@ -171,9 +185,7 @@ class Bandit:
         """Makes the draws repeatable from now on."""
         self._pipe.call(b'"op":"reseed","seed":' + encode(seed, "seed"))
 
-    def predict(self, data: Data, **flags: object) -> Any:
-        """Decides for each row of a frame, and learns nothing: see ballast.predict."""
-        return predict(self, data, **flags)
+    predict = _scoring.predict
 
     def close(self) -> None:
         """Ends the process. What was not saved is lost."""
@@ -186,15 +198,12 @@ class Bandit:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        with Command() as command:
-            self.save(command.folder / "model")
-            kept = {name: value for name, value in vars(self).items() if name != "_pipe"}
-            return kept | {"model": (command.folder / "model").read_bytes()}
+        return {name: value for name, value in vars(self).items() if name != "_pipe"} | {"model": bytes_of(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        with Command() as command:
-            (command.folder / "model").write_bytes(state["model"])
-            self._start({"model": command.folder / "model"})
+        with Scratch() as scratch:
+            (scratch.folder / "model").write_bytes(state["model"])
+            self._start({"model": scratch.folder / "model"})
         vars(self).update({name: value for name, value in state.items() if name != "model"})
 
     def __repr__(self) -> str:
@@ -218,33 +227,3 @@ def _outcomes(decision: Decision | AmountDecision | Slate) -> list[bytes]:
     if isinstance(decision, Slate):
         return [slot._outcome for slot in decision]
     raise BallastError(f"the decision has type {type(decision).__name__}: give what a Bandit decided, or call learn_from")
-
-
-def train(data: Data, **flags: object) -> Bandit:
-    """Learns a model from a log, in its order. Keywords are the flags of `ballast train`.
-
-    model= goes on from a copy of a Bandit, or from a file.
-    """
-    with Command() as command:
-        out = flags.pop("out", None) or command.folder / "trained.model"
-        output, _ = command.run("train", data, flags, out=out, json=True)
-        bandit = Bandit.load(str(out))
-    bandit._roles = _frames.Roles.of(flags)
-    warn(json.loads(output)["warnings"])
-    return bandit
-
-
-def predict(model: Bandit | Path, data: Data, **flags: object) -> Any:
-    """Decides for each row, and returns a frame of the same kind. Keywords are the flags of `ballast predict`.
-
-    Its column "row" is the position in data, from 0, and a pandas frame has data's index.
-    """
-    library = _frames.library_of(data)
-    if library and isinstance(model, Bandit):
-        flags = model._roles.flags_for(data) | flags
-    with Command() as command:
-        out = command.folder / ("decisions" + _frames.suffix(library or _frames.any_library()))
-        _, said = command.run("predict", *_frames.numbered(data, flags), model=model, out=out, json=False)
-        decisions = _frames.read(out, library or _frames.any_library())
-    warn(line.removeprefix("Warning: ") for line in said.splitlines())
-    return _frames.align(decisions, data, _frames.names(flags.get("keep"))) if library else decisions

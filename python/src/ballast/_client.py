@@ -1,17 +1,15 @@
 """A client of the decision service."""
 
-import json
-import secrets
-import time
-import urllib.parse
+import datetime
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from ._errors import BallastError, Unavailable
-from ._http import Transport
-from ._values import MAX_MAGNITUDE, Action, Context, encode, id_of, listed, number
+from ._http import Request, Transport, body_of, new_id, segment
+from ._manage import Manager
+from ._values import Action, Context, finite, id_of, listed, moment, number
 
 # The service may have stored a request, with another action, before its answer
 # was lost. Under another id, a fallback's reward cannot be credited to that action.
@@ -50,8 +48,8 @@ class ServedDecision:
         return self.cause is not None
 
 
-class Client:
-    """Decides and rewards on one bandit of a service, and retries without counting anything twice.
+class Client(Manager):
+    """Runs one bandit of a service, and retries without counting anything twice.
 
     timeout bounds each attempt, and a call's deadline the whole call, in seconds. Making a client sends nothing.
     It may be shared by threads, forked and pickled.
@@ -60,7 +58,7 @@ class Client:
     def __init__(self, endpoint: str, bandit: str, *, key: str | None = None, attempts: int = 4, timeout: float = 3) -> None:
         self._settings = (endpoint, bandit), {"key": key, "attempts": attempts, "timeout": timeout}
         self._transport = Transport(endpoint, (key or "").strip(), attempts, timeout)
-        self._path = "/v1/bandits/" + _segment(bandit, "the bandit's name")
+        self._path = "/v1/bandits/" + segment(bandit, "the bandit's name")
 
     def decide(
         self,
@@ -106,7 +104,7 @@ class Client:
         deadline: float | None = None,
     ) -> ServedDecision:
         """Asks for an amount. fallback is the one to return if the service is unavailable."""
-        span = {"low": _finite(low, "low"), "high": _finite(high, "high"), "step": _finite(step or 0, "step")}
+        span = {"low": finite(low, "low"), "high": finite(high, "high"), "step": finite(step or 0, "step")}
         request: dict[str, Any] = _request(context, unit, id, scores) | {"range": span}
         if fallback is not None and not span["low"] <= number(fallback, "fallback") <= span["high"]:
             raise BallastError(f"the fallback {fallback} is not an amount in the range")
@@ -118,7 +116,9 @@ class Client:
             return ServedDecision(_FALLBACK + request["id"], None, -1, 1.0, amount=float(fallback), cause=cause)
 
     def _decide(self, request: dict[str, Any], ids: list[Any] | None, deadline: float | None) -> ServedDecision:
-        return self._transport.post(self._path + "/decisions", _body(request), partial(_read_decision, request, ids), deadline)
+        return self._transport.call(
+            Request("POST", self._path + "/decisions", body_of(request)), partial(_read_decision, request, ids), deadline
+        )
 
     def reward(
         self,
@@ -127,17 +127,23 @@ class Client:
         *,
         slot: int | None = None,
         variance: float | None = None,
+        time: datetime.date | None = None,
+        metrics: Mapping[str, float] | None = None,
         id: str | None = None,
         deadline: float | None = None,
     ) -> Status:
-        """Reports what a decision, or the one with this id, earned. Give an id if you may repeat the call yourself."""
+        """Reports what a decision, or the one with this id, earned. Give an id if you may repeat the call yourself.
+
+        time is when it happened. metrics are further outcomes, such as the margin, which are shown and never learned.
+        """
         name = decision.id if isinstance(decision, ServedDecision) else decision
         if not isinstance(name, str):
             raise BallastError(f"the decision has type {type(name).__name__}: give what a Client decided, or its id")
-        body = _reward(value, slot, variance, id)
+        body = _reward(value, slot, variance, id, time, metrics)
         if name.startswith(_FALLBACK):
             return "skipped"
-        return self._transport.post(f"{self._path}/decisions/{_segment(name, 'the decision id')}/rewards", body, _read_status, deadline)
+        path = f"{self._path}/decisions/{segment(name, 'the decision id')}/rewards"
+        return self._transport.call(Request("POST", path, body), _read_status, deadline)
 
     def reward_unit(
         self,
@@ -146,12 +152,14 @@ class Client:
         *,
         slot: int | None = None,
         variance: float | None = None,
+        time: datetime.date | None = None,
+        metrics: Mapping[str, float] | None = None,
         id: str | None = None,
         deadline: float | None = None,
     ) -> Status:
-        """Reports what a unit's latest decision earned."""
-        path = f"{self._path}/units/{_segment(str(unit), 'the unit')}/rewards"
-        return self._transport.post(path, _reward(value, slot, variance, id), _read_status, deadline)
+        """Reports what a unit's decision earned: its latest, or the one in force at time."""
+        path = f"{self._path}/units/{segment(str(unit), 'the unit')}/rewards"
+        return self._transport.call(Request("POST", path, _reward(value, slot, variance, id, time, metrics)), _read_status, deadline)
 
     def close(self) -> None:
         """Closes the idle connections. The client can still be used."""
@@ -168,22 +176,10 @@ class Client:
         return partial(type(self), **cast(dict[str, Any], keywords)), arguments
 
 
-def _segment(text: str, what: str) -> str:
-    """Escapes a part of a path. That includes dots, or ".." would go up."""
-    if not text:
-        raise BallastError(f"{what} is empty")
-    return urllib.parse.quote(text, safe="").replace(".", "%2E")
-
-
-def _new_id() -> str:
-    """Ids that sort by time go at the end of the database's index."""
-    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(10)}"
-
-
 def _request(context: Context, unit: str | int | None, id: str | None, scores: bool) -> dict[str, Any]:
     if id and id.startswith(_FALLBACK):
         raise BallastError(f"the id starts with {_FALLBACK!r}, which is kept for fallbacks")
-    return {"id": id or _new_id(), "unit": None if unit is None else str(unit), "context": context, "scores": scores or None}
+    return {"id": id or new_id(), "unit": None if unit is None else str(unit), "context": context, "scores": scores or None}
 
 
 def _action(action: Action) -> dict[str, Any]:
@@ -206,23 +202,11 @@ def _fallback(fallback: str | int, ids: list[Any] | None, slots: int | None) -> 
     return index, [Slot(ids[i], i, 1.0) for i in order[: slots or 0]]
 
 
-def _finite(value: float, what: str) -> float:
-    if not abs(value := number(value, what)) <= MAX_MAGNITUDE:
-        raise BallastError(f"{what} is {value}: it must be finite and at most {MAX_MAGNITUDE} in size")
-    return value
-
-
-def _reward(value: float, slot: int | None, variance: float | None, id: str | None) -> bytes:
-    return _body({"value": _finite(value, "reward"), "id": id or _new_id(), "slot": slot, "variance": variance})
-
-
-def _body(request: dict[str, Any]) -> bytes:
-    body = encode({key: value for key, value in request.items() if value is not None}, "the request")
-    if b"NaN" in body or b"Infinity" in body:  # JSON has neither, and NaN is a missing value
-        body = encode(
-            json.loads(body, parse_constant=lambda word: None if word == "NaN" else _finite(float(word), "a value")), "the request"
-        )
-    return body
+def _reward(
+    value: float, slot: int | None, variance: float | None, id: str | None, time: datetime.date | None, metrics: Mapping[str, float] | None
+) -> bytes:
+    reward = {"value": finite(value, "reward"), "id": id or new_id(), "slot": slot, "variance": variance, "time": time and moment(time)}
+    return body_of(reward | {"metrics": metrics and {name: finite(amount, f"the metric {name}") for name, amount in metrics.items()}})
 
 
 def _read_decision(request: dict[str, Any], ids: list[Any] | None, answer: Any) -> ServedDecision:

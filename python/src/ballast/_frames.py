@@ -3,6 +3,8 @@
 import csv
 import importlib
 import importlib.util
+import json
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ._errors import BallastError
+from ._values import encode
 
 _LIBRARIES = ("pandas", "polars")
 _ROW = "_ballast_row"
@@ -47,28 +50,85 @@ def names(flag: object) -> list[str]:
 
 def write(frame: Any, path: Path, flags: dict[str, object]) -> Path:
     """Writes a frame without its index, and adds any flags that reading it needs."""
-    try:
-        if library_of(frame) == "polars":
-            frame.lazy().collect().write_parquet(path, compression="uncompressed", statistics=False)
-        elif suffix("pandas") == ".parquet":
-            frame.rename(columns=str).to_parquet(path, index=False, compression=None, use_dictionary=False, write_statistics=False)
-        else:
-            _write_csv(frame.rename(columns=str), path, flags)
-    except (TypeError, ValueError, NotImplementedError, OverflowError) as error:
-        raise BallastError(f"the frame cannot be read: {'; '.join(map(str, error.args))}. Convert or drop that column") from None
+    if library_of(frame) == "polars":
+        frame = frame.lazy().collect()
+        for name in (name for name, kind in frame.schema.items() if kind == sys.modules["polars"].Object):
+            _unreadable(name, "it holds Python objects", flags)
+            frame = frame.with_columns(sys.modules["polars"].lit(None).alias(name))
+        frame.write_parquet(path, compression="uncompressed", statistics=False)
+        return path
+    frame = frame.rename(columns=str)
+    if frame.columns.has_duplicates:
+        raise BallastError(f"more than one column is named {frame.columns[frame.columns.duplicated()][0]!r}: rename all but one")
+    is_log = {"actions", "chosen"} <= set(frame.columns) and "action" not in frame.columns
+    for name in frame.columns:
+        frame[name] = _storable(frame[name], is_log)
+    if suffix("pandas") == ".parquet":
+        _write_parquet(frame, path, flags)
+    else:
+        _write_csv(frame, path, flags)
     return path
+
+
+def _storable(column: Any, is_log: bool) -> Any:
+    """Turns what Parquet has no type for into what the same value means in a live call."""
+    pandas = sys.modules["pandas"]
+    if isinstance(column.dtype, pandas.CategoricalDtype):
+        levels = column.cat.categories
+        if isinstance(levels, pandas.PeriodIndex):
+            return column.cat.rename_categories(levels.start_time)
+        return column.cat.rename_categories(str) if any(isinstance(level, pandas.Interval) for level in levels) else column
+    if isinstance(column.dtype, pandas.IntervalDtype):
+        return column.map(str, na_action="ignore")
+    if isinstance(column.dtype, pandas.SparseDtype):
+        return column.sparse.to_dense()
+    if is_log and column.dtype == object:  # the service's lines differ in shape, which JSON text allows
+        return column.map(lambda value: encode(value, column.name).decode() if isinstance(value, dict | list) else value)
+    return column
+
+
+def _unreadable(name: str, reason: str, flags: Mapping[str, object]) -> None:
+    """Refuses a column, unless the flags leave it unread."""
+    ignored, context = ({listed.lower() for listed in names(flags.get(flag))} for flag in ("ignore", "context"))
+    mentioned = any(name.lower() in str(value).lower() for flag, value in flags.items() if flag != "ignore")
+    if name.lower() not in ignored and (not context or mentioned or name.lower() in _OUTCOMES):
+        raise BallastError(f"column {name} cannot be read: {reason}. Convert it, or list it in ignore")
+
+
+def _write_parquet(frame: Any, path: Path, flags: Mapping[str, object]) -> None:
+    def save(part: Any) -> None:
+        part.to_parquet(path, index=False, compression=None, use_dictionary=False, write_statistics=False)
+
+    faults = (TypeError, ValueError, NotImplementedError, OverflowError)
+    try:
+        save(frame)
+    except faults:
+        for name in frame.columns:
+            try:
+                save(frame[[name]])
+            except faults as error:
+                _unreadable(name, str(error.args[0]), flags)
+                frame[name] = None
+        save(frame)
+
+
+_CSV_KINDS = ("string", "categorical", "integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+_CSV_TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64")
+_TIME = re.compile(r"\d{4}-\d\d|\d+:\d\d|-?\d+ day|P[\dT]")
 
 
 def _write_csv(frame: Any, path: Path, flags: dict[str, object]) -> None:
     infer = importlib.import_module("pandas").api.types.infer_dtype
     kinds = {name: infer(column) for name, column in frame.items()}
     for name, kind in kinds.items():
-        if kind not in ("string", "categorical", "integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
-            raise BallastError(f"column {name!r} holds {kind} values, which need pyarrow: install it, or drop the column")
+        if kind not in _CSV_KINDS + _CSV_TIMES:
+            _unreadable(name, f"it holds {kind} values, which need pyarrow", flags)
+            frame[name] = None
     # Text that looks like numbers must stay text.
-    outcomes = {str(flags.get(role) or role).lower() for role in _OUTCOMES}
-    text = [name for name, kind in kinds.items() if kind in ("string", "categorical") and name.lower() not in outcomes]
-    flags["categorical"] = [*names(flags.get("categorical")), *text] or None
+    roles = {str(flags.get(role) or role).lower() for role in _OUTCOMES} | {str(flags.get("eligible") or "actions").lower()}
+    text = [name for name, kind in kinds.items() if kind in ("string", "categorical") and name.lower() not in roles]
+    codes = [name for name in text if not all(_TIME.match(str(value)) for value in frame[name].dropna().unique())]
+    flags["categorical"] = [*names(flags.get("categorical")), *codes] or None
     flags["format"] = "csv"
     frame.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC)
 
@@ -85,9 +145,21 @@ def from_records(records: list[dict[str, Any]], first: Iterable[str], library: s
     """Makes a frame of a command's JSON, in which null is a number that is not known. It has the first columns even if empty."""
     columns = {name: [record.get(name) for record in records] for name in [*first, *(name for record in records for name in record)]}
     for name, values in columns.items():
-        if not any(isinstance(value, str | bool) for value in values):
+        if all(value is None or type(value) in (int, float) for value in values):
             columns[name] = [float("nan") if value is None else float(value) for value in values]
-    return importlib.import_module(library or any_library()).DataFrame(columns)
+    module = importlib.import_module(library or any_library())
+    return module.DataFrame(columns, strict=False) if module.__name__ == "polars" else module.DataFrame(columns)
+
+
+def from_lines(lines: list[dict[str, Any]]) -> Any:
+    """Makes a frame of a log's lines. Their lists and objects are Python's in pandas, and JSON text in polars."""
+    library = importlib.import_module(any_library())
+    keys = dict.fromkeys(["sequence", "id", "time", *(key for line in lines for key in line)])
+    columns = {key: [line.get(key) for line in lines] for key in keys}
+    if library.__name__ == "pandas":
+        return library.DataFrame(columns | {"time": library.to_datetime(columns["time"], utc=True, format="ISO8601")})
+    texts = {key: [json.dumps(cell) if isinstance(cell, dict | list) else cell for cell in cells] for key, cells in columns.items()}
+    return library.DataFrame(texts, strict=False).with_columns(library.col("time").cast(str).str.to_datetime("%+", time_zone="UTC"))
 
 
 def numbered(frame: Any, flags: dict[str, object]) -> tuple[Any, dict[str, object]]:
@@ -120,18 +192,14 @@ class Roles:
     context: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    eligible: str | None = None
 
     @classmethod
-    def of(cls, flags: Mapping[str, object]) -> "Roles":
+    def of(cls, flags: Mapping[str, Any], left_out: Iterable[str]) -> "Roles":
         outcomes = [str(flags[role]) for role in _OUTCOMES if flags.get(role) is not None]
-        return cls(tuple(names(flags.get("context"))), (*names(flags.get("ignore")), *outcomes), tuple(names(flags.get("categorical"))))
+        ignore = (*names(flags.get("ignore")), *outcomes, *left_out)
+        return cls(tuple(names(flags.get("context"))), ignore, tuple(names(flags.get("categorical"))), flags.get("eligible"))
 
-    def flags_for(self, frame: Any) -> dict[str, object]:
-        """A frame to score needs the context, but need not have what was ignored."""
-        columns = frame.collect_schema() if library_of(frame) == "polars" else frame.columns
-        present = {str(name).lower() for name in columns}
-
-        def among(listed: tuple[str, ...]) -> list[str] | None:
-            return [name for name in listed if {name.lower(), name.lower().partition(".")[0]} & present] or None
-
-        return {"context": self.context or None, "ignore": among(self.ignore), "categorical": among(self.categorical)}
+    def flags(self) -> dict[str, object]:
+        """Rows to decide for need the context and the eligible actions, but need not have the rest."""
+        return {name: value for name, value in vars(self).items() if value}

@@ -18,11 +18,11 @@ class Pipe:
         self._in_step = True  # false after an interrupt, which may have left a reply unread
         self._answered = False
 
-    def call(self, fields: bytes) -> Any:
-        """Sends the members of a request, and returns its result."""
+    def call(self, *requests: bytes) -> Any:
+        """Sends the members of one or more requests, which arrive together or not at all, and returns the last one's result."""
         with self.process.lock:
             self._begin()
-            self._write(b"\x1e{%b}\n" % fields)
+            self._write(b"\x1e{%b}\n" % b"}\x1f{".join(requests))
             line = self._read(b"\n")
             self._in_step = self._answered = True
         reply = _decode(line.decode())[0]
@@ -34,7 +34,7 @@ class Pipe:
         """Sends requests that are known to be valid, and does not wait for them."""
         with self.process.lock:
             self._begin()
-            self._write(b'\x1e{"quiet":true,%b}\n' % b'}\n\x1e{"quiet":true,'.join(requests))
+            self._write(b'\x1e{"quiet":true,%b}\n' % b'}\x1f{"quiet":true,'.join(requests))
             self._in_step = True
 
     def close(self) -> None:

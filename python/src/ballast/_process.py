@@ -17,6 +17,9 @@ from ._errors import BallastError, ProcessError
 
 BINARY = str(Path(__file__).resolve().parent / "bin" / ("ballast.exe" if sys.platform == "win32" else "ballast"))
 
+REPEATED = ("cost", "guardrail", "max_share")
+"""The flags that are given once for each value. The others take a list as a row of CSV."""
+
 
 class Process:
     """A child that ends when its standard input closes, and so never outlives Python, however that ends.
@@ -24,7 +27,7 @@ class Process:
     Ctrl-C does not reach it: interrupting a notebook's cell must not lose a model.
     """
 
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, arguments: list[str], cores: int | None = None) -> None:
         self.lock = threading.Lock()
         self.ended = ""  # why it cannot be used
         self._errors = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (_stop closes it)
@@ -38,6 +41,7 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
+                env=None if cores is None else os.environ | {"GOMAXPROCS": str(cores)},
                 start_new_session=True,
                 creationflags=windows_flags,
             )
@@ -47,6 +51,7 @@ class Process:
         self.pid = self._child.pid
         self.input, self.output = cast(io.FileIO, self._child.stdin), cast(io.FileIO, self._child.stdout)
         self.stop = weakref.finalize(self, _stop, self._child, [self.input, self.output, self._errors])
+        self.stop.atexit = False  # type: ignore[misc]  # the user's own exit handlers may still save the model
         _running.add(self)
 
     def wait(self) -> str:
@@ -91,9 +96,9 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_disown_all)
 
 
-def run(command: str, paths: list[str], flags: Mapping[str, object]) -> tuple[bytes, str]:
+def run(command: str, paths: list[str], flags: Mapping[str, object], cores: int | None = None) -> tuple[bytes, str]:
     """Runs a command to its end, and returns its standard output and error."""
-    process = Process(["--tethered", command, *arguments(flags), *paths])
+    process = Process(["--tethered", command, *arguments(flags), *paths], cores)
     try:
         return process.output.readall(), process.wait()
     finally:
@@ -102,7 +107,15 @@ def run(command: str, paths: list[str], flags: Mapping[str, object]) -> tuple[by
 
 def arguments(flags: Mapping[str, object]) -> list[str]:
     """Turns keywords into flags: per_day=5 is --per-day=5, and class_ is --class."""
-    return [f"--{name.rstrip('_').replace('_', '-')}={_text(value)}" for name, value in flags.items() if value is not None]
+    return [f"--{name.rstrip('_').replace('_', '-')}={text}" for name, value in flags.items() for text in _texts(name, value)]
+
+
+def _texts(name: str, value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        value = [f"{key}={setting}" for key, setting in value.items()]
+    if name in REPEATED and isinstance(value, list):
+        return [str(element) for element in value]
+    return [] if value is None else [_text(value)]
 
 
 def _text(value: object) -> str:
@@ -110,10 +123,8 @@ def _text(value: object) -> str:
         return str(value).lower()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if isinstance(value, Mapping):
-        value = [f"{name}={setting}" for name, setting in value.items()]
     if isinstance(value, str) or not isinstance(value, Iterable):
         return str(value)
-    row = io.StringIO()  # a flag's list is a row of CSV
+    row = io.StringIO()
     csv.writer(row).writerow(value)
     return row.getvalue().removesuffix("\r\n")

@@ -7,7 +7,7 @@ import numbers
 import sys
 import uuid
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 from ._errors import BallastError
 
@@ -29,9 +29,15 @@ def plain(value: Any) -> object:
     if (pandas := sys.modules.get("pandas")) and (value is pandas.NA or value is pandas.NaT):
         return None
     if isinstance(value, datetime.datetime):
-        return value.replace(tzinfo=value.tzinfo or datetime.timezone.utc).timestamp()
+        return (value if value.tzinfo else value.replace(tzinfo=datetime.timezone.utc)).timestamp()
     if isinstance(value, datetime.date):
         return datetime.datetime.combine(value, datetime.time())
+    if isinstance(value, datetime.time):
+        return datetime.timedelta(hours=value.hour, minutes=value.minute, seconds=value.second, microseconds=value.microsecond)
+    if pandas and isinstance(value, pandas.Period):
+        return value.start_time
+    if pandas and isinstance(value, pandas.Interval):  # a bin of pandas.cut
+        return str(value)
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
     if isinstance(value, uuid.UUID):
@@ -50,7 +56,7 @@ def plain(value: Any) -> object:
         return value.tolist()
     if isinstance(value, decimal.Decimal | numbers.Real):
         return float(value)
-    raise TypeError(f"a value has type {type(value).__name__}: use a number, string, boolean, list or dict")
+    raise TypeError(f"a value has type {type(value).__name__}: use a number, string, boolean, time, list or dict")
 
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"), default=plain).encode
@@ -60,7 +66,24 @@ def encode(value: object, what: str) -> bytes:
     try:
         return _encode(value).encode()
     except (TypeError, ValueError, RecursionError) as error:
-        raise BallastError(f"{what}: {error}") from None
+        raise BallastError(f"{what}: {_place(value)}{error}") from None
+
+
+def _place(value: object, depth: int = 0) -> str:
+    """Names the key under which a value cannot be encoded."""
+    if isinstance(value, Mapping) or (hasattr(value, "to_dict") and not hasattr(value, "columns")):
+        for key, inner in cast(Any, value).items() if depth < 4 else ():
+            try:
+                _encode(inner)
+            except (TypeError, ValueError, RecursionError):
+                return f"{key!r}: {_place(inner, depth + 1)}"
+    return ""
+
+
+def moment(time: datetime.date) -> str:
+    """Spells a time as RFC 3339 does. One without a zone is in UTC, as a feature is."""
+    whole = time if isinstance(time, datetime.datetime) else datetime.datetime.combine(time, datetime.time())
+    return (whole.astimezone(datetime.timezone.utc) if whole.tzinfo else whole.replace(tzinfo=datetime.timezone.utc)).isoformat()
 
 
 def listed(actions: Iterable[Action]) -> list[Action]:
@@ -82,3 +105,9 @@ def number(value: Any, what: str) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise BallastError(f"{what} is {value!r:.60}: it must be a number")
+
+
+def finite(value: float, what: str) -> float:
+    if not abs(value := number(value, what)) <= MAX_MAGNITUDE:
+        raise BallastError(f"{what} is {value}: it must be finite and at most {MAX_MAGNITUDE} in size")
+    return value
