@@ -14,7 +14,7 @@ func TestUnitsAndMetrics(t *testing.T) {
 		ignore      []string
 		clustered   bool
 	}{
-		{export, "[{margin 2} {margin -0.5}][]", nil, true},
+		{export, "[{margin 1.5}][]", nil, true},
 		{"Unit;margin;action;reward\nann;1,5;a;1\nann;;a;1\n", "[{margin 1.5}][{margin }]", nil, true},
 		{"user_id,margin,action,reward\n7,true,a,1\n7,0,a,1\n", "[{margin 1}][{margin 0}]", []string{"user_id"}, true},
 		{"unit,margin,action,reward\nkg,1,a,1\nkg,2,a,1\n", "[{margin 1}][{margin 2}]", []string{"unit"}, false},

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -34,18 +35,18 @@ func corrected(j store.Join, rewards []*store.Reward, rollbacks store.Rollbacks)
 	}
 	for _, r := range slices.SortedFunc(slices.Values(rewards), func(x, y *store.Reward) int { return cmp.Compare(x.Sequence, y.Sequence) }) {
 		if isCorrection(r) && !rollbacks.Undid(r.Sequence) {
-			_ = amend(&j, r) // it was checked when it came
+			_ = form.TallyOf(&j).Add(r) // it was checked when it came
 		}
 	}
 	return j
 }
 
-// amend gives a finished decision a reward, which takes the place of a default.
-func amend(j *store.Join, r *store.Reward) error {
-	if j.Status != store.Rewarded {
-		j.Status, j.Total = store.Rewarded, store.Total{Slate: j.Slate}
-	}
-	return accumulate(j, r)
+func (c *correction) before(first *store.Decision) store.Total {
+	return store.Total{Reward: c.From, Variance: first.Variance, Metrics: c.FromMetrics, Slate: c.FromSlate}
+}
+
+func (c *correction) after() store.Total {
+	return store.Total{Reward: &c.To, Variance: c.Variance, Metrics: c.ToMetrics, Slate: c.ToSlate}
 }
 
 // mayCorrect reports whether a reward may change a finished decision. That takes
@@ -66,8 +67,8 @@ func (l *ledger) correct(j *store.Join, before store.Join, r *store.Reward) (fat
 		return fateLate, err
 	}
 	after := before
-	if err := amend(&after, r); err != nil {
-		return 0, err
+	if err := form.TallyOf(&after).Add(r); err != nil {
+		return 0, invalid(err)
 	}
 	body, err := json.Marshal(correction{
 		Sequence: j.Sequence, From: before.Reward, Defaulted: before.Status == store.Defaulted, To: *after.Reward, Variance: after.Variance,

@@ -3,20 +3,16 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/base32"
-	"encoding/binary"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/slate"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
-
-// MaxID is the most characters in the id of a decision or reward, or in a unit.
-const MaxID = 256
 
 // Request asks for a decision.
 type Request struct {
@@ -25,7 +21,7 @@ type Request struct {
 	Context json.RawMessage `json:"context,omitempty"`
 	Actions json.RawMessage `json:"actions,omitempty"` // by default the bandit's own
 	Scores  bool            `json:"scores,omitempty"`
-	Slots   *int            `json:"slots,omitempty"` // asks for a page
+	Slots   *int            `json:"slots,omitempty"` // asks for a slate
 	Range   *ballast.Range  `json:"range,omitempty"` // asks for an amount
 	// Places say more of each slot, if they are given.
 	Places []slate.Place `json:"-"`
@@ -39,20 +35,8 @@ type Request struct {
 	Sticky bool `json:"-"`
 }
 
-// Decision answers a Request. Its action's features must not be changed.
-type Decision struct {
-	ID            string         `json:"id"`
-	Index         int            `json:"index" doc:"The position of the action among those offered, from 0."`
-	Action        ballast.Action `json:"action"`
-	Probability   float64        `json:"probability"`
-	Probabilities []float64      `json:"probabilities"`
-	ModelVersion  int64          `json:"model_version" doc:"The last entry of the log that changed the model."`
-	Estimates     []float64      `json:"estimates,omitempty" doc:"With scores: each action's mean reward in this context, as the model now estimates it."`
-	Slate         []FilledSlot   `json:"slate,omitempty" doc:"With slots: the page, whose first slot the other keys describe."`
-	Amount        *float64       `json:"amount,omitempty" doc:"With a range: the amount, whose own is the probability. The index, action and probabilities are those of the range's bands."`
-	// Minimize says that lower estimates are better.
-	Minimize bool `json:"-"`
-}
+// Decision answers a Request.
+type Decision = form.Answer
 
 // Decide draws an action and stores the decision. A request that repeats an id
 // gets the first answer again, or a Conflict if it asks something else. Under
@@ -61,45 +45,64 @@ func (s *Service) Decide(ctx context.Context, name string, request Request) (Dec
 	if err := cmp.Or(checkSegment("id", request.ID), checkSegment("unit", request.Unit)); err != nil {
 		return Decision{}, err
 	}
-	var o offer
-	var err error
-	if o.context, err = freezeContext(request.Context); err == nil && request.Range != nil {
-		o.actions, err = request.askAmount()
-	} else if err == nil && !listsNone(request.Actions) {
-		o.actions, err = actionLists.parse(request.Actions)
-	}
+	offer, err := request.parse()
 	if err != nil {
 		return Decision{}, invalid(err)
 	}
 	var answer Decision
 	err = s.withBandit(ctx, name, func(b *bandit) (err error) {
-		answer, err = s.decide(ctx, b, &request, o)
+		answer, err = s.decide(ctx, b, &request, offer)
 		return err
 	})
 	return answer, err
 }
 
-func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o offer) (Decision, error) {
-	view := b.view.Load()
-	d := &store.Decision{Join: view.join(request.ID, s.now()), Context: request.Context, Actions: request.Actions}
-	d.Unit = request.Unit
-	if request.Deferred {
-		d.Flags |= store.Deferred
+// parse returns the request's context, and its actions if it lists any.
+func (r *Request) parse() (offer form.Offer, err error) {
+	offer.Context, err = form.ParseContext(r.Context)
+	switch lists := !form.ListsNone(r.Actions); {
+	case err != nil:
+	case r.Range != nil && lists:
+		err = errors.New("give either actions or a range, not both")
+	case r.Range != nil && r.Slots != nil:
+		err = errors.New("slots are filled from a list of actions, not from a range")
+	case lists:
+		offer.Actions, err = form.ParseActions(r.Actions)
 	}
-	if o.actions == nil {
+	return offer, err
+}
+
+// ask returns the decision that the request asks for, which is still to be drawn.
+func (r *Request) ask(row *store.Decision, offer form.Offer) (*form.Decision, error) {
+	switch {
+	case r.Range != nil:
+		return form.NewRange(row, offer.Context, *r.Range)
+	case r.Slots != nil:
+		return form.NewSlate(row, offer, *r.Slots, r.Places)
+	}
+	return form.NewList(row, offer), nil
+}
+
+func (s *Service) decide(ctx context.Context, b *bandit, request *Request, offer form.Offer) (Decision, error) {
+	view := b.view.Load()
+	row := &store.Decision{Join: view.join(request.ID, s.now()), Context: request.Context, Actions: request.Actions}
+	row.Unit = request.Unit
+	row.Flags |= flagIf(request.Deferred, store.Deferred)
+	if offer.Actions == nil && request.Range == nil {
 		if refusal := request.checkStored(view.offer); refusal != nil {
 			return Decision{}, s.refuseUnlessStale(ctx, b, view, refusal)
 		}
-		o.actions, d.Actions = view.offer, view.Actions
-		d.Flags |= store.StoredOffer
+		offer.Actions, row.Actions = view.offer, view.Actions
+		row.Flags |= store.StoredOffer
 	}
-	if err := request.askPage(d, len(o.actions)); err != nil {
+	d, err := request.ask(row, offer)
+	if err != nil {
 		return Decision{}, invalid(err)
 	}
 	var estimates []float64
 	if request.Scores {
 		err := b.score(ctx, view, func(f *fold) (err error) {
-			if estimates, err = f.policy.Estimate(o.context, o.actions); err != nil {
+			if estimates, err = f.policy.Estimate(d.Context, d.Actions); err != nil {
 				return invalid(err)
 			}
 			return nil
@@ -112,7 +115,7 @@ func (s *Service) decide(ctx context.Context, b *bandit, request *Request, o off
 	if request.Sticky {
 		sticky = max(sticky, view.RewardWindow)
 	}
-	answer, err := s.answer(ctx, b, view, d, o, sticky)
+	answer, err := s.answer(ctx, b, view, d, sticky)
 	if len(estimates) == len(answer.Probabilities) { // unless it is a retry, and the stored offer has changed
 		answer.Estimates, answer.Minimize = estimates, view.Minimize
 	}
@@ -125,7 +128,7 @@ func (r *Request) checkStored(actions []ballast.Action) error {
 	case r.ByID && (actions == nil || slices.ContainsFunc(actions, func(a ballast.Action) bool { return a.ID == "" })):
 		return Refuse(Conflict, `this call needs the bandit's "actions" setting, with an id for each action`)
 	case actions == nil:
-		return Refuse(Invalid, "%v: send them, or store them as the bandit's setting", errNoActions)
+		return Refuse(Invalid, "%v: send them, or store them as the bandit's setting", form.ErrNoActions)
 	}
 	return nil
 }
@@ -143,18 +146,19 @@ func (s *Service) refuseUnlessStale(ctx context.Context, b *bandit, view *view, 
 }
 
 // answer makes d a new decision, unless an earlier one stands for it.
-func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer, sticky Duration) (Decision, error) {
-	w := &write{bandit: b}
+func (s *Service) answer(ctx context.Context, b *bandit, view *view, asked *form.Decision, sticky Duration) (Decision, error) {
+	w, d := &write{bandit: b}, asked.Row
 	var latest *store.Join
 	if sticky > 0 && d.Unit != "" {
 		var held *Decision
 		var err error
-		if latest, held, err = s.stick(ctx, b, view, d, o, sticky); err != nil {
+		if latest, held, err = s.stick(ctx, b, view, asked, sticky); err != nil {
 			return Decision{}, err
 		} else if held != nil {
 			return *held, nil
 		}
-		if w.unit = d.Unit; latest != nil {
+		w.unit = d.Unit
+		if latest != nil {
 			d.Time = max(d.Time, latest.Time) // so that it is the latest, whatever the replicas' clocks
 		}
 	}
@@ -163,7 +167,7 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.De
 	} else {
 		w.decisions = []string{d.ID}
 	}
-	unseen, err := s.draw(ctx, b, view, d, o)
+	unseen, err := s.draw(ctx, b, view, asked)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -172,7 +176,8 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.De
 		if now := l.latest[store.LatestOf(w.unit)]; now != nil && (latest == nil || now.ID != latest.ID) {
 			return errStale // another request for the unit has won
 		}
-		if taken = l.decisions[d.ID] != nil; taken {
+		taken = l.decisions[d.ID] != nil
+		if taken {
 			return nil
 		}
 		if l.row.Revision != view.revision {
@@ -191,82 +196,40 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, d *store.De
 		if err != nil {
 			return Decision{}, err
 		}
-		return s.retry(ctx, d, earlier)
+		return s.retry(ctx, asked, earlier)
 	}
-	s.recent.keep(b, d, o)
+	s.recent.keep(b, asked)
 	if view.Holdout > 0 && d.Holdout == 0 {
 		s.warn(b, "the baseline is not on offer, so there is no holdout", "baseline", view.Baseline)
 	}
-	return answerOf(d, o.actions), nil
+	return asked.Answer(), nil
 }
 
 // draw asks the model and chooses. It counts the features that a warm-started
 // model has not met.
-func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *store.Decision, o offer) (unseen int, err error) {
+func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *form.Decision) (unseen int, err error) {
 	err = b.score(ctx, view, func(f *fold) (err error) {
-		d.ModelVersion = f.Version
-		if d.Slate != nil {
-			err = s.fill(b, view.Settings, f, d, o)
-		} else {
-			d.Probabilities, err = f.policy.Probabilities(o.context, o.actions)
+		if d.Row.Form == store.SlateForm && f.needsVariance() {
+			return invalid(fmt.Errorf("policy %s needs each reward's variance, which a slate does not keep", view.Policy))
 		}
+		if counter, ok := f.policy.(unseenCounter); ok && f.Warm {
+			if unseen, err = counter.UnseenFeatures(d.Context, d.Actions); err != nil {
+				return invalid(err)
+			}
+		}
+		d.Row.ModelVersion = f.Version
+		err = d.Draw(&form.Drawer{
+			Weigh: f.policy.Probabilities, SlotOrder: func(slots int) []int { return slate.Order(f.policy, slots) }, Uniform: s.random.Float64,
+			Bandit: b.name, Baseline: view.Baseline, Holdout: view.Holdout, ByUnit: view.HoldoutBy == HoldoutByUnit, MinExploration: view.MinExploration,
+		})
 		if err != nil {
 			return invalid(err)
 		}
-		if counter, ok := f.policy.(unseenCounter); ok && f.Warm {
-			unseen, err = counter.UnseenFeatures(o.context, o.actions)
-		}
-		return err
+		return nil
 	})
-	switch asked := amountOf(d.Actions); {
-	case err != nil, d.Slate != nil:
-	case asked != nil:
-		err = s.chooseAmount(b, *view.Settings, d, o.actions, asked)
-	default:
-		s.choose(b, view.Settings, d, o.actions)
-	}
 	return unseen, err
-}
-
-func answerOf(d *store.Decision, actions []ballast.Action) Decision {
-	answer := Decision{
-		ID: d.ID, Index: d.Chosen, Action: actions[d.Chosen],
-		Probability: d.Probability, Probabilities: d.Probabilities, ModelVersion: d.ModelVersion,
-	}
-	answer.addForm(d, actions)
-	return answer
 }
 
 type unseenCounter interface {
 	UnseenFeatures(ballast.Context, []ballast.Action) (int, error)
-}
-
-var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
-
-// newID returns the time and 80 random bits. Such ids sort by time, so they go
-// at the end of the database's index and not all over it.
-func newID(now int64) string {
-	var raw [17]byte
-	binary.BigEndian.PutUint64(raw[:], uint64(now)<<8)
-	_, _ = rand.Read(raw[7:]) // it never fails
-	return idEncoding.EncodeToString(raw[:])
-}
-
-// checkSegment is checkID for what a URL must carry. However they are escaped,
-// net/http reads "/" as a trailing slash, and browsers resolve the dots.
-func checkSegment(key, id string) error {
-	if id == "/" || id == "." || id == ".." {
-		return Refuse(Invalid, "%s cannot be just %q, since a reward's URL could not carry it", key, id)
-	}
-	return checkID(key, id)
-}
-
-func checkID(key, id string) error {
-	switch {
-	case !utf8.ValidString(id):
-		return Refuse(Invalid, "%s is not valid UTF-8", key)
-	case utf8.RuneCountInString(id) > MaxID:
-		return Refuse(Invalid, "%s is longer than the limit of %d characters", key, MaxID)
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/service/digest"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -135,7 +136,7 @@ func (e *step) digestedCorrection() digest.Correction {
 	before.Reward, before.Rewarded = c.From, c.From != nil && !c.Defaulted
 	after.Reward, after.Rewarded = &c.To, true
 	before.Metrics, after.Metrics = c.FromMetrics, c.ToMetrics
-	return digest.Correction{Before: before, After: after, Overdue: timeOf(e.Time).Sub(timeOf(e.Decision.Deadline))}
+	return digest.Correction{Before: before, After: after, Overdue: store.Time(e.Time).Sub(store.Time(e.Decision.Deadline))}
 }
 
 // digested is the entry's decision as the digest takes it, with the holdout's
@@ -144,7 +145,7 @@ func (e *step) digested() digest.Decision {
 	d := &e.Decision
 	out := digest.Decision{
 		Sequence: e.Sequence, Time: min(d.Time, e.Time), // an imported one may claim the future
-		ID: d.ID, Unit: d.Unit, Actions: e.offer.actions, Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
+		ID: d.ID, Unit: d.Unit, Actions: e.decoded.Actions, Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities,
 		Weight: d.Weight, Imported: d.Is(store.Imported),
 		Reward: d.Reward, Metrics: d.Metrics, Rewarded: d.Status == store.Rewarded, Default: d.DefaultReward,
 		Trial: d.Holdout > 0 && !d.Is(store.Imported), HeldOut: d.Is(store.HeldOut), ByUnit: d.Is(store.ByUnit),
@@ -152,11 +153,12 @@ func (e *step) digested() digest.Decision {
 	// A unit's first decision is the first to count only if all wait out their
 	// windows and none is dropped. A later context may follow from the unit's side.
 	if !out.ByUnit || !d.Is(store.FinishOnReward) && d.DefaultReward != nil {
-		out.Context = e.offer.context
+		out.Context = e.decoded.Context
 	}
-	if d.Slate != nil {
+	switch form.Of(d) {
+	case store.SlateForm:
 		out.Form = digest.Slate
-	} else if amountOf(d.Actions) != nil {
+	case store.RangeForm:
 		out.Form = digest.Continuous
 	}
 	if d.Holdout == 0 || out.HeldOut {

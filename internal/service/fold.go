@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -77,7 +78,7 @@ func (f *fold) take(e *step) error {
 	switch {
 	case e.Kind == store.OutcomeEntry:
 		if d := &e.Decision; d.Reward != nil && !d.Is(store.Frozen) {
-			return f.learn(e, *d.Reward, d.Variance, d.Slate)
+			return f.learn(e, d.Total)
 		}
 		return nil
 	case e.Kind == store.UnlearnedEntry:
@@ -101,23 +102,35 @@ func (f *fold) take(e *step) error {
 	return f.replace(e.policy, lineage{Learned: f.Learned, Warm: true, Uploaded: e.Sequence})
 }
 
-func (e *step) outcome(reward float64, variance *float64) ballast.Outcome {
-	d := &e.Decision
-	return ballast.Outcome{Context: e.offer.context, Action: e.offer.actions[d.Chosen], Reward: reward, Variance: variance, Weight: d.Weight}
-}
-
-func (f *fold) learn(e *step, reward float64, variance *float64, page []byte) error {
+func (f *fold) learn(e *step, total store.Total) error {
 	err := f.teach(func() error {
 		if e.unreadable != nil {
 			return e.unreadable
 		}
-		if page != nil {
-			return f.teachPage(e, nil, page)
-		}
-		return f.policy.Learn(e.outcome(reward, variance))
+		return f.tell(e.decoded, store.Total{}, total)
 	})
 	if err == nil {
 		f.Learned++
+	}
+	return err
+}
+
+// tell takes the model from what it was told that a decision had earned, which
+// is nothing at first, to what is now known.
+func (f *fold) tell(d *form.Decision, told, known store.Total) error {
+	before, err := d.Outcomes(told)
+	if err != nil {
+		return err
+	}
+	after, err := d.Outcomes(known)
+	for i := 0; i < len(after) && err == nil; i++ {
+		switch {
+		case after[i] == nil:
+		case before[i] == nil:
+			err = f.policy.Learn(*after[i])
+		case before[i].Reward != after[i].Reward:
+			err = f.revise(*before[i], after[i].Reward)
+		}
 	}
 	return err
 }
@@ -130,17 +143,12 @@ type reviser interface {
 func (f *fold) correct(e *step) error {
 	c := &e.correction
 	if c.From == nil {
-		return f.learn(e, c.To, c.Variance, c.ToSlate)
+		return f.learn(e, c.after())
 	}
 	if c.Sequence <= f.Uploaded { // there is no telling whether that model holds the outcome
 		return nil
 	}
-	return f.teach(func() error {
-		if c.ToSlate != nil {
-			return f.teachPage(e, c.FromSlate, c.ToSlate)
-		}
-		return f.revise(e.outcome(*c.From, e.Decision.Variance), c.To)
-	})
+	return f.teach(func() error { return f.tell(e.decoded, c.before(&e.Decision), c.after()) })
 }
 
 func (f *fold) revise(learned ballast.Outcome, reward float64) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
@@ -115,7 +116,7 @@ func TestPagesAndAmountsSurviveTheLog(t *testing.T) {
 				}
 				r.same("a retry", r.ask(`"id":"149","context":{"x":2},%s`, request), last)
 				if last.Slate != nil {
-					r.same("the first slot", last.Slate[0], service.FilledSlot{Index: last.Index, Action: last.Action, Probability: last.Probabilities[last.Index]})
+					r.same("the first slot", last.Slate[0], form.FilledSlot{Index: last.Index, Action: last.Action, Probability: last.Probabilities[last.Index]})
 				}
 				served, text := r.model(), r.exportText()
 				if name == "page" && !strings.Contains(text, `"turn"`) || len(text) > 150*900 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -32,11 +33,13 @@ type recentKey struct {
 }
 
 // keep remembers a committed decision.
-func (r *recent) keep(b *bandit, d *store.Decision, o offer) {
-	if !d.Is(store.FinishOnReward) || d.Size > maxRecentBytes || len(o.context.Items()) > maxRecentFeatures {
+func (r *recent) keep(b *bandit, made *form.Decision) {
+	d := made.Row
+	if !d.Is(store.FinishOnReward) || d.Size > maxRecentBytes || len(made.Context.Items()) > maxRecentFeatures {
 		return
 	}
-	key, e := recentKey{b.id, d.Time, d.ID}, &step{Entry: &store.Entry{Kind: store.OutcomeEntry, Decision: *d}, offer: o}
+	key, e := recentKey{b.id, d.Time, d.ID}, &step{Entry: &store.Entry{Kind: store.OutcomeEntry, Decision: *d}, decoded: new(*made)}
+	e.decoded.Row = &e.Decision
 	e.Decision.Probabilities = slices.Clone(d.Probabilities) // which the caller is given
 	r.mu.Lock()
 	defer r.mu.Unlock()

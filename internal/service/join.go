@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/event"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -52,8 +52,8 @@ func (l *ledger) settle(c *claim) (status string, err error) {
 	r, j := new(*c.reward), l.decisionOf(c)
 	if j != nil {
 		addressTo(r, j, c.byUnit())
-		if err := checkSlot(j, r); err != nil {
-			return "", err
+		if err := form.TallyOf(j).Check(r); err != nil {
+			return "", invalid(err)
 		}
 	}
 	switch earlier := l.earlier(c, j, r); {
@@ -147,13 +147,13 @@ func (l *ledger) join(j *store.Join, r *store.Reward) (fate, error) {
 		return e.Status == store.Late && !e.Is(store.WhileFrozen) && sameNumber(e.Slot, r.Slot)
 	}
 	switch {
-	case !l.sums(j) && (stands.Status != store.Defaulted && hasFirst(&stands, r) || slices.ContainsFunc(l.received[j.ID], isLateFirst)):
+	case !l.sums(j) && (form.TallyOf(&stands).HasFirst(r) || slices.ContainsFunc(l.received[j.ID], isLateFirst)):
 		return fateIgnored, nil
 	case j.Status != store.Pending:
 		return l.correct(j, stands, r)
 	}
-	if err := accumulate(j, r); err != nil {
-		return 0, err
+	if err := form.TallyOf(j).Add(r); err != nil {
+		return 0, invalid(err)
 	}
 	l.update(j)
 	return fateAccepted, nil
@@ -163,26 +163,6 @@ func (l *ledger) join(j *store.Join, r *store.Reward) (fate, error) {
 // under no settings of ours, and goes by the present ones.
 func (l *ledger) sums(j *store.Join) bool {
 	return j.Is(store.SumRewards) || j.Is(store.Imported) && l.settings.Aggregate == AggregateSum
-}
-
-// accumulate adds a reward to a decision's total. The total has a variance
-// only if every part has.
-func accumulate(j *store.Join, r *store.Reward) error {
-	total, variance, metrics := r.Value, r.Variance, event.AddMetrics(j.Metrics, r.Metrics)
-	if j.Reward != nil {
-		total, variance = *j.Reward+r.Value, nil
-		if j.Variance != nil && r.Variance != nil {
-			variance = new(*j.Variance + *r.Variance)
-		}
-	}
-	if err := cmp.Or(checkReward(total, variance, 0), event.CheckMetrics(metrics)); err != nil {
-		return Refuse(Invalid, "with the earlier rewards added, %v", err)
-	}
-	if err := creditSlot(j, r); err != nil {
-		return err
-	}
-	j.Reward, j.Variance, j.Metrics = &total, variance, metrics
-	return nil
 }
 
 func sameNumber[T int | float64](x, y *T) bool { return x == y || x != nil && y != nil && *x == *y }

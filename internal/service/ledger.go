@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -81,7 +82,7 @@ func (l *ledger) save(j *store.Join) {
 // update stores a change to a pending decision, and finishes it if nothing is
 // left to wait for.
 func (l *ledger) update(j *store.Join) {
-	if j.Is(store.FinishOnReward) && isComplete(j) && !j.Is(store.Deferred) {
+	if j.Is(store.FinishOnReward) && form.TallyOf(j).Complete() && !j.Is(store.Deferred) {
 		l.finish(j)
 	} else {
 		l.save(j)
@@ -90,14 +91,7 @@ func (l *ledger) update(j *store.Join) {
 
 // finish gives a pending decision its final reward.
 func (l *ledger) finish(j *store.Join) {
-	switch {
-	case j.Is(store.Deferred), j.Reward == nil && j.DefaultReward == nil:
-		j.Status, j.Total = store.Dropped, store.Total{Slate: j.Slate}
-	case j.Reward == nil:
-		j.Status, j.Reward = store.Defaulted, j.DefaultReward
-	default:
-		j.Status = store.Rewarded
-	}
+	form.TallyOf(j).Finish()
 	l.row.Pending--
 	l.log(j)
 	l.save(j)
@@ -116,4 +110,15 @@ func (l *ledger) log(j *store.Join) {
 	}
 	l.tx.AppendOutcome(l.row, l.now, j)
 	l.outcomes = append(l.outcomes, outcome{j, l.row.HeadTime, l.row.Link})
+}
+
+// countBaseline notes whether a new decision could have had a holdout.
+func (l *ledger) countBaseline(d *store.Decision) {
+	if l.settings.Holdout == 0 || d.Holdout > 0 {
+		l.row.NoBaselineRun = 0
+		return
+	}
+	l.row.NoBaseline++
+	l.row.NoBaselineRun++
+	l.row.LastNoBaseline = max(l.row.LastNoBaseline, d.Time)
 }

@@ -3,10 +3,9 @@ package service
 import (
 	"context"
 	"errors"
-	"time"
 
-	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/event"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -17,13 +16,13 @@ type Logged = event.Line
 func lineOf(ctx context.Context, withRoom roomFor, row *store.Bandit, d *store.Decision, rewards []*store.Reward) (line Logged, err error) {
 	d.Join = corrected(d.Join, rewards, row.Rollbacks)
 	err = withRoom(ctx, d, func() (err error) {
-		line, err = logged(d)
+		line, err = form.Export(d)
 		return err
 	})
 	line.Undone = row.Rollbacks.Undid(d.Sequence)
 	for _, r := range rewards {
 		listed := event.Received{
-			ID: givenID(r), Time: timeOf(r.Time), Value: r.Value, Variance: r.Variance, Slot: r.Slot, Metrics: r.Metrics,
+			ID: givenID(r), Time: store.Time(r.Time), Value: r.Value, Variance: r.Variance, Slot: r.Slot, Metrics: r.Metrics,
 			Frozen: r.Is(store.WhileFrozen), Undone: r.Is(store.ImportedUndone) || isCorrection(r) && row.Rollbacks.Undid(r.Sequence),
 		}
 		switch {
@@ -39,32 +38,6 @@ func lineOf(ctx context.Context, withRoom roomFor, row *store.Bandit, d *store.D
 	}
 	return line, err
 }
-
-func logged(d *store.Decision) (Logged, error) {
-	values, err := parseContext(d.Context)
-	if err != nil {
-		return Logged{}, err
-	}
-	if values == nil {
-		values = ballast.Features{}
-	}
-	line := Logged{
-		Sequence: d.Sequence, ID: d.ID, Time: timeOf(d.Time), Unit: d.Unit, Context: values,
-		Chosen: d.Chosen, Probability: d.Probability, Probabilities: d.Probabilities, ModelVersion: d.ModelVersion,
-		Reward: d.Reward, Variance: d.Variance, Metrics: d.Metrics, Weight: d.Weight, Status: event.Status(d.Status),
-		Frozen: d.Is(store.Frozen), Holdout: d.Holdout, HeldOut: d.Is(store.HeldOut),
-	}
-	if d.Holdout > 0 {
-		line.Baseline = &d.Baseline
-	}
-	if d.Is(store.ByUnit) {
-		line.HoldoutBy = HoldoutByUnit
-	}
-	err = addOffer(&line, d)
-	return line, err
-}
-
-func timeOf(microseconds int64) time.Time { return time.UnixMicro(microseconds).UTC() }
 
 // Lookup returns one decision, which may be pending with its reward so far.
 func (s *Service) Lookup(ctx context.Context, name, id string) (Logged, error) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -179,8 +180,12 @@ func (l *ledger) importReward(j *store.Join, r *store.Reward) error {
 }
 
 func sameOutcome(x, y *store.Decision) bool {
-	return sameResult(&x.Join, &y.Join) && x.Unit == y.Unit && x.Chosen == y.Chosen && x.Probability == y.Probability &&
-		x.Weight == y.Weight && sameOffer(x, y) && sameChoices(x, y)
+	if !sameResult(&x.Join, &y.Join) || x.Unit != y.Unit || x.Probability != y.Probability || x.Weight != y.Weight {
+		return false
+	}
+	first, errFirst := form.Decode(x)
+	second, errSecond := form.Decode(y)
+	return errFirst == nil && errSecond == nil && first.SameChoice(second)
 }
 
 func sameResult(x, y *store.Join) bool {

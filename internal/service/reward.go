@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/store"
@@ -45,10 +44,10 @@ func (r Reward) stored(now int64) (*store.Reward, error) {
 	switch {
 	case r.Value == nil:
 		return nil, errors.New(`value is required: send the reward as {"value": 12.5}`)
-	case r.Time.After(timeOf(now).Add(clockSkew)):
+	case r.Time.After(store.Time(now).Add(clockSkew)):
 		return nil, fmt.Errorf("time is %s, which is in the future: check its time zone", r.Time.Format(time.RFC3339))
 	}
-	if err := cmp.Or(checkReward(*r.Value, r.Variance, 0), checkID("id", r.ID), checkTime(r.Time), event.CheckMetrics(r.Metrics)); err != nil {
+	if err := cmp.Or(event.CheckReward(*r.Value, r.Variance), checkID("id", r.ID), event.CheckTime(r.Time), event.CheckMetrics(r.Metrics)); err != nil {
 		return nil, err
 	}
 	row := &store.Reward{Time: now, Value: unsigned(*r.Value), Variance: r.Variance, Slot: r.Slot, Metrics: r.Metrics}
@@ -83,11 +82,6 @@ func givenID(r *store.Reward) string {
 		return ""
 	}
 	return r.ID
-}
-
-// checkReward refuses what no policy would learn.
-func checkReward(value float64, variance *float64, weight float64) error {
-	return ballast.Outcome{Action: ballast.Action{ID: "any"}, Reward: value, Variance: variance, Weight: weight}.Validate()
 }
 
 // claim is a checked reward on its way to a decision, which it names by id or

@@ -104,7 +104,7 @@ func (s *Service) sequenceOf(ctx context.Context, row *store.Bandit, p Point) (i
 	case at > max(s.now(), row.HeadTime):
 		return 0, Refuse(Invalid, "to is %s, which is in the future: check its time zone", p.Time.Format(time.RFC3339))
 	case at < row.Created:
-		return 0, Refuse(Invalid, "to is before the bandit was created, at %s: give 0 for an untrained model", timeOf(row.Created).Format(time.RFC3339Nano))
+		return 0, Refuse(Invalid, "to is before the bandit was created, at %s: give 0 for an untrained model", store.Time(row.Created).Format(time.RFC3339Nano))
 	case at >= row.HeadTime:
 		return row.Head, nil
 	default:
@@ -154,7 +154,7 @@ func (s *Service) Earliest(ctx context.Context, name string) (Point, error) {
 		return Point{}, err
 	}
 	if row.Pruned == 0 {
-		return Point{0, timeOf(row.Created)}, nil
+		return Point{0, store.Time(row.Created)}, nil
 	}
 	sequences, err := s.store.Snapshots(ctx, row.ID)
 	if err != nil {
@@ -168,5 +168,5 @@ func (s *Service) Earliest(ctx context.Context, name string) (Point, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		logged, err = row.HeadTime, nil
 	}
-	return Point{sequence, timeOf(logged)}, err
+	return Point{sequence, store.Time(logged)}, err
 }

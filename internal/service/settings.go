@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -67,7 +68,7 @@ func (s *Settings) fillDefaults() {
 	s.Aggregate = cmp.Or(s.Aggregate, AggregateSum)
 	s.HoldoutBy = cmp.Or(s.HoldoutBy, HoldoutByUnit)
 	s.Policy = cmp.Or(s.Policy, catalog.Default)
-	if listsNone(s.Actions) {
+	if form.ListsNone(s.Actions) {
 		s.Actions = nil
 	}
 }
@@ -131,7 +132,7 @@ func (s *Settings) storedOffer() ([]ballast.Action, error) {
 	if s.Actions == nil {
 		return nil, nil
 	}
-	return actionLists.parse(s.Actions)
+	return form.ParseActions(s.Actions)
 }
 
 func (s *Settings) tuning() tuning {

@@ -93,7 +93,7 @@ func (b *bandit) status(row *store.Bandit, model *standing) (Status, error) {
 		return Status{}, err
 	}
 	return Status{
-		Name: row.Name, Settings: *settings, Created: timeOf(row.Created),
+		Name: row.Name, Settings: *settings, Created: store.Time(row.Created),
 		Decisions: row.Decisions, Rewards: row.Rewards, Pending: row.Pending, Defaulted: row.Defaulted, Dropped: row.Dropped,
 		Late: row.Late, Corrections: row.Corrections, Ignored: row.Ignored, Unknown: row.Unknown,
 		NoBaseline: row.NoBaseline, NoBaselineRun: row.NoBaselineRun, UnseenFeatures: row.Unseen, RecentRewards: row.RecentRewards,
@@ -110,5 +110,5 @@ func timeIfAny(microseconds int64) time.Time {
 	if microseconds == 0 {
 		return time.Time{}
 	}
-	return timeOf(microseconds)
+	return store.Time(microseconds)
 }

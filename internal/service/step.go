@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -18,7 +19,7 @@ var errBehind = errors.New("the log has been pruned past this replica")
 // step is an entry with all done that needs no lock on the model.
 type step struct {
 	*store.Entry
-	offer       offer          // of an outcome or a correction
+	decoded     *form.Decision // of an outcome or a correction
 	correction  correction     // of a correction
 	tuning      tuning         // of new settings, or a new bound on memory
 	policy      ballast.Policy // of an upload or a rollback
@@ -56,10 +57,10 @@ func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.En
 	e := &step{Entry: entry}
 	switch entry.Kind {
 	case store.OutcomeEntry:
-		e.offer, e.unreadable = parseOffer(entry.Decision.Context, entry.Decision.Actions)
+		e.decoded, e.unreadable = form.Decode(&entry.Decision)
 	case store.CorrectionEntry:
 		if e.unreadable = json.Unmarshal(entry.Body, &e.correction); e.unreadable == nil {
-			e.offer, e.unreadable = parseOffer(entry.Decision.Context, entry.Decision.Actions)
+			e.decoded, e.unreadable = form.Decode(&entry.Decision)
 		}
 	case store.UnlearnedEntry:
 	case store.SettingsEntry, store.MemoryEntry:

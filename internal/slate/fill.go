@@ -7,6 +7,7 @@ package slate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -94,22 +95,38 @@ type Choice struct {
 // choices by slot. weigh returns the probabilities of the actions that are
 // left, whose positions in actions are open. It may keep neither list.
 func Fill[A any](actions []A, order []int, uniform func() float64, weigh func(slot int, left []A, open []int) ([]float64, error)) ([]Choice, error) {
-	left, open := slices.Clone(actions), make([]int, len(actions))
-	for i := range open {
-		open[i] = i
-	}
-	choices := make([]Choice, len(order))
-	for _, slot := range order {
+	page := Page{Slots: make([]Slot, len(order))}
+	return FillPage(&page, actions, order, func(slot int, left []A, open []int) (int, []float64, error) {
 		probabilities, err := weigh(slot, left, open)
+		if err != nil {
+			return 0, nil, err
+		}
+		return draw.Pick(probabilities, uniform()), probabilities, nil
+	})
+}
+
+// FillPage is Fill for slots that may exclude actions, and a caller that draws
+// for itself. It gives each slot of p its Index and Probability.
+func FillPage[A any](p *Page, actions []A, order []int, choose func(slot int, left []A, open []int) (picked int, probabilities []float64, err error)) ([]Choice, error) {
+	choices, left := make([]Choice, len(order)), make([]A, 0, len(actions))
+	for turn, slot := range order {
+		open := p.Offer(len(actions), order, turn)
+		if len(open) == 0 {
+			return nil, errors.New("the slots exclude so many actions that they cannot all be filled")
+		}
+		left = left[:0]
+		for _, index := range open {
+			left = append(left, actions[index])
+		}
+		picked, probabilities, err := choose(slot, left, open)
 		if err != nil {
 			return nil, err
 		}
-		picked := draw.Pick(probabilities, uniform())
+		p.Slots[slot].Index, p.Slots[slot].Probability = open[picked], probabilities[picked]
 		choices[slot] = Choice{open[picked], make([]float64, len(actions))}
-		for i, p := range probabilities {
-			choices[slot].Probabilities[open[i]] = p
+		for i, probability := range probabilities {
+			choices[slot].Probabilities[open[i]] = probability
 		}
-		left, open = slices.Delete(left, picked, picked+1), slices.Delete(open, picked, picked+1)
 	}
 	return choices, nil
 }

@@ -13,6 +13,7 @@ func (p *Page) Offer(actions int, order []int, turn int) []int {
 	}
 	allowed := func(slot int) (open []int) {
 		barred := slices.Clone(taken)
+		open = make([]int, 0, actions)
 		for _, action := range p.Slots[slot].Excluded {
 			if action >= 0 && action < actions {
 				barred[action] = true

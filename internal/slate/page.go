@@ -83,6 +83,17 @@ func (p *Page) Earned(slot int) (reward float64, ok bool) {
 	return reward, ok
 }
 
+// Total returns the sum of all the rewards, or nil if there is none.
+func (p *Page) Total() (total *float64) {
+	total = p.Whole
+	for _, s := range p.Slots {
+		if s.Reward != nil {
+			total = new(*cmp.Or(total, new(0.0)) + *s.Reward)
+		}
+	}
+	return total
+}
+
 // Part returns where a reward for a slot, or with nil for the page, is kept.
 func (p *Page) Part(slot *int) **float64 {
 	if slot == nil {

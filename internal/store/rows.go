@@ -1,5 +1,10 @@
 package store
 
+import "time"
+
+// Time returns a stored time.
+func Time(microseconds int64) time.Time { return time.UnixMicro(microseconds).UTC() }
+
 // Bandit is one bandit's row. Every time in this package is in microseconds
 // since 1970.
 type Bandit struct {

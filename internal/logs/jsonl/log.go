@@ -2,10 +2,14 @@ package jsonl
 
 import (
 	"errors"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/amount"
+	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
@@ -16,7 +20,8 @@ type Log struct {
 	options parse.Options
 	notes   *parse.Notes
 
-	queued []parse.Event // the slots of a page that are still to come
+	last   event.Reader
+	queued []parse.Event // the slots of a slate that are still to come
 	// The last line's range.
 	from  ballast.Range
 	grid  *amount.Grid
@@ -26,14 +31,9 @@ type Log struct {
 // jsonEvent is an event, with what its line said on the way to it.
 type jsonEvent struct {
 	parse.Event
-	form
-	chosen                           float64
-	probabilities, unknown           []byte
-	hasContext, hasChosen, hasReward bool
-	hasStatus, defaulted, dropped    bool
-	frozen, undone                   bool
-	hasLate                          bool
-	late                             float64
+	line                   *event.Reader
+	unknown                []byte
+	hasContext, hasActions bool
 }
 
 // NewLog starts on a file.
@@ -51,29 +51,44 @@ func (j *Log) Event() (parse.Event, error) {
 	if err := j.nextLine(); err != nil {
 		return parse.Event{}, err
 	}
-	e := jsonEvent{Event: parse.Event{Line: j.lines.Last()}}
+	j.last = event.Reader{Line: event.Line{Probabilities: j.last.Probabilities[:0]}}
+	e := jsonEvent{Event: parse.Event{Line: j.lines.Last()}, line: &j.last}
 	e.Aside = jsonscan.Cells(j.line, j.options.Aside, "context")
 	j.Fields(func(key []byte) { j.field(&e, key) })
-	err := j.End()
-	if err == nil && !j.options.ContextsOnly {
-		if reason := j.settle(&e); reason != nil {
-			return parse.Event{}, reason
-		}
+	if err := j.End(); err != nil {
+		return parse.Event{}, parse.BadLine(e.Line, err)
 	}
-	if err == nil {
-		err = j.finish(&e)
+	if reason := j.leftOut(e.line); reason != nil {
+		return parse.Event{}, reason
 	}
-	if err != nil {
+	if err := j.finish(&e); err != nil {
 		return parse.Event{}, parse.BadLine(e.Line, err)
 	}
 	j.selection.Apply(&e.Event, &j.builder)
-	if e.page.Slots == nil || j.options.ContextsOnly {
+	if e.line.Slots == nil || j.options.ContextsOnly {
 		return e.Event, nil
 	}
-	if err := j.splitPage(&e); err != nil {
+	if err := j.splitSlate(&e); err != nil {
 		return parse.Event{}, parse.BadLine(e.Line, err)
 	}
 	return j.Event()
+}
+
+// leftOut returns the reason not to learn from a line, if there is one.
+func (j *Log) leftOut(line *event.Reader) error {
+	if j.options.SkipLate {
+		line.LateRewards = nil
+	}
+	switch {
+	case j.options.ContextsOnly:
+	case line.Frozen:
+		return parse.ErrFrozen
+	case line.Undone:
+		return parse.ErrUndone
+	case line.Status == event.Dropped && !slices.ContainsFunc(line.LateRewards, func(r event.Received) bool { return !r.Frozen }):
+		return parse.ErrNoOutcome
+	}
+	return nil
 }
 
 func (j *Log) field(e *jsonEvent, key []byte) {
@@ -82,6 +97,7 @@ func (j *Log) field(e *jsonEvent, key []byte) {
 		e.hasContext = true
 		j.context()
 	case "actions":
+		e.hasActions = true
 		j.Array(func() {
 			j.action(func(key []byte) {
 				if string(key) != "reward" && string(key) != "mean" && string(key) != "variance" {
@@ -90,31 +106,8 @@ func (j *Log) field(e *jsonEvent, key []byte) {
 				j.Skip()
 			})
 		})
-	case "chosen":
-		e.chosen, e.hasChosen = j.Number(), true
-	case "probability":
-		e.Probability = j.Checked(parse.CheckProbability)
-	case "probabilities":
-		e.probabilities = j.Skip()
-	case "reward":
-		e.Reward, e.hasReward = j.Checked(parse.CheckReward), true
-	case "variance":
-		e.Variance = new(j.Checked(parse.CheckVariance))
-	case "weight":
-		e.Weight = j.Checked(parse.CheckWeight)
-	case "status":
-		status := j.Text()
-		e.hasStatus, e.defaulted, e.dropped = true, string(status) == "defaulted", string(status) == "dropped"
-	case "frozen":
-		e.frozen = j.mark()
-	case "undone":
-		e.undone = j.mark()
-	case "late_rewards":
-		j.Array(func() { j.lateReward(e) })
-	case "metrics":
-		e.Aside = append(e.Aside, j.metrics()...)
 	default:
-		if !j.formField(&e.form, key) {
+		if !e.line.Outcome(&j.Scanner, key) {
 			j.other(e, key)
 		}
 	}
@@ -137,45 +130,53 @@ func (j *Log) other(e *jsonEvent, key []byte) {
 }
 
 func (j *Log) finish(e *jsonEvent) (err error) {
-	if e.unknown != nil && !e.hasContext && !e.hasStatus {
+	if e.unknown != nil && !e.hasContext && e.line.Status == "" {
 		j.notes.Add(`The key %s is ignored: features go under "context".`, parse.Quote(e.unknown))
 	}
-	if e.from != nil && len(j.offer.Actions) == 0 {
-		return j.finishAmount(e)
-	}
-	if j.options.ContextsOnly && len(j.offer.Actions) == 0 {
-		if !e.hasContext {
-			return errors.New(`it has neither "context" nor "actions"`)
-		}
-		return nil
-	}
-	if len(j.offer.Actions) == 0 {
-		return errors.New(`it lists no actions: a line needs the keys "actions", "chosen" and "reward", with any features under "context"`)
-	}
-	if e.Actions, err = j.offer.List(); err != nil || j.options.ContextsOnly || e.page.Slots != nil {
-		return err
-	}
 	switch {
-	case !e.hasChosen:
-		return errors.New(`it has no "chosen", the chosen action's position from 0`)
-	case !e.hasReward:
-		return errNoReward
+	case len(j.offer.Actions) > 0:
+		e.Actions, err = j.offer.List()
+	case e.line.Range != nil:
+		e.Actions, err = j.bandsOf(*e.line.Range)
+	case !j.options.ContextsOnly:
+		err = errors.New(`it lists no actions: a line needs the keys "actions", "chosen" and "reward", with any features under "context"`)
+	case e.hasActions:
+		err = errors.New(`its "actions" are empty: leave the key out to offer them all`)
+	case !e.hasContext:
+		err = errors.New(`it has neither "context" nor "actions"`)
 	}
-	if err := e.Choose("chosen", e.chosen); err != nil || e.Probability > 0 || e.probabilities == nil {
+	if err != nil || j.options.ContextsOnly {
 		return err
 	}
-	return j.pickProbability(e)
+	return j.outcome(e)
 }
 
-var errNoReward = errors.New(`it has no "reward", and its "status" is not "dropped"`)
-
-// pickProbability takes the chosen action's probability from those of all.
-func (j *Log) pickProbability(e *jsonEvent) error {
-	j.Reset(e.probabilities)
-	var all []float64
-	if j.Array(func() { all = append(all, j.Number()) }); j.Err != nil || len(all) != len(e.Actions) {
-		return errors.New(`"probabilities" must hold a number for each action`)
+// outcome gives the event what its line chose and earned.
+func (j *Log) outcome(e *jsonEvent) (err error) {
+	line, isAmount := e.line, len(j.offer.Actions) == 0
+	if isAmount {
+		err = line.ResolveAmount(j.grid)
+	} else {
+		err = line.Resolve(len(e.Actions))
 	}
-	e.Probability = all[e.Chosen]
-	return parse.CheckProbability(e.Probability)
+	if err == nil {
+		err = line.CountLate()
+	}
+	if err != nil {
+		return err
+	}
+	e.Chosen, e.Action, e.Probability = line.Chosen, e.Actions[line.Chosen], line.Probability
+	e.Reward, e.Variance, e.Weight = *line.Reward, line.Variance, line.Weight
+	if isAmount {
+		e.Action.Features = ballast.Features{amount.Feature: *line.Amount}
+	}
+	if len(j.options.Metrics) == 0 {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(line.Metrics)) {
+		if name, _ := parse.AsideName(j.options.Metrics, key); name != "" {
+			e.Aside = append(e.Aside, parse.Cell{Name: name, Text: strconv.FormatFloat(line.Metrics[key], 'g', -1, 64)})
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
-package service
+package form
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -11,34 +10,25 @@ import (
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
-	"github.com/ballast-bandits/ballast/internal/store"
 )
 
-// offer is a context and the actions to choose among. The database keeps the
-// caller's JSON, and both deciding and learning read it through parseOffer, so
-// they see the same features.
-type offer struct {
-	context *feature.Set
-	actions []ballast.Action
+// Offer is a context and the actions to choose among. The database keeps the
+// caller's JSON, and both deciding and learning read it here, so they see the
+// same features.
+type Offer struct {
+	Context *feature.Set
+	Actions []ballast.Action
 }
 
-func parseOffer(context, actions []byte) (offer, error) {
-	set, err := freezeContext(context)
-	if err != nil {
-		return offer{}, err
-	}
-	list, err := storedActions(actions)
-	return offer{set, list}, err
-}
-
-func freezeContext(data []byte) (*feature.Set, error) {
+// ParseContext reads a context, which may be empty.
+func ParseContext(data []byte) (*feature.Set, error) {
 	if holdsMore(data, feature.MaxValues) {
 		return nil, fmt.Errorf("context: %w", feature.ErrTooMany)
 	}
 	if set, err := freezeFlat(data); err == nil {
 		return set, nil
 	}
-	values, err := parseContext(data)
+	values, err := contextValues(data)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +74,7 @@ func holdsMore(data []byte, limit int) bool {
 	return size.Values > limit
 }
 
-func parseContext(data []byte) (ballast.Features, error) {
+func contextValues(data []byte) (ballast.Features, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
@@ -99,14 +89,15 @@ func parseContext(data []byte) (ballast.Features, error) {
 	return values, nil
 }
 
-var errNoActions = errors.New(`actions must be a list, such as [{"id":"a"},{"id":"b"}]`)
+// ErrNoActions refuses what is not a list of actions.
+var ErrNoActions = errors.New(`actions must be a list, such as [{"id":"a"},{"id":"b"}]`)
 
-// listsNone reports whether actions are left out, or null.
-func listsNone(actions []byte) bool { return len(actions) == 0 || string(actions) == "null" }
+// ListsNone reports whether actions are left out, or null.
+func ListsNone(actions []byte) bool { return len(actions) == 0 || string(actions) == "null" }
 
 func parseActions(data []byte) ([]ballast.Action, error) {
 	if len(data) == 0 {
-		return nil, errNoActions
+		return nil, ErrNoActions
 	}
 	value, err := logs.ParseValue(data)
 	if err != nil {
@@ -114,7 +105,7 @@ func parseActions(data []byte) ([]ballast.Action, error) {
 	}
 	elements, ok := value.([]any)
 	if !ok {
-		return nil, errNoActions
+		return nil, ErrNoActions
 	}
 	actions := make([]ballast.Action, len(elements))
 	for i, element := range elements {
@@ -151,22 +142,11 @@ func actionOf(element any) (action ballast.Action, err error) {
 	return action, nil
 }
 
-// sameOffer reports whether two decisions were asked the same question,
-// however its JSON was laid out.
-func sameOffer(x, y *store.Decision) bool {
-	from, to := amountOf(x.Actions), amountOf(y.Actions)
-	if !samePlaces(x, y) || (from == nil) != (to == nil) || from != nil && from.Range != to.Range {
-		return false
-	}
-	if bytes.Equal(x.Context, y.Context) && bytes.Equal(x.Actions, y.Actions) {
-		return true
-	}
-	first, errFirst := parseOffer(x.Context, x.Actions)
-	second, errSecond := parseOffer(y.Context, y.Actions)
-	return errFirst == nil && errSecond == nil && slices.Equal(first.context.Items(), second.context.Items()) &&
-		(from != nil || slices.EqualFunc(first.actions, second.actions, func(a, b ballast.Action) bool {
-			return a.ID == b.ID && (len(a.Features)+len(b.Features) == 0 || reflect.DeepEqual(a.Features, b.Features))
-		}))
+// sameActions reports whether two lists are equal, features included.
+func sameActions(x, y []ballast.Action) bool {
+	return slices.EqualFunc(x, y, func(a, b ballast.Action) bool {
+		return a.ID == b.ID && (len(a.Features)+len(b.Features) == 0 || reflect.DeepEqual(a.Features, b.Features))
+	})
 }
 
 // isAction reports whether two actions are the same one: by id, or if they have

@@ -1,4 +1,4 @@
-package service
+package form
 
 import (
 	"encoding/json"
@@ -19,7 +19,7 @@ func TestAContextIsReadAsTheLibraryReadsIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		want, _ := feature.Freeze(values)
-		got, err := freezeContext([]byte(text))
+		got, err := ParseContext([]byte(text))
 		if _, gaveUp := freezeFlat([]byte(text)); err != nil || !slices.Equal(got.Items(), want.Items()) || flat != (gaveUp == nil) {
 			t.Errorf("%s: got %v, want %v: %v, %v", text, got.Items(), want.Items(), err, gaveUp)
 		}

@@ -1,4 +1,4 @@
-package service
+package form
 
 import (
 	"hash/maphash"
@@ -13,6 +13,9 @@ const maxCachedList = 16 << 10 // bytes of JSON
 // actionLists remembers the lists of actions that were parsed lately, since
 // most callers offer the same ones again and again. Nothing may change them.
 var actionLists = actionCache{seed: maphash.MakeSeed()}
+
+// ParseActions reads a list that any policy would take. Nothing may change it.
+func ParseActions(data []byte) ([]ballast.Action, error) { return actionLists.parse(data) }
 
 type actionCache struct {
 	seed  maphash.Seed

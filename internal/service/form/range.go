@@ -1,0 +1,127 @@
+package form
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/amount"
+	"github.com/ballast-bandits/ballast/internal/event"
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/store"
+)
+
+// ranged is a choice of an amount. It is stored in the place of the list of
+// actions, and the rest of the row describes the choice among the bands.
+type ranged struct {
+	list
+	ballast.Range
+	Amount      float64 `json:"amount"`
+	Probability float64 `json:"probability,omitempty"`
+}
+
+// NewRange returns a decision that is still to choose an amount.
+func NewRange(row *store.Decision, context *feature.Set, from ballast.Range) (*Decision, error) {
+	bands, err := from.Bands()
+	row.Form = store.RangeForm
+	return &Decision{row, Offer{context, bands}, &ranged{Range: from}}, err
+}
+
+func decodeRange(stored []byte) (*ranged, error) {
+	r := new(ranged)
+	if err := json.Unmarshal(stored, r); err != nil {
+		return nil, fmt.Errorf("the stored range: %w", err)
+	}
+	return r, nil
+}
+
+func rangeOf(d *Decision) *ranged {
+	r, _ := d.form.(*ranged)
+	return r
+}
+
+func (r *ranged) encode() []byte {
+	encoded, _ := json.Marshal(r) // its numbers came from JSON, or lie between them
+	return encoded
+}
+
+func (r *ranged) grid() (*amount.Grid, error) { return amount.New(r.Low, r.High, r.Step) }
+
+// offered returns the bands, of which the chosen one carries the amount.
+func (r *ranged) offered(*store.Decision) ([]ballast.Action, error) {
+	bands, err := r.Bands()
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := r.Action(r.Amount)
+	if err != nil {
+		return nil, err
+	}
+	bands[slices.IndexFunc(bands, func(band ballast.Action) bool { return band.ID == chosen.ID })] = chosen
+	return bands, nil
+}
+
+// draw takes the baseline for an amount in the range, as text.
+func (r *ranged) draw(d *Decision, by *Drawer) error {
+	row := d.Row
+	grid, err := r.grid()
+	if err != nil {
+		return err
+	}
+	if row.Probabilities, err = by.Weigh(d.Context, d.Actions); err != nil {
+		return err
+	}
+	usual, notNumber := strconv.ParseFloat(by.Baseline, 64)
+	_, usualBand, outside := grid.Locate(usual)
+	if by.Holdout == 0 || notNumber != nil || outside != nil {
+		usualBand = -1
+	}
+	by.choose(row, usualBand)
+	band, held := grid.Bands[row.Chosen], 0.0
+	r.Amount = grid.Amount(band.Pick(by.Uniform()))
+	if row.Is(store.HeldOut) {
+		r.Amount = usual
+	}
+	if row.Chosen == usualBand {
+		held = row.Holdout
+	}
+	if grid.Holds(r.Amount) {
+		r.Probability = max(row.Probability-held, 0) / float64(band.Size)
+	}
+	if r.Amount == usual {
+		r.Probability += held
+	}
+	row.Actions = r.encode()
+	d.Actions[row.Chosen], err = r.Action(r.Amount)
+	return err
+}
+
+func (r *ranged) answer(_ *Decision, a *Answer) {
+	a.Amount, a.Probability = new(r.Amount), r.Probability
+}
+
+func (r *ranged) restate(held, asked *Decision) *Answer {
+	now := rangeOf(asked)
+	if grid, err := now.grid(); err != nil || r.Range != now.Range && !grid.Holds(r.Amount) {
+		return nil
+	}
+	first := held.Answer()
+	band := first // the bands keep their own chances, and the action its amount
+	band.Probability = held.Row.Probability
+	answer := among(band, held.Actions, asked.Actions)
+	if answer != nil {
+		answer.Action, answer.Probability = first.Action, first.Probability
+	}
+	return answer
+}
+
+func (r *ranged) sameQuestion(_, other *Decision) bool { return r.Range == rangeOf(other).Range }
+
+func (r *ranged) sameChoice(_, other *Decision) bool { return r.Amount == rangeOf(other).Amount }
+
+func (r *ranged) export(_ *store.Decision, line *event.Line) error {
+	line.Range, line.Amount, line.Probability = &r.Range, &r.Amount, r.Probability
+	return nil
+}
