@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -81,7 +82,7 @@ func (c *call) answer(value any, err error) error {
 
 func (s *Server) decide(c *call) error {
 	var request service.Request
-	if err := service.DecodeJSON(c.body, &request); err != nil {
+	if err := decode.JSON(c.body, &request); err != nil {
 		return err
 	}
 	return c.answer(s.service.Decide(c.ctx, c.bandit(), request))
@@ -89,7 +90,7 @@ func (s *Server) decide(c *call) error {
 
 func (s *Server) reward(c *call) error {
 	var reward service.Reward
-	if err := service.DecodeJSON(c.body, &reward); err != nil {
+	if err := decode.JSON(c.body, &reward); err != nil {
 		return err
 	}
 	return c.answer(s.service.Reward(c.ctx, c.bandit(), c.request.PathValue("id"), reward))
@@ -97,14 +98,18 @@ func (s *Server) reward(c *call) error {
 
 func (s *Server) rewardUnit(c *call) error {
 	var reward service.Reward
-	if err := service.DecodeJSON(c.body, &reward); err != nil {
+	if err := decode.JSON(c.body, &reward); err != nil {
 		return err
 	}
 	return c.answer(s.service.RewardUnit(c.ctx, c.bandit(), c.request.PathValue("unit"), reward))
 }
 
 func (s *Server) importOutcomes(c *call) error {
-	return c.answer(s.service.Import(c.ctx, c.bandit(), c.body))
+	text, err := decode.Text(c.body)
+	if err != nil {
+		return err
+	}
+	return c.answer(s.service.Import(c.ctx, c.bandit(), text))
 }
 
 type banditList struct {
@@ -117,7 +122,7 @@ func (s *Server) list(c *call) error {
 }
 
 func (s *Server) configure(c *call) error {
-	settings, err := service.DecodeChanges(c.body)
+	settings, err := decode.Settings(c.body)
 	if err != nil {
 		return err
 	}
@@ -135,7 +140,7 @@ func (s *Server) configure(c *call) error {
 }
 
 func (s *Server) patch(c *call) error {
-	patch, err := service.DecodeChanges(c.body)
+	patch, err := decode.Settings(c.body)
 	if err != nil {
 		return err
 	}
@@ -157,7 +162,7 @@ type rolledBack struct {
 
 func (s *Server) rollback(c *call) error {
 	var request rollbackRequest
-	if err := service.DecodeJSON(c.body, &request); err != nil {
+	if err := decode.JSON(c.body, &request); err != nil {
 		return err
 	}
 	if request.To == nil {

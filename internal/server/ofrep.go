@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -60,7 +61,7 @@ func flagRequest(body []byte) (service.Request, error) {
 	var evaluation struct {
 		Context map[string]json.RawMessage `json:"context"`
 	}
-	err := service.DecodeLenientJSON(body, &evaluation)
+	err := decode.Lenient(body, &evaluation)
 	if err != nil {
 		return request, newProblem(http.StatusBadRequest, unparsed, "%v", err)
 	}

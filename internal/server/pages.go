@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/server/dashboard"
+	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -35,7 +36,7 @@ func (s *Server) createNew(c *call) error {
 		Name string `json:"name"`
 		service.Settings
 	}
-	if err := service.DecodeJSON(c.body, &form); err != nil {
+	if err := decode.JSON(c.body, &form); err != nil {
 		return err
 	}
 	created, err := s.service.Create(c.ctx, form.Name, form.Settings)

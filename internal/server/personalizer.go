@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/server/personalizer"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
@@ -82,7 +83,7 @@ func (c *call) receipt(receipt service.Receipt, err error) error {
 
 func (h personalizerHandlers) rank(c *call) error {
 	var request personalizer.RankRequest
-	if err := service.DecodeLenientJSON(c.body, &request); err != nil {
+	if err := decode.Lenient(c.body, &request); err != nil {
 		return err
 	}
 	response, err := h.adapter.Rank(c.ctx, c.loop(), request)
@@ -94,7 +95,7 @@ func (h personalizerHandlers) rank(c *call) error {
 
 func (h personalizerHandlers) reward(c *call) error {
 	var reward personalizer.RewardRequest
-	if err := service.DecodeLenientJSON(c.body, &reward); err != nil {
+	if err := decode.Lenient(c.body, &reward); err != nil {
 		return err
 	}
 	return c.receipt(h.adapter.Reward(c.ctx, c.loop(), c.request.PathValue("id"), c.request.Header.Get(requestIDHeader), reward))
@@ -102,7 +103,7 @@ func (h personalizerHandlers) reward(c *call) error {
 
 func (h personalizerHandlers) rankSlots(c *call) error {
 	var request personalizer.MultiSlotRequest
-	if err := service.DecodeLenientJSON(c.body, &request); err != nil {
+	if err := decode.Lenient(c.body, &request); err != nil {
 		return err
 	}
 	response, err := h.adapter.RankSlots(c.ctx, c.loop(), request)
@@ -114,7 +115,7 @@ func (h personalizerHandlers) rankSlots(c *call) error {
 
 func (h personalizerHandlers) rewardSlots(c *call) error {
 	var rewards personalizer.MultiSlotReward
-	if err := service.DecodeLenientJSON(c.body, &rewards); err != nil {
+	if err := decode.Lenient(c.body, &rewards); err != nil {
 		return err
 	}
 	return c.receipt(h.adapter.RewardSlots(c.ctx, c.loop(), c.request.PathValue("id"), c.request.Header.Get(requestIDHeader), rewards))
@@ -130,7 +131,7 @@ func (h personalizerHandlers) configuration(c *call) error {
 
 func (h personalizerHandlers) configure(c *call) error {
 	var update personalizer.Configuration
-	if err := service.DecodeLenientJSON(c.body, &update); err != nil {
+	if err := decode.Lenient(c.body, &update); err != nil {
 		return err
 	}
 	stored, err := h.adapter.Configure(c.ctx, c.loop(), update)

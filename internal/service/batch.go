@@ -32,10 +32,6 @@ type imported struct {
 }
 
 func parseBatch(text []byte, now int64) (*batch, error) {
-	text, err := plainText(text)
-	if err != nil {
-		return nil, err
-	}
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
 		return nil, errors.New("the batch is a JSON list: send JSON Lines, with one object a line")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -20,7 +21,7 @@ func (r replica) request(format string, args ...any) service.Decision {
 }
 
 func (r replica) tryPatch(text string) error {
-	patch, err := service.DecodeChanges([]byte(text))
+	patch, err := decode.Settings([]byte(text))
 	if err == nil {
 		_, err = r.Patch(r.Context(), "shop", patch)
 	}

@@ -20,7 +20,7 @@ type Imported struct {
 // importPart is the most outcomes that one transaction takes, if a batch may be split.
 const importPart = 1000
 
-// Import stores a batch of finished decisions in JSON Lines. It checks all of
+// Import stores a batch of finished decisions in JSON Lines and UTF-8. It checks all of
 // them before it stores any.
 func (s *Service) Import(ctx context.Context, name string, text []byte) (Imported, error) {
 	if err := s.mayGrow(); err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/store"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
@@ -92,7 +93,7 @@ func (r replica) refused(err error, code service.Code, words string) {
 }
 
 func (r replica) tryConfigure(name, text string) error {
-	settings, err := service.DecodeChanges([]byte(text))
+	settings, err := decode.Settings([]byte(text))
 	if err == nil {
 		_, err = r.Put(r.Context(), name, settings, true)
 	}
@@ -106,7 +107,7 @@ func (r replica) configure(settings string) {
 
 func (r replica) tryDecide(text string) (service.Decision, error) {
 	var request service.Request
-	if err := service.DecodeJSON([]byte(text), &request); err != nil {
+	if err := decode.JSON([]byte(text), &request); err != nil {
 		return service.Decision{}, err
 	}
 	return r.Decide(r.Context(), "shop", request)
@@ -121,7 +122,7 @@ func (r replica) decide(id string) service.Decision {
 
 func (r replica) tryReward(id, text string) (string, error) {
 	var reward service.Reward
-	if err := service.DecodeJSON([]byte(text), &reward); err != nil {
+	if err := decode.JSON([]byte(text), &reward); err != nil {
 		return "", err
 	}
 	receipt, err := r.Reward(r.Context(), "shop", id, reward)
@@ -137,7 +138,9 @@ func (r replica) reward(id, text, want string) {
 
 func (r replica) importLines(lines string) service.Imported {
 	r.Helper()
-	result, err := r.Import(r.Context(), "shop", []byte(lines))
+	text, err := decode.Text([]byte(lines))
+	r.ok(err)
+	result, err := r.Import(r.Context(), "shop", text)
 	r.ok(err)
 	return result
 }

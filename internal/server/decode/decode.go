@@ -1,4 +1,5 @@
-package service
+// Package decode reads the bodies of requests, and words what is wrong with them.
+package decode
 
 import (
 	"bytes"
@@ -12,32 +13,34 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/ballast-bandits/ballast/internal/service"
 )
 
-// DecodeJSON reads one value into target. It refuses keys that target lacks,
+// JSON reads one value into target. It refuses keys that target lacks,
 // since a misspelt one would otherwise be lost without a word.
-func DecodeJSON(data []byte, target any) error { return decodeJSON(data, target, strictDecoder) }
+func JSON(data []byte, target any) error { return decodeJSON(data, target, strictDecoder) }
 
-// DecodeLenientJSON is DecodeJSON for another product's API, whose callers may
+// Lenient is JSON for another product's API, whose callers may
 // send keys that target lacks.
-func DecodeLenientJSON(data []byte, target any) error {
+func Lenient(data []byte, target any) error {
 	return decodeJSON(data, target, func(data []byte) *json.Decoder { return json.NewDecoder(bytes.NewReader(data)) })
 }
 
 func decodeJSON(data []byte, target any, newDecoder func([]byte) *json.Decoder) error {
-	data, err := plainText(data)
+	data, err := Text(data)
 	if err != nil {
-		return invalid(err)
+		return err
 	}
 	decoder := newDecoder(data)
 	if err := decoder.Decode(target); err != nil {
 		if strings.HasPrefix(err.Error(), "json: unknown field") {
-			return Refuse(Invalid, "%v: the keys are %s", explainJSON(err), strings.Join(jsonKeys(target), ", "))
+			return invalid("%v: the keys are %s", explainJSON(err), strings.Join(jsonKeys(target), ", "))
 		}
-		return invalid(explainJSON(err))
+		return invalid("%v", explainJSON(err))
 	}
 	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return Refuse(Invalid, "more text follows the JSON value, at byte %d", decoder.InputOffset())
+		return invalid("more text follows the JSON value, at byte %d", decoder.InputOffset())
 	}
 	return nil
 }
@@ -58,11 +61,11 @@ func strictDecoder(data []byte) *json.Decoder {
 	return decoder
 }
 
-// plainText drops a byte order mark. It refuses other encodings than UTF-8,
+// Text drops a byte order mark. It refuses other encodings than UTF-8,
 // which encoding/json would garble without a word.
-func plainText(data []byte) ([]byte, error) {
+func Text(data []byte) ([]byte, error) {
 	if !utf8.Valid(data) {
-		return nil, errors.New("the body is not valid UTF-8: convert it, and send it uncompressed")
+		return nil, invalid("the body is not valid UTF-8: convert it, and send it uncompressed")
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
@@ -107,13 +110,17 @@ func jsonKind(t reflect.Type) string {
 	return "an object"
 }
 
-// DecodeChanges reads some of a bandit's settings.
-func DecodeChanges(data []byte) (changes Changes, err error) {
-	if err := cmp.Or(DecodeJSON(data, new(Settings)), DecodeJSON(data, &changes)); err != nil {
+// Settings reads some of a bandit's settings.
+func Settings(data []byte) (changes service.Changes, err error) {
+	if err := cmp.Or(JSON(data, new(service.Settings)), JSON(data, &changes)); err != nil {
 		return nil, err
 	}
 	if changes == nil {
-		return nil, Refuse(Invalid, `the settings must be an object, such as {"default_reward": 0}`)
+		return nil, invalid(`the settings must be an object, such as {"default_reward": 0}`)
 	}
 	return changes, nil
+}
+
+func invalid(format string, args ...any) error {
+	return service.Refuse(service.Invalid, format, args...)
 }
