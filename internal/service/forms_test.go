@@ -73,7 +73,7 @@ func TestAPageJoinsItsRewardsSlotBySlot(t *testing.T) {
 		r.pass(time.Hour)
 		r.awaitPending(0)
 		r.same("the slots", r.slotsEarned(), []string{"slots 5 -1 5", "whole 7 7 7", "both 7 8 7", "none -1 -1 -1"})
-		r.logIs("slots rewarded 10", "whole rewarded 7", "both rewarded 8", "none defaulted -1")
+		r.logIs("slots rewarded 9", "whole rewarded 7", "both rewarded 8", "none defaulted -3")
 		r.counts(map[string]float64{"decisions": 4, "learned": 4, "rewards": 5})
 
 		r.decide("single")
@@ -263,6 +263,34 @@ func TestARewardOfMinusZeroIsZero(t *testing.T) {
 		r.reward("visit", `{"value":-0}`, accepted)
 		if text := r.exportText(); !strings.Contains(text, `"reward":0,`) {
 			r.Errorf("the export is %s", text)
+		}
+	})
+}
+
+func TestASlatesTotalHasTheDefaultOfEachSilentSlot(t *testing.T) {
+	onEach(t, `{"default_reward":100,"minimize":true}`, func(r replica) {
+		r.ask(`"id":"d",%s`, aPage)
+		r.reward("d", `{"value":20,"slot":1}`, accepted)
+		r.closeWindows()
+		r.logIs("d rewarded 220")
+		r.same("the dashboard's mean", r.dashboardTotal(), 220.0)
+		r.reward("d", `{"value":30,"slot":2}`, accepted)
+		r.logIs("d rewarded 150")
+		r.same("after a correction", r.dashboardTotal(), 150.0)
+	})
+}
+
+func TestAPriceSticksWhenItsRangeWidens(t *testing.T) {
+	onEach(t, `{"default_reward":0,"sticky":"1h"}`, func(r replica) {
+		for unit := range 24 {
+			step := []float64{0, 1, 5}[unit%3]
+			first := r.ask(`"unit":"%d","range":{"low":9.99,"high":79.99,"step":%v}`, unit, step)
+			again := r.ask(`"unit":"%d","range":{"low":9.99,"high":99.99,"step":%v}`, unit, step)
+			wider := ballast.Range{Low: 9.99, High: 99.99, Step: step}
+			bands, err := wider.Bands()
+			r.ok(err)
+			r.same("the price", []any{again.ID, *again.Amount, again.Action.ID, len(again.Probabilities)},
+				[]any{first.ID, *first.Amount, bands[again.Index].ID, len(bands)})
 		}
 	})
 }

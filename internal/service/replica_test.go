@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/store"
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
@@ -187,6 +188,17 @@ func (r replica) export(part service.Range) (lines []service.Logged) {
 		return nil
 	}))
 	return lines
+}
+
+// dashboardTotal is the sum of the rewards in the digest.
+func (r replica) dashboardTotal() (total float64) {
+	r.Helper()
+	r.await("the fold", func() bool { return r.status().Lag == 0 })
+	r.ReadDigest("shop", func(d *digest.Digest) {
+		findings := d.Latest(0, epoch).Findings(false)
+		total = findings.Mean.Mean * float64(findings.Decisions)
+	})
+	return total
 }
 
 // logIs checks the log, as each line's id, status, reward and late rewards.

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -102,19 +103,34 @@ func (r *ranged) answer(_ *Decision, a *Answer) {
 	a.Amount, a.Probability = new(r.Amount), r.Probability
 }
 
+// restate keeps an amount that the new range allows. Without a step of the
+// caller's, that is any between its ends. The chance of each old band goes to the
+// new one that holds its middle.
 func (r *ranged) restate(held, asked *Decision) *Answer {
-	now := rangeOf(asked)
-	if grid, err := now.grid(); err != nil || r.Range != now.Range && !grid.Holds(r.Amount) {
+	now, answer := rangeOf(asked), held.Answer()
+	if r.Range == now.Range {
+		return &answer
+	}
+	before, errBefore := r.grid()
+	grid, errNow := now.grid()
+	if cmp.Or(errBefore, errNow) != nil {
 		return nil
 	}
-	first := held.Answer()
-	band := first // the bands keep their own chances, and the action its amount
-	band.Probability = held.Row.Probability
-	answer := among(band, held.Actions, asked.Actions)
-	if answer != nil {
-		answer.Action, answer.Probability = first.Action, first.Probability
+	_, index, outside := grid.Locate(r.Amount)
+	action, err := now.Action(r.Amount)
+	if cmp.Or(outside, err) != nil || now.Step != 0 && !grid.Holds(r.Amount) && !held.Row.Is(store.HeldOut) {
+		return nil
 	}
-	return answer
+	chances := make([]float64, len(grid.Bands))
+	for i, chance := range answer.Probabilities {
+		if i == held.Row.Chosen {
+			chances[index] += chance
+		} else if _, band, outside := grid.Locate(before.Middle(before.Bands[i])); outside == nil {
+			chances[band] += chance
+		}
+	}
+	answer.Index, answer.Action, answer.Probabilities = index, action, chances
+	return &answer
 }
 
 func (r *ranged) sameQuestion(_, other *Decision) bool { return r.Range == rangeOf(other).Range }

@@ -3,8 +3,11 @@ package form
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/event"
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/slate"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -121,6 +124,9 @@ func (b bySlot) Add(r *store.Reward) error {
 	if err != nil {
 		return err
 	}
+	if b.Status == store.Defaulted {
+		b.slate.Whole = nil // where an imported line put its default
+	}
 	b.slate.Add(r.Slot, r.Value)
 	for slot := range b.slate.Slots {
 		earned, _ := b.slate.Earned(slot)
@@ -130,5 +136,21 @@ func (b bySlot) Add(r *store.Reward) error {
 	}
 	total.Slate = b.slate.encode()
 	b.earn(total)
+	b.sumSlots()
 	return nil
+}
+
+func (b bySlot) Finish() {
+	b.whole.Finish()
+	b.sumSlots()
+}
+
+// sumSlots gives a finished slate its total, in which each slot without a
+// reward has the default.
+func (b bySlot) sumSlots() {
+	if b.Status == store.Rewarded || b.Status == store.Defaulted {
+		finished := slate.Page{Slots: slices.Clone(b.slate.Slots), Whole: b.slate.Whole}
+		finished.Default(b.DefaultReward)
+		b.Reward = new(min(max(*finished.Total(), -feature.MaxMagnitude), feature.MaxMagnitude))
+	}
 }
