@@ -119,16 +119,16 @@ func TestABadBatchStoresNothing(t *testing.T) {
 			return err
 		}
 		for line, words := range map[string]string{
-			`{"actions":["a"],"reward":1}`:                               "chosen is required",
-			`{"actions":["a"],"chosen":1,"reward":1}`:                    "chosen is 1",
-			`{"actions":["a"],"chosen":0}`:                               "reward is required",
-			`{"actions":["a"],"chosen":0,"reward":1,"probability":2}`:    "a probability",
-			`{"actions":["a"],"chosen":0,"reward":1,"weight":-1}`:        "weight",
-			`{"actions":["a"],"chosen":0,"reward":1,"status":"pending"}`: "status",
-			`{"actions":["a"],"chosen":0,"reward":1,"contxt":{}}`:        `unknown field "contxt"`,
-			`{"actions":["a"],"chosen":0,"reward":1,"time":"yesterday"}`: "time",
-			`{"actions":["a","b"],"chosen":0,"probabilities":[1]}`:       "there are 1 probabilities",
-			`{"actions":["a"],"chosen":0,"rew`:                           "the JSON ends too soon",
+			`{"actions":["a"],"reward":1}`:                               `it has no "chosen"`,
+			`{"actions":["a"],"chosen":1,"reward":1}`:                    `"chosen" is 1`,
+			`{"actions":["a"],"chosen":0}`:                               `it has no "reward"`,
+			`{"actions":["a"],"chosen":0,"reward":1,"probability":2}`:    `"probability": 2 is not`,
+			`{"actions":["a"],"chosen":0,"reward":1,"weight":-1}`:        `"weight"`,
+			`{"actions":["a"],"chosen":0,"reward":1,"status":"pending"}`: `"status"`,
+			`{"actions":["a"],"chosen":0,"reward":1,"contxt":{}}`:        `"contxt": there is no such key`,
+			`{"actions":["a"],"chosen":0,"reward":1,"time":"yesterday"}`: `"time"`,
+			`{"actions":["a","b"],"chosen":0,"probabilities":[1]}`:       `"probabilities" must hold a number for each action`,
+			`{"actions":["a"],"chosen":0,"rew`:                           "expected a closed string",
 		} {
 			r.refused(try(good+line), service.Invalid, "line 3: "+words)
 		}
