@@ -83,7 +83,8 @@ type Estimate struct {
 	// come by [Evaluation.AddAgainst]. It is estimated from each row's own
 	// difference, so noise that the two share cancels. Under CatoniDR it is
 	// Catoni's mean of those differences, which is not exactly the difference
-	// of the two values.
+	// of the two values. Its interval allows for skew, and for the large rewards
+	// that a small group has not met, so it may reach further on one side.
 	Lift Interval
 }
 
@@ -111,35 +112,25 @@ type Extreme struct {
 	// Without is the estimate from all the other rows.
 	Without Estimate
 	// PlainLift and PlainLiftWithout are the lift with and without it, by a
-	// plain average. They differ from Lift.Mean only under CatoniDR.
+	// plain average. They differ from Lift.Mean only under CatoniDR and DM.
 	PlainLift, PlainLiftWithout float64
 }
 
-// Evaluation gathers the evidence on one policy. It takes about 30 kB, and is
+// Evaluation gathers the evidence on one policy. It takes about 40 kB, and is
 // not safe for concurrent use.
 type Evaluation struct {
-	estimator Estimator
-	sample    stats.Sample
-	open      stats.Sums // the cluster being added to
-	openID    int
-	cluster   uint64
-	dr        *Evaluation // under DM
-
-	rows, played, nonZero         int
-	weights, ratios, ratioSquares float64
+	estimator  stats.Estimator
+	comparison stats.Comparison
+	support    stats.Support
+	cluster    uint64 // of the last row
 }
 
 // New returns an Evaluation that has no rows yet.
 func New(estimator Estimator) (*Evaluation, error) {
-	e := &Evaluation{estimator: estimator}
-	switch estimator {
-	case IPS, SNIPS, DR, CatoniDR:
-	case DM:
-		e.dr = &Evaluation{estimator: DR}
-	default:
-		return nil, fmt.Errorf("no estimator is named %q: use %s, %s, %s, %s or %s", estimator, IPS, SNIPS, DM, DR, CatoniDR)
+	if err := stats.Estimator(estimator).Check(); err != nil {
+		return nil, err
 	}
-	return e, nil
+	return &Evaluation{estimator: stats.Estimator(estimator)}, nil
 }
 
 // Add takes in a row, in constant time on average. A row that is refused
@@ -148,7 +139,9 @@ func (e *Evaluation) Add(row Row) error {
 	if err := row.check(); err != nil {
 		return err
 	}
-	e.add(row, nil)
+	logged := e.score(Row{Reward: row.Reward, Ratio: 1, Predicted: row.Predicted, Direct: row.Predicted})
+	logged.Direct = row.Reward // which needs no model
+	e.add(row, logged)
 	return nil
 }
 
@@ -160,53 +153,22 @@ func (e *Evaluation) AddAgainst(row, baseline Row) error {
 	if err := cmp.Or(row.check(), baseline.check()); err != nil {
 		return err
 	}
-	e.add(row, &baseline)
+	e.add(row, e.score(baseline))
 	return nil
 }
 
-// term returns a row's part in the estimate's numerator and denominator.
-func (e *Evaluation) term(row *Row) (term, mass float64) {
-	switch e.estimator {
-	case IPS:
-		return row.Ratio * row.Reward, 1
-	case SNIPS:
-		return row.Ratio * row.Reward, row.Ratio
-	case DM:
-		return row.Direct, 1
-	}
-	return row.Direct + row.Ratio*(row.Reward-row.Predicted), 1
+func (e *Evaluation) score(row Row) stats.Score {
+	return e.estimator.Score(row.Ratio, stats.Outcome{Observed: row.Reward, Predicted: row.Predicted, Direct: row.Direct})
 }
 
-func (e *Evaluation) add(row Row, baseline *Row) {
-	if e.dr != nil {
-		e.dr.add(row, baseline)
+func (e *Evaluation) add(row Row, baseline stats.Score) {
+	if row.Cluster == 0 || row.Cluster != e.cluster {
+		e.comparison.EndUnit()
 	}
-	weight := row.Weight
-	if weight == 0 {
-		weight = 1
-	}
-	if e.rows == 0 || row.Cluster == 0 || row.Cluster != e.cluster {
-		if e.rows > 0 {
-			e.sample.Add(e.openID, e.open)
-		}
-		e.open, e.openID, e.cluster = stats.Sums{}, row.ID, row.Cluster
-	}
-	sums := stats.Sums{Reward: row.Reward, Count: 1}
-	if sums.Term, sums.Mass = e.term(&row); baseline != nil {
-		sums.Reward, sums.Count = e.term(baseline)
-	}
-	e.open.Add(weight, sums)
-
-	if row.Ratio != 0 {
-		e.played++
-	}
-	e.rows++
-	if row.Reward != 0 && row.Ratio != 0 {
-		e.nonZero++
-	}
-	e.weights += weight
-	e.ratios += weight * row.Ratio
-	e.ratioSquares += weight * row.Ratio * weight * row.Ratio
+	own, weight := e.score(row), cmp.Or(row.Weight, 1)
+	e.comparison.Add(row.ID, weight, &own, &baseline)
+	e.support.Add(weight, row.Ratio, row.Reward)
+	e.cluster = row.Cluster
 }
 
 // Result returns the estimate from the rows so far, with intervals at a
@@ -216,51 +178,28 @@ func (e *Evaluation) Result(confidence float64) (Result, error) {
 	if !(confidence > 0 && confidence < 1) {
 		return Result{}, fmt.Errorf("confidence is %v: it must be between 0 and 1", confidence)
 	}
-	if e.rows == 0 {
+	if e.support.Rows == 0 {
 		return Result{}, errors.New("there are no rows")
 	}
-	return e.result(confidence), nil
-}
-
-func (e *Evaluation) result(confidence float64) Result {
-	all := e.sample.Clone()
-	all.Add(e.openID, e.open)
+	all := &e.comparison
 	rest, id, share := all.WithoutExtreme()
-	result := Result{
-		Estimate:    e.estimate(all, confidence),
-		Rows:        e.rows,
-		MeanRatio:   e.ratios / e.weights,
-		NonZeroRows: e.nonZero,
+	return Result{
+		Estimate:      e.estimate(all, confidence),
+		Rows:          e.support.Rows,
+		EffectiveRows: e.support.EffectiveRows(),
+		MeanRatio:     e.support.MeanRatio(),
+		NonZeroRows:   e.support.NonZero,
 		Extreme: Extreme{
 			ID: id, Share: share, Without: e.estimate(rest, confidence),
-			PlainLift: all.Plain(confidence).Lift.Mean, PlainLiftWithout: rest.Plain(confidence).Lift.Mean,
+			PlainLift: all.Estimate(stats.DR, confidence).Lift.Mean, PlainLiftWithout: rest.Estimate(stats.DR, confidence).Lift.Mean,
 		},
-	}
-	if e.ratioSquares > 0 {
-		result.EffectiveRows = e.ratios / e.ratioSquares * e.ratios
-	}
-	if e.dr != nil {
-		dr := e.dr.result(confidence)
-		result.stretch(dr.Estimate)
-		result.Extreme.Without.stretch(dr.Estimate)
-	}
-	return result
+	}, nil
 }
 
-func (e *Evaluation) estimate(sample *stats.Sample, confidence float64) Estimate {
-	method := sample.Plain
-	if e.estimator == CatoniDR {
-		method = sample.Catoni
-	}
-	estimate := method(confidence)
-	if e.estimator == SNIPS && e.played < 2 { // one reward has no spread
-		estimate = stats.Estimate{Value: stats.Unbounded(estimate.Value.Mean), Lift: stats.Unbounded(estimate.Lift.Mean)}
+func (e *Evaluation) estimate(c *stats.Comparison, confidence float64) Estimate {
+	estimate := c.Estimate(e.estimator, confidence)
+	if e.estimator == stats.SNIPS && e.support.Played < 2 { // one reward has no spread
+		estimate.Value, estimate.Lift = stats.Unbounded(estimate.Value.Mean), stats.Unbounded(estimate.Lift.Mean)
 	}
 	return Estimate{Interval(estimate.Value), Interval(estimate.Lift)}
-}
-
-// stretch widens e's intervals to hold other's.
-func (e *Estimate) stretch(other Estimate) {
-	e.Value.Low, e.Value.High = min(e.Value.Low, other.Value.Low), max(e.Value.High, other.Value.High)
-	e.Lift.Low, e.Lift.High = min(e.Lift.Low, other.Lift.Low), max(e.Lift.High, other.Lift.High)
 }

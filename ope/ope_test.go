@@ -88,7 +88,7 @@ func TestStreamEqualsBatch(t *testing.T) {
 			}
 			dr, catoni := evaluate(t, ope.DR, rows), evaluate(t, ope.CatoniDR, rows)
 			compareWithBatch(t, terms, dr.Value, catoni.Value)
-			compareWithBatch(t, lifts, dr.Lift, catoni.Lift)
+			compareLiftWithBatch(t, lifts, dr.Lift, catoni.Lift)
 		}
 	}
 }
@@ -107,6 +107,24 @@ func compareWithBatch(t *testing.T, terms []float64, plain, catoni ope.Interval)
 	}
 	near(t, "Catoni's low", catoni.Low, batch.Low, 0.02*standardError)
 	near(t, "Catoni's high", catoni.High, batch.High, 0.02*standardError)
+	near(t, "Catoni's mean", catoni.Mean, catoniMean(t, terms), 0.02*standardError)
+}
+
+// The lifts are skewed to the right, so their interval reaches further that way than Student's.
+func compareLiftWithBatch(t *testing.T, lifts []float64, plain, catoni ope.Interval) {
+	t.Helper()
+	mean, deviation := stat.MeanStdDev(lifts, nil)
+	standardError := deviation / math.Sqrt(float64(len(lifts)))
+	near(t, "plain lift", plain.Mean, mean, 1e-9)
+	near(t, "Catoni's lift", catoni.Mean, catoniMean(t, lifts), 0.02*standardError)
+	if below, above := mean-plain.Low, plain.High-mean; below < 1.95*standardError || above <= below || catoni.Low != plain.Low || catoni.High != plain.High {
+		t.Errorf("the lift is %v, or %v by Catoni, with a standard error of %v", plain, catoni, standardError)
+	}
+}
+
+func catoniMean(t *testing.T, terms []float64) float64 {
+	t.Helper()
+	n, mean := float64(len(terms)), stat.Mean(terms, nil)
 	byDistance := slices.SortedFunc(slices.Values(terms), func(a, b float64) int {
 		return int(math.Copysign(1, math.Abs(a-mean)-math.Abs(b-mean)))
 	})
@@ -114,7 +132,7 @@ func compareWithBatch(t *testing.T, terms []float64, plain, catoni ope.Interval)
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "Catoni's mean", catoni.Mean, want, 0.02*standardError)
+	return want
 }
 
 func TestSNIPSIntervalIsThatOfTheActionsMean(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/stats"
-	"github.com/ballast-bandits/ballast/ope"
 )
 
 func bit(b bool) int {
@@ -75,7 +74,7 @@ func TestAColumnComputedFromTheReward(t *testing.T) {
 		return fmt.Sprintf("%.3f,%.3f,%d,0.5,%.3f", previous, reward-previous, action, reward)
 	})
 	report := run(t, text, Config{Contenders: withLearner})
-	if better := report.policy("always:1"); report.Estimator != ope.SNIPS || !better.holds(10.3) || better.Verdict != stats.Better ||
+	if better := report.policy("always:1"); report.Estimator != stats.SNIPS || !better.holds(10.3) || better.Verdict != stats.Better ||
 		!report.warns(`"change"`) || !report.policy("default").Withheld || !report.Personalisation.Withheld {
 		t.Errorf("%+v", report)
 	}
@@ -105,7 +104,7 @@ func TestSoundLogsRaiseNoAlarm(t *testing.T) {
 			}
 			return fmt.Sprintf("%.3f,%d,%v,%.3f", x, action, probability, 5+3*x*float64(action)+r.NormFloat64())
 		}), Config{Contenders: withLearner})
-		if report.Estimator != ope.CatoniDR {
+		if report.Estimator != stats.CatoniDR {
 			t.Errorf("exploring %v: %q", least, report.Warnings)
 		}
 	}
@@ -133,7 +132,7 @@ func TestClickRatesStayInRange(t *testing.T) {
 		}
 		return fmt.Sprintf("%.2f,%d,%v,%d", r.NormFloat64(), action, probability, bit(r.IntN(20) == 0))
 	})
-	for _, estimator := range []ope.Estimator{ope.CatoniDR, ope.DR, ope.IPS} {
+	for _, estimator := range []stats.Estimator{stats.CatoniDR, stats.DR, stats.IPS} {
 		for _, p := range run(t, text, Config{Estimator: estimator}).Policies {
 			if ends := (stats.Interval{Low: float64(p.Low), High: float64(p.High)}); p.Value < 0 || p.Value > 1 || ends.Bounded() && (p.Low < 0 || p.High > 1) {
 				t.Errorf("%s: %+v", estimator, p)
@@ -155,7 +154,7 @@ func TestOneTinyProbabilityIsTamed(t *testing.T) {
 func TestARarePlayClaimsNoPrecision(t *testing.T) {
 	common := csv(8, 1000, "action,probability,reward", func(r *rand.Rand) string { return fmt.Sprintf("a,0.999,%.3f", 1+r.NormFloat64()) })
 	for _, rare := range []string{"b,0.001,0.567\n", "b,0.001,0.567\nb,0.001,0.568\nb,0.001,0.566\n"} {
-		for _, estimator := range []ope.Estimator{ope.SNIPS, ope.CatoniDR} {
+		for _, estimator := range []stats.Estimator{stats.SNIPS, stats.CatoniDR} {
 			if b := run(t, append(common[:len(common):len(common)], rare...), Config{Estimator: estimator}).policy("always:b"); !b.holds(1) {
 				t.Errorf("%s: %+v", estimator, b)
 			}
@@ -193,7 +192,7 @@ func TestTheHeadlineNamesATie(t *testing.T) {
 
 func TestRoundingIsNoInterval(t *testing.T) {
 	text := []byte("action,reward\n" + strings.Repeat("a,0.1\nb,0.7\nc,0.3\nb,0.2\na,0.9\nc,0.6\n", 100))
-	if p := run(t, text, Config{Estimator: ope.IPS}).policy("uniform"); p.Lift != 0 || p.LiftLow != 0 || p.LiftHigh != 0 || p.Verdict != stats.Same {
+	if p := run(t, text, Config{Estimator: stats.IPS}).policy("uniform"); p.Lift != 0 || p.LiftLow != 0 || p.LiftHigh != 0 || p.Verdict != stats.Same {
 		t.Errorf("%+v", p)
 	}
 }
@@ -202,7 +201,7 @@ func TestRoundingIsNoInterval(t *testing.T) {
 // times in five with (2.8 × 0.5 / 0.02)² = 4,900 rows.
 func TestNotEnoughDataSaysHowMuchMore(t *testing.T) {
 	text := []byte("action,reward\n" + strings.Repeat("a,0.5\nb,0.54\na,1.5\nb,1.54\n", 250))
-	report := run(t, text, Config{Estimator: ope.SNIPS})
+	report := run(t, text, Config{Estimator: stats.SNIPS})
 	if more := report.policy("always:b").MoreRows; more < 3900 || more > 4000 || !strings.Contains(report.Verdict, "more rows") {
 		t.Errorf("%v: %s", more, report.Verdict)
 	}

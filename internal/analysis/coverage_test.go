@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/ope"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 var studyLogs = flag.Int("logs", 10, "how many logs TestCoverage simulates for each reward; docs/evaluate.md uses 1000")
@@ -70,7 +70,7 @@ func simulateLog(t *testing.T, seed uint64, draw func(*rand.Rand) float64) (valu
 	for range 20000 {
 		text = fmt.Appendf(text, "%c,0.25,%.7g\n", 'a'+random.IntN(4), draw(random))
 	}
-	for i, estimator := range []ope.Estimator{ope.CatoniDR, ope.DR} {
+	for i, estimator := range []stats.Estimator{stats.CatoniDR, stats.DR} {
 		log, err := logs.Open([]string{"-"}, logs.Options{Stdin: bytes.NewReader(text)})
 		if err != nil {
 			t.Fatal(err)
@@ -81,7 +81,7 @@ func simulateLog(t *testing.T, seed uint64, draw func(*rand.Rand) float64) (valu
 		if err := errors.Join(err, log.Close()); err != nil {
 			t.Fatal(err)
 		}
-		values[i] = report.Policies[slices.IndexFunc(report.Policies, func(p Policy) bool { return p.Name == "always:a" })]
+		values[i] = (&Report{report}).policy("always:a")
 	}
 	return values
 }

@@ -5,33 +5,25 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/binning"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/logs"
 )
 
-// The sample that is held in memory has at most so many rows, and features and
-// actions in all.
-const sampleRows, sampleItems = 5000, 1 << 18
+// A batch of rows ends at so many, or sooner if they have many features and actions.
+const batchRows, batchItems = 256, 1 << 15
 
-// dataset is a log that can be played again in a random order, with what is
-// known of it before any policy is scored.
+// dataset is a log that can be played again in a random order.
 type dataset struct {
 	config Config
 	log    *logs.Log
 	spool  *logs.Spool
-	survey *survey
-
-	// examine sets these.
-	suspects logs.Suspects
-	fixed    []*tally // the actions to score as policies, the most played first
-	unscored int      // the other actions
-	sample   []logs.Event
-	balance  *balance
+	survey *accumulate.Survey // nil for a shard, which goes by that of its fit
 }
 
 func newDataset(log *logs.Log, config Config) *dataset {
-	return &dataset{config: config, log: log, spool: logs.NewShuffledSpool(config.Seed), survey: newSurvey(config.Strata)}
+	return &dataset{config: config, log: log, spool: logs.NewShuffledSpool(config.Seed), survey: accumulate.NewSurvey(config.Strata)}
 }
 
 func (d *dataset) close() {
@@ -48,85 +40,108 @@ func (d *dataset) read(ctx context.Context) error {
 }
 
 func (d *dataset) add(e *logs.Event) error {
-	if err := d.survey.add(e); err != nil {
-		return d.log.Blame(e, err)
+	if d.survey != nil {
+		if err := d.survey.Add(e); err != nil {
+			return d.log.Blame(e, err)
+		}
 	}
 	return d.spool.Add(e)
 }
 
-// position is a row's place in the random order, from 0.
-type position struct {
-	row int
-	// A unit is a cluster, or a row that stands alone.
-	unit       int
-	startsUnit bool
+// notes are the reader's warnings, but for its advice on the context.
+func (d *dataset) notes() []string {
+	advice := d.log.Suspects().Warnings()
+	return slices.DeleteFunc(d.log.Warnings(), func(w string) bool { return slices.Contains(advice, w) })
 }
 
 // errEnough ends a pass early.
 var errEnough = errors.New("enough rows")
 
+// each plays the rows, in the same order each time, until visit returns errEnough.
+// It puts a row's place before any other error.
+func (d *dataset) each(ctx context.Context, design *accumulate.Design, visit func(*accumulate.Row) error) error {
+	reader := design.NewReader()
+	var row accumulate.Row
+	return d.spool.Each(func(e logs.Event) (bool, error) {
+		err := reader.Read(&e, &row)
+		if err == nil {
+			err = visit(&row)
+		}
+		switch {
+		case errors.Is(err, errEnough):
+			return false, nil
+		case err != nil && ctx.Err() == nil:
+			return false, d.log.Blame(&row.Event, err)
+		}
+		return true, ctx.Err()
+	})
+}
+
+// stage is one step in the work on a row.
+type stage func(*accumulate.Row) error
+
+// pass takes every row through some stages. Each has a goroutine of its own and
+// sees the rows in order, so the result does not depend on their timing.
+func (d *dataset) pass(ctx context.Context, design *accumulate.Design, stages ...stage) error {
+	group, ctx := errgroup.WithContext(ctx)
+	send := func(to chan<- []accumulate.Row, batch []accumulate.Row) error {
+		select {
+		case to <- batch:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	source := make(chan []accumulate.Row, 1)
+	group.Go(func() error {
+		defer close(source)
+		batch, items := make([]accumulate.Row, 0, batchRows), 0
+		err := d.each(ctx, design, func(r *accumulate.Row) error {
+			batch, items = append(batch, *r), items+len(r.Context.Items())+len(r.Offer.Actions)
+			if len(batch) < batchRows && items < batchItems {
+				return nil
+			}
+			full := batch
+			batch, items = make([]accumulate.Row, 0, len(full)), 0
+			return send(source, full)
+		})
+		if err != nil {
+			return err
+		}
+		return send(source, batch)
+	})
+	next := source
+	for i, work := range stages {
+		in, out := next, make(chan []accumulate.Row, 1)
+		next = out
+		group.Go(func() error {
+			defer close(out)
+			for batch := range in {
+				if err := d.apply(work, batch); err != nil {
+					return err
+				}
+				if i < len(stages)-1 && send(out, batch) != nil {
+					return ctx.Err()
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
 // blamed is an error that already names its row.
 type blamed struct{ error }
 
-// each plays the first so many rows, in the same order each time, and puts the
-// row's place before an error from visit.
-func (d *dataset) each(ctx context.Context, rows int, visit func(*logs.Event, position) error) error {
-	at, cluster := position{row: -1, unit: -1}, uint64(0)
-	return d.spool.Each(func(e logs.Event) (bool, error) {
-		at.row, at.startsUnit, cluster = at.row+1, e.Cluster == 0 || e.Cluster != cluster, e.Cluster
-		if at.startsUnit {
-			at.unit++
-		}
-		switch err := visit(&e, at); {
+func (d *dataset) apply(work stage, batch []accumulate.Row) error {
+	for i := range batch {
+		switch err := work(&batch[i]); {
 		case err == nil:
-			return at.row+1 < rows, ctx.Err()
-		case errors.Is(err, errEnough):
-			return false, nil
 		case errors.As(err, new(blamed)):
-			return false, err
+			return err
 		default:
-			return false, d.log.Blame(&e, err)
+			return d.log.Blame(&batch[i].Event, err)
 		}
-	})
-}
-
-// examine follows the last row.
-func (d *dataset) examine(ctx context.Context) (err error) {
-	if err := d.survey.strata.check(d.survey.blindRows); err != nil {
-		return err
 	}
-	d.suspects = d.log.Suspects()
-	d.fixed, d.unscored = d.survey.chooseFixed()
-	items := 0
-	err = d.each(ctx, sampleRows, func(e *logs.Event, _ position) error {
-		if d.sample, items = append(d.sample, *e), items+len(e.Context.Items())+len(e.Actions); items > sampleItems {
-			return errEnough
-		}
-		return nil
-	})
-	if err == nil {
-		d.balance, err = d.testBalance(ctx)
-	}
-	return err
-}
-
-// hidden names the features that no model of ours may see. One that the action
-// has caused would make a model explain the action's effect away. Hiding a
-// sound one only adds noise.
-func (d *dataset) hidden() []string { return slices.Concat(d.suspects.Leaks, d.suspects.IDs) }
-
-func (d *dataset) bin(without []string) *binning.Scheme {
-	contexts := make([]*feature.Set, len(d.sample))
-	for i := range contexts {
-		contexts[i] = d.sample[i].Context
-	}
-	return binning.Fit(contexts, without)
-}
-
-// oriented turns a reward or a cost into a number of which more is better.
-func (d *dataset) oriented(value float64) float64 {
-	if d.config.Minimize {
-		return -value
-	}
-	return value
+	return nil
 }

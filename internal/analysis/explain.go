@@ -1,259 +1,167 @@
 package analysis
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/ballast-bandits/ballast/internal/binning"
+	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/policytree"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/stats"
-	"github.com/ballast-bandits/ballast/ope"
-)
-
-const (
-	// Rules choose among so many of the most played actions.
-	maxRuleActions = 50
-	// choosingShare of the rows choose the rules, and the rest measure them.
-	choosingShare = 0.45
-	// heldBytes bounds the rows that are in memory at once.
-	heldBytes = 48 << 20
 )
 
 // Explanation is who should get what, in the shape of `ballast explain --json`.
 type Explanation struct {
-	Basis
+	judge.Basis
 	Rules    []Rule                  `json:"rules"`
 	Features []policytree.Importance `json:"features"`
 	Verdict  string                  `json:"verdict"`
 	// Answer and Evidence are the two parts of Verdict.
 	Answer, Evidence string `json:"-"`
+	// Overall is what following the rules would have earned, against the baseline.
+	Overall judge.Policy `json:"overall"`
+	// TotalGain is its lift over all the log's decisions.
+	TotalGain *judge.Total `json:"total_gain"`
 	// Gain compares the rules with the best single action, if there are several.
-	Gain *Personalisation `json:"gain"`
+	Gain *judge.Personalisation `json:"gain"`
 	// MeasuredRows are those that the rules' figures come from.
-	MeasuredRows int      `json:"measured_rows"`
-	Warnings     []string `json:"warnings"`
+	MeasuredRows int                 `json:"measured_rows"`
+	Decisive     []judge.DecisiveRow `json:"decisive_rows"`
+	Warnings     []string            `json:"warnings"`
+	// Metrics names the metrics of Overall, in the user's order.
+	Metrics []string `json:"-"`
 }
 
 // Rule gives an action to a share of the rows. Its value and its lift over the
 // baseline are means over those rows.
 type Rule struct {
-	When   string       `json:"when"`
+	When string `json:"when"`
+	// Words says the same as When, without symbols.
+	Words  string       `json:"words"`
 	Action string       `json:"action"`
 	Share  stats.Number `json:"share"`
 	Value  stats.Number `json:"value"`
-	Difference
+	judge.Difference
 }
 
 // Explain reads log to its end, and finds a few rules for whom to give what.
 func Explain(ctx context.Context, log *logs.Log, config Config) (*Explanation, error) {
-	d := newDataset(log, config)
-	defer d.close()
-	if err := d.read(ctx); err != nil {
-		return nil, err
-	}
-	if err := d.examine(ctx); err != nil {
-		return nil, err
-	}
-	if len(d.fixed) == 0 {
-		return nil, fmt.Errorf("%s: no action is offered twice, so no rule could name one", log.Name())
-	}
-	r, err := newReplay(d)
+	search := new(RuleSearch)
+	fit, shard, err := Analyse(ctx, log, config, search)
 	if err != nil {
 		return nil, err
 	}
-	x := newExplainer(r)
-	if err := r.run(ctx, x.observe); err != nil {
-		return nil, err
-	}
-	if err := x.advance(); err != nil {
-		return nil, err
-	}
-	return x.conclude(), nil
+	return search.Finish().Explain(fit.Judge(shard, config, log.Place))
 }
 
-// explainer takes the rows of a replay in three stages. The first grow a tree.
-// The next are held until they have confirmed it, and then measure what is left
-// of it. So do any others, as they come.
-type explainer struct {
-	*replay
-	scheme   *binning.Scheme
-	actions  int
-	capacity int // of held
-	held     []heldRow
-
-	tree     *policytree.Tree
-	rules    []policytree.Rule // once confirmed
-	measures []ruleMeasure
-	gain     *ope.Evaluation
-	measured int
-	// splitCluster chose the rules with some of its rows, so the rest measure nothing.
-	splitCluster uint64
-}
-
-type heldRow struct {
-	base     ope.Row
-	bins     []uint8
-	plays    []play // of each action
-	baseline play
-}
-
-type ruleMeasure struct {
-	evaluation *ope.Evaluation
-	weight     float64
-}
-
-func newExplainer(r *replay) *explainer {
-	x := &explainer{replay: r, scheme: r.bin(r.hidden()), actions: min(r.candidates(), maxRuleActions)}
-	// A row has its plays, its scores and three tables of contrasts.
-	x.capacity = heldBytes / (200 + len(x.scheme.Columns) + 48*x.actions)
-	return x
-}
-
-func (x *explainer) observe(s *scene) error {
-	if x.actions < 2 || len(x.scheme.Columns) == 0 || x.distrustsContext() {
-		return nil
+// Explain puts the rules beside the findings on the log that they came from, or
+// on all of a log that they came from a sample of.
+func (s *RuleSums) Explain(j *judge.Judge) (*Explanation, error) {
+	if len(j.Fixed) == 0 {
+		return nil, errors.New("no action is offered twice, so no rule could name one")
 	}
-	if len(x.held) == x.capacity || x.tree == nil && s.startsUnit && float64(len(x.held)) >= choosingShare*float64(x.survey.rows) {
-		if x.tree == nil && !s.startsUnit {
-			x.splitCluster = s.Cluster
-		}
-		if err := x.advance(); err != nil {
-			return err
-		}
-	}
-	if s.Cluster != 0 && s.Cluster == x.splitCluster {
-		return nil
-	}
-	row := heldRow{s.base(), x.scheme.Encode(s.Context), make([]play, x.actions), x.baseline.last}
-	for a := range row.plays {
-		row.plays[a] = s.always(a)
-	}
-	if x.rules != nil {
-		return x.measure(&row)
-	}
-	x.held = append(x.held, row)
-	return nil
-}
-
-// advance ends a stage.
-func (x *explainer) advance() error {
-	held := x.held
-	if x.held = nil; len(held) == 0 {
-		return nil
-	}
-	rows := make([]policytree.Row, len(held))
-	for i, row := range held {
-		rows[i] = policytree.Row{Bins: row.bins, Scores: make([]float64, x.actions), Weight: row.base.Weight, Cluster: row.base.Cluster}
-		for a, p := range row.plays {
-			rows[i].Scores[a] = x.oriented(p.score(row.base, x.weightLimit))
-		}
-	}
-	if x.tree == nil {
-		x.tree = policytree.Grow(x.scheme, rows)
-		return nil
-	}
-	x.tree.Confirm(rows)
-	x.rules, x.gain = x.tree.Rules(), newEvaluation(x.estimator)
-	for range x.rules {
-		x.measures = append(x.measures, ruleMeasure{evaluation: newEvaluation(x.estimator)})
-	}
-	for i := range held {
-		if err := x.measure(&held[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (x *explainer) measure(row *heldRow) error {
-	rule := x.tree.RuleOf(row.bins)
-	own, single := row.plays[x.rules[rule].Action], row.plays[x.tree.BestAction()]
-	x.measured++
-	x.measures[rule].weight += cmp.Or(row.base.Weight, 1)
-	return cmp.Or(
-		x.roster.add(x.measures[rule].evaluation, row.base, own, row.baseline),
-		x.gain.AddAgainst(own.row(row.base, x.limit()), single.row(row.base, x.limit())),
-	)
-}
-
-func (x *explainer) conclude() *Explanation {
-	found := x.judgeAll()
-	e := &Explanation{Basis: x.basis(), Features: []policytree.Importance{}}
-	var doubted []*finding
-	if len(x.rules) > 1 && !x.distrustsContext() {
-		doubted = x.severalRules(e, found)
+	e := &Explanation{Basis: j.Basis(), Features: []policytree.Importance{}, Metrics: j.MetricNames()}
+	var judged []*judge.Finding
+	var caveats []string
+	if len(s.Rules) > 1 && !j.Screening.Distrusts() {
+		judged = s.severalRules(e, j)
 	}
 	if e.Rules == nil {
-		doubted = x.oneRule(e, found)
+		judged = oneRule(e, j)
 	}
-	e.Verdict = strings.TrimSpace(e.Answer + " " + e.Evidence)
-	e.Warnings = append([]string{}, slices.Concat(x.alarms(), x.log.Warnings(), x.assumptions(), x.doubts(doubted))...)
-	if left := len(x.fixed) + x.unscored - x.actions; left > 0 {
-		e.Warnings = append(e.Warnings, fmt.Sprintf("The %d least played actions were not considered for a rule of their own.", left))
+	if sampled := j.Design.Survey.Rows; sampled < j.Sums.Rows && len(e.Rules) > 1 {
+		caveats = append(caveats, fmt.Sprintf("The rules and their figures cover only a sample of %s rows.", report.Count(sampled)))
+	} else if sampled < j.Sums.Rows {
+		caveats = append(caveats, fmt.Sprintf("Rules were sought only in a sample of %s rows. The figures cover all the rows.", report.Count(sampled)))
 	}
-	return e
+	if left := len(j.Fixed) + j.Design.Survey.Unscored - ruleActions(j.Design); left > 0 {
+		caveats = append(caveats, fmt.Sprintf("The %s least played actions were not considered for a rule of their own.", report.Count(left)))
+	}
+	e.Decisive = j.Decisive(judged)
+	for _, row := range e.Decisive {
+		e.Evidence = strings.TrimSpace(e.Evidence + " " + row.Sentence)
+	}
+	e.Verdict, e.Warnings = strings.TrimSpace(e.Answer+" "+e.Evidence), j.Warnings(e.Decisive, caveats, judged)
+	return e, nil
 }
 
 // severalRules reports the tree, if the log has the data for a verdict on it.
-func (x *explainer) severalRules(e *Explanation, found findings) (judged []*finding) {
-	single := found.fixed[slices.IndexFunc(found.fixed, func(f *finding) bool { return f.action.fixed == x.tree.BestAction() })]
-	gain := x.judge(&entry{evaluation: x.gain}, single, 1)
-	if !gain.enough {
+func (s *RuleSums) severalRules(e *Explanation, j *judge.Judge) (judged []*judge.Finding) {
+	single, baseline := j.Fixed[slices.IndexFunc(j.Fixed, func(f *judge.Finding) bool { return f.Index == s.Single })], j.Baseline.Policy
+	all := accumulate.Policy{Name: "the rules", Kind: accumulate.Target}
+	gain, overall := j.Weigh(&s.Gain, all, single.Policy), j.WeighPolicy(&s.Overall, all)
+	if !gain.Enough {
 		return nil
 	}
-	total := 0.0
-	for _, m := range x.measures {
-		total += m.weight
+	for i := range s.Rules {
+		judged = append(judged, j.Weigh(&s.Measures[i], accumulate.Policy{Name: fmt.Sprintf("rule %d", i+1), Kind: accumulate.Target}, baseline))
 	}
-	for i, rule := range x.rules {
-		f := x.judge(&entry{name: fmt.Sprintf("rule %d", i+1), evaluation: x.measures[i].evaluation}, found.baseline, 1)
-		judged = append(judged, f)
-		e.Rules = append(e.Rules, Rule{rule.When, x.fixed[rule.Action].name, stats.Number(x.measures[i].weight / total), stats.Number(f.value.Mean), f.difference()})
+	j.AllowFor(judged)
+	for i, rule := range s.Rules {
+		share := judged[i].Weight() / gain.Weight()
+		e.Rules = append(e.Rules, Rule{rule.When, rule.Words, j.Design.Survey.FixedAction(rule.Action).Name, stats.Number(share), stats.Number(judged[i].Value.Mean), judged[i].Difference()})
 	}
-	e.Features, e.MeasuredRows, e.Gain = x.tree.Importances(), x.measured, &Personalisation{single.name, gain.difference()}
+	e.Features, e.MeasuredRows, e.Gain = s.Features, s.Gain.Own.Rows, &judge.Personalisation{BestFixed: single.Name, Difference: gain.Difference()}
 	names := make([]string, len(e.Features))
 	for i, feature := range e.Features {
 		names[i] = feature.Name
 	}
-	e.Answer = fmt.Sprintf("The best action depends on %s.", listFew(names))
-	e.Evidence = fmt.Sprintf("On %s rows that they were not grown on, these %d rules have a lift over %s of %s.",
-		report.Count(x.measured), len(e.Rules), single.name, e.Gain.inWords())
-	if gain.verdict != stats.Better {
+	e.Answer = fmt.Sprintf("The best action depends on %s.", judge.ListFew(names))
+	if single != j.Baseline {
+		e.Evidence = e.sumUp(j, overall, "The rules") + " "
+	}
+	e.Evidence += fmt.Sprintf("On %s rows that they were not grown on, these %d rules have a lift over %s of %s.",
+		report.Count(e.MeasuredRows), len(e.Rules), single.Name, judge.InWords(j.Format, gain.Lift))
+	if single == j.Baseline {
+		e.Evidence += " " + j.InAll(overall) + j.OnGuardrails(overall)
+	}
+	if gain.Verdict != stats.Better {
 		e.Evidence += " They beat every single action in a one-sided test at 5%, but not by the wider margin of this interval: confirm them in a live test."
 	}
-	return judged
+	e.Overall, e.TotalGain = j.PolicyOf(overall), j.TotalOf(overall.Lift)
+	return append(judged, overall)
 }
 
-// oneRule reports the best fixed action, on all the rows. It was picked on those
-// rows too, so its interval is one that holds for all the actions at once.
-func (x *explainer) oneRule(e *Explanation, found findings) (judged []*finding) {
-	best := *found.fixed[0]
-	if best.entry == x.baseline {
-		best.verdict = stats.Same
-	} else if best.enough && best.verdict != stats.Same && len(x.fixed) > 1 {
-		strict := resultOf(best.evaluation, stats.Bonferroni(len(x.fixed))).Lift
-		best.lift, best.verdict = best.lift.Cover(stats.Interval(strict)), x.verdictOn(strict, false)
-		x.tidy(&best)
-	}
-	e.Answer = fmt.Sprintf("No rule was found that beats giving everyone %s.", best.action.name)
-	unmeasured := found.unmeasured()
+// sumUp says what following the rules comes to.
+func (e *Explanation) sumUp(j *judge.Judge, f *judge.Finding, subject string) string {
+	return fmt.Sprintf("%s would have had a lift over %s of %s. %s%s", subject, judge.Title(e.Against), judge.InWords(j.Format, f.Lift), j.InAll(f), j.OnGuardrails(f))
+}
+
+// oneRule reports the best fixed action on all the rows, just as evaluate does.
+func oneRule(e *Explanation, j *judge.Judge) (judged []*judge.Finding) {
+	best, unmeasured := j.Fixed[0], j.Unmeasured()
+	action, lift := j.Design.Survey.FixedAction(best.Index).Name, best.Difference()
+	e.Answer, e.Evidence = fmt.Sprintf("No rule was found that beats giving everyone %s.", action), j.BestTwo().Sentence(e.Basis, len(unmeasured) > 0)
 	switch {
-	case x.isConfounded():
-		best.lift, e.Answer = stats.Unbounded(best.lift.Mean), x.refusal()
+	case j.Refusal() != "":
+		unknown := stats.Unbounded(best.Lift.Mean)
+		e.Answer, lift.Low, lift.High = j.Refusal(), stats.Number(unknown.Low), stats.Number(unknown.High)
 	case len(unmeasured) > 0:
-		e.Answer = "Who should get what cannot be told: " + tooLittleOn(unmeasured)
-		if best.isMeasured() {
-			e.Answer += fmt.Sprintf(" The rule shown, %s for everyone, is only the best of what it can measure.", best.action.name)
+		e.Answer = "Who should get what cannot be told: " + judge.TooLittleOn(unmeasured)
+		if best.IsMeasured() {
+			e.Answer += fmt.Sprintf(" The rule shown, %s for everyone, is only the best of what it can measure.", action)
 		}
-	case x.distrustsContext():
-		e.Answer = fmt.Sprintf("No rules were sought, as the context cannot be trusted. The best single action is %s.", best.action.name)
+	case j.Screening.Distrusts():
+		e.Answer = fmt.Sprintf("No rules were sought, as the context cannot be trusted. The best single action is %s.", action)
 	}
-	e.Evidence = x.bestTwo(found).sentence(len(unmeasured) > 0)
-	e.Rules, e.MeasuredRows = []Rule{{policytree.Everyone, best.action.name, 1, stats.Number(best.value.Mean), best.difference()}}, x.survey.rows
-	return []*finding{&best}
+	if best.Verdict == stats.Better {
+		e.Evidence = strings.TrimSpace(e.sumUp(j, best, "That") + " " + e.Evidence)
+	} else if best != j.Baseline && best.Enough {
+		e.Answer += j.OnGuardrails(best)
+	}
+	judged = []*judge.Finding{best}
+	if best == j.Baseline {
+		lift.Verdict, judged = stats.Same, j.Fixed[:min(len(j.Fixed), 2)] // the runner-up's lift decides it
+	}
+	e.Rules = []Rule{{policytree.Everyone, policytree.Everyone, action, 1, stats.Number(best.Value.Mean), lift}}
+	e.Overall, e.MeasuredRows = j.PolicyOf(best), j.Sums.Rows
+	if best.Enough {
+		e.TotalGain = j.TotalOf(best.Lift)
+	}
+	return judged
 }

@@ -4,17 +4,18 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/stats"
-	"github.com/ballast-bandits/ballast/ope"
 )
 
-// A FixedCheck gives up past so many rows, or features in all. It costs several
-// times what training does.
-const maxCheckedRows, maxCheckedFeatures = foldRows, 1 << 20
+// A FixedCheck gives up past so many rows, features in all, or rows × actions. It
+// costs a few times what training does, and training weighs only one action a row.
+const maxCheckedRows, maxCheckedFeatures, maxCheckedChoices = learnedRows, 1 << 20, 1 << 20
 
 // FixedCheck tells someone who trains a model on a small log whether one fixed
-// action would do as well.
+// action would do as well. Its finding is evaluate's on personalising.
 type FixedCheck struct {
 	log      *logs.Log
 	config   Config
@@ -25,7 +26,8 @@ type FixedCheck struct {
 
 // NewFixedCheck starts a check of the rows that log is about to give.
 func NewFixedCheck(log *logs.Log, minimize bool, seed uint64) *FixedCheck {
-	return &FixedCheck{log: log, config: Config{Estimator: ope.CatoniDR, Minimize: minimize, Seed: seed}}
+	learner := Contender{Name: "default", New: func() (ballast.Policy, error) { return ballast.NewWithOptions(ballast.Options{Minimize: minimize}) }}
+	return &FixedCheck{log: log, config: Config{Minimize: minimize, Seed: seed, Contenders: func(int) ([]Contender, error) { return []Contender{learner}, nil }}}
 }
 
 // Add takes in a row.
@@ -33,8 +35,8 @@ func (c *FixedCheck) Add(e *logs.Event) {
 	if c.gaveUp {
 		return
 	}
-	c.features += len(e.Context.Items()) + len(e.Action.Features)
-	if c.events = append(c.events, *e); len(c.events) > maxCheckedRows || c.features > maxCheckedFeatures {
+	c.events, c.features = append(c.events, *e), c.features+len(e.Context.Items())+len(e.Action.Features)
+	if len(c.events) > maxCheckedRows || c.features > maxCheckedFeatures {
 		c.GiveUp()
 	}
 }
@@ -52,24 +54,25 @@ func (c *FixedCheck) Warnings(ctx context.Context) []string {
 	d := newDataset(c.log, c.config)
 	defer d.close()
 	for i := range c.events {
-		if d.add(&c.events[i]) != nil {
+		if d.add(&c.events[i]) != nil || len(d.survey.Actions)*len(c.events) > maxCheckedChoices {
 			return nil
 		}
 	}
-	if len(d.survey.order) < 2 {
+	if len(d.survey.Actions) < 2 {
 		return nil
 	}
-	report, err := d.evaluate(ctx)
-	if err != nil || report.Personalisation == nil {
+	fit, shard, err := d.analyse(ctx, nil)
+	if err != nil || len(fit.Design.Encoder.Columns) == 0 {
 		return nil
 	}
-	p := report.Personalisation
-	switch {
-	case p.Withheld || p.Verdict == stats.Better || d.isUniform():
+	report := fit.Report(shard, c.config, c.log.Place)
+	switch p := report.Personalisation; {
+	case p == nil || p.Withheld || p.Verdict == stats.Better:
 		return nil
 	case p.Verdict == stats.Same:
-		return []string{fmt.Sprintf("One fixed action is as good as this model, which gives everyone the same. The best on this log is %s.", p.BestFixed)}
+		return []string{fmt.Sprintf("One fixed action is as good as this model, so far as the log shows. The best on this log is %s.", p.BestFixed)}
+	default:
+		return []string{fmt.Sprintf("One fixed action is as good as this model, so far as the log shows: on rows that it has not seen, choosing by the context has a lift over %s of %s. Where the model chooses otherwise, it may be following noise.",
+			p.BestFixed, judge.InWords(report.Format, p.Interval()))}
 	}
-	return []string{fmt.Sprintf("One fixed action is as good as this model, so far as the log shows: on rows that it has not seen, the model's lift over %s is %s. Where it chooses otherwise, it may be following noise.",
-		p.BestFixed, p.inWords())}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/stats"
-	"github.com/ballast-bandits/ballast/ope"
 )
 
 func TestTargetsByHand(t *testing.T) {
@@ -19,7 +19,7 @@ func TestTargetsByHand(t *testing.T) {
 1,1,,2,0.75,6
 ,0.2,0.8,1,0.25,1
 `
-	report := run(t, []byte(text), Config{Estimator: ope.IPS, Targets: []string{"mine", "soft"}, Against: "always:2"})
+	report := run(t, []byte(text), Config{Estimator: stats.IPS, Targets: []string{"mine", "soft"}, Against: "always:2"})
 	for name, want := range map[string]float64{"target:mine": (16 + 4 + 0 + 1) / 4.0, "target:soft": (8 + 4 + 0 + 0.8) / 4, "always:2": 3, "logged": 3.5} {
 		if p := report.policy(name); math.Abs(float64(p.Value)-want)+math.Abs(float64(p.Lift)-(want-3)) > 1e-9 {
 			t.Errorf("%+v, want %v", p, want)
@@ -42,7 +42,7 @@ func TestBadTargets(t *testing.T) {
 		}
 	}
 	config := Config{Against: "always:c"}
-	if _, err := Run(t.Context(), openText(t, []byte("action,reward\na,1\n"), &config), config); !errors.As(err, new(UnknownPolicyError)) || !strings.Contains(err.Error(), "always:a") {
+	if _, err := Run(t.Context(), openText(t, []byte("action,reward\na,1\n"), &config), config); !errors.As(err, new(accumulate.UnknownPolicyError)) || !strings.Contains(err.Error(), "always:a") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -57,7 +57,7 @@ func TestLiftsOverAControlArePaired(t *testing.T) {
 		}
 		return fmt.Sprintf("control,%s,%.3f", names[action], 20*r.NormFloat64())
 	})
-	for _, estimator := range []ope.Estimator{ope.CatoniDR, ope.DR, ope.SNIPS, ope.IPS} {
+	for _, estimator := range []stats.Estimator{stats.CatoniDR, stats.DR, stats.SNIPS, stats.IPS} {
 		report := run(t, text, Config{Estimator: estimator, Targets: []string{"mine"}, Against: "control"})
 		if p := report.policy("target:mine"); p.Verdict != stats.Better || p.LiftLow > 0.2 || p.LiftHigh < 0.2 || p.LiftHigh-p.LiftLow > (p.High-p.Low)/5 || report.Against != "always:control" {
 			t.Errorf("%s: %+v", estimator, p)

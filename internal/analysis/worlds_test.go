@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/ope"
 )
 
 // csv returns a header and so many rows, each of the cells that draw gives.
@@ -30,13 +30,10 @@ func logNormal(r *rand.Rand, sigma float64) float64 {
 
 func openText(t testing.TB, text []byte, config *Config) *logs.Log {
 	t.Helper()
-	if config.Estimator == "" {
-		config.Estimator = ope.CatoniDR
-	}
 	if config.Top == 0 {
 		config.Top = 10
 	}
-	log, err := logs.Open([]string{"-"}, logs.Options{Stdin: bytes.NewReader(text), Aside: config.Targets})
+	log, err := logs.Open([]string{"-"}, logs.Options{Stdin: bytes.NewReader(text), Aside: config.Targets, Metrics: config.Outcomes(), ByUnit: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,8 +42,14 @@ func openText(t testing.TB, text []byte, config *Config) *logs.Log {
 }
 
 func withLearner(int) ([]Contender, error) {
-	return []Contender{{Name: "default", IsRewardModel: true, New: func() (ballast.Policy, error) { return ballast.NewWithOptions(ballast.Options{}) }}}, nil
+	return []Contender{{Name: "default", New: func() (ballast.Policy, error) { return ballast.NewWithOptions(ballast.Options{}) }}}, nil
 }
+
+// Report and Policy have helpers for tests.
+type (
+	Report struct{ *judge.Report }
+	Policy struct{ judge.Policy }
+)
 
 func run(t testing.TB, text []byte, config Config) *Report {
 	t.Helper()
@@ -55,7 +58,7 @@ func run(t testing.TB, text []byte, config Config) *Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return report
+	return &Report{report}
 }
 
 func explain(t testing.TB, text []byte, config Config) *Explanation {
@@ -69,7 +72,7 @@ func explain(t testing.TB, text []byte, config Config) *Explanation {
 }
 
 func (r *Report) policy(name string) Policy {
-	return r.Policies[slices.IndexFunc(r.Policies, func(p Policy) bool { return p.Name == name })]
+	return Policy{r.Policies[slices.IndexFunc(r.Policies, func(p judge.Policy) bool { return p.Name == name })]}
 }
 
 func (r *Report) warns(text string) bool {

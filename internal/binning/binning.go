@@ -14,8 +14,8 @@ import (
 const (
 	// MaxBins bounds a column's bins.
 	MaxBins = 128
-	// maxColumns keeps the most common features of a wide log.
-	maxColumns    = 200
+	// MaxColumns keeps the most common features of a wide log.
+	MaxColumns    = 200
 	maxCategories = 40
 	// A feature or category needs this share of the sample to be told apart.
 	minShare = 0.005
@@ -100,7 +100,7 @@ func Fit(sample []*feature.Set, without []string) *Scheme {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.rows - a.rows })
 	s := &Scheme{places: map[uint64]place{}}
 	for _, c := range candidates {
-		if c.gaps = c.rows < len(sample); len(s.Columns) == maxColumns || !c.gaps && c.Bins() == 2 {
+		if c.gaps = c.rows < len(sample); len(s.Columns) == MaxColumns || !c.gaps && c.Bins() == 2 {
 			continue
 		}
 		for i, key := range c.keys {
@@ -182,13 +182,35 @@ func roundest(low, high float64) float64 {
 // Encode returns the context's bin in each column.
 func (s *Scheme) Encode(context *feature.Set) []uint8 {
 	bins := make([]uint8, len(s.Columns))
+	s.Read(context, bins, make([]float64, len(bins)))
+	return bins
+}
+
+// Read sets the context's bin and value in each column. Both are 0 where it
+// lacks the feature.
+func (s *Scheme) Read(context *feature.Set, bins []uint8, values []float64) {
+	clear(bins)
+	clear(values)
 	for _, item := range context.Items() {
 		p, ok := s.places[item.Key]
 		if !ok {
 			continue
 		}
-		below, _ := slices.BinarySearch(s.Columns[p.column].cuts, item.Value)
-		bins[p.column] = p.bin + uint8(below)
+		bins[p.column], values[p.column] = p.bin+uint8(countBelow(s.Columns[p.column].cuts, item.Value)), item.Value
 	}
-	return bins
+}
+
+// countBelow is a binary search without the branches, which random values defeat.
+func countBelow(cuts []float64, value float64) (count int) {
+	for size := len(cuts); size > 0; size /= 2 {
+		count += (size - size/2) * isBelow(cuts[count+size-size/2-1], value)
+	}
+	return count
+}
+
+func isBelow(a, b float64) int {
+	if a < b {
+		return 1
+	}
+	return 0
 }

@@ -1,9 +1,12 @@
 package binning
 
 import (
+	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Set is some of a column's bins.
@@ -49,22 +52,53 @@ func (c *Column) CanDescribe(bins Set) bool {
 	return runs <= 1 || !c.Ordered()
 }
 
-// Describe puts a set of the column's bins into words. If the column is
-// ordered, the bins other than 0 must be neighbours.
-func (c *Column) Describe(bins Set) string {
+// phrases are the formats of conditions. Each takes a name, and then its values.
+type phrases struct {
+	is, isNot, in, notIn, atMost, over, between string
+	number                                      func(float64) string
+}
+
+var (
+	symbols = phrases{"%s = %s", "%s != %s", "%s in (%s)", "%s not in (%s)", "%s <= %s", "%s > %s", "%s > %s and %[1]s <= %[3]s", format}
+	words   = phrases{"%s is %s", "%s is not %s", "%s is one of (%s)", "%s is none of (%s)", "%s is at most %s", "%s is over %s", "%s is over %s and at most %s", format}
+	dates   = phrases{is: "%s is %s", atMost: "%s is no later than %s", over: "%s is after %s", between: "%s is after %s and no later than %s", number: formatDate}
+
+	dateName = regexp.MustCompile(`(?i)date|time|day|since|joined|created|signup|(^|[^a-z])(at|on|ts)$`)
+)
+
+// Describe gives a set of the column's bins as a condition, such as "age > 41".
+// If the column is ordered, the bins other than 0 must be neighbours.
+func (c *Column) Describe(bins Set) string { return c.describe(bins, &symbols) }
+
+// Words is [Column.Describe] without symbols: "age is over 41".
+func (c *Column) Words(bins Set) string {
+	// A date is read as seconds since 1970.
+	const year1990, year2100 = 631152000, 4102444800
+	if len(c.cuts) > 0 && c.cuts[0] > year1990 && c.cuts[len(c.cuts)-1] < year2100 && dateName.MatchString(c.Name) {
+		return c.describe(bins, &dates)
+	}
+	return c.describe(bins, &words)
+}
+
+func formatDate(seconds float64) string {
+	return strings.TrimSuffix(time.Unix(int64(seconds), 0).UTC().Format(time.DateTime), " 00:00:00")
+}
+
+func (c *Column) describe(bins Set, say *phrases) string {
 	switch {
 	case c.Ordered():
-		return c.describeRange(bins)
+		return c.describeRange(bins, say)
 	case c.tag != "" && bins.Has(1):
 		return c.Name + " has " + c.tag
 	case c.tag != "":
 		return c.Name + " lacks " + c.tag
 	}
 	listed, negated := c.listing(bins)
+	one, several := say.is, say.in
 	if negated {
-		return c.Name + membership(listed, " != ", " not in ")
+		one, several = say.isNot, say.notIn
 	}
-	return c.Name + membership(listed, " = ", " in ")
+	return fmt.Sprintf(either(len(listed) == 1, one, several), c.Name, strings.Join(listed, ", "))
 }
 
 // listing returns the categories that a set has or, if that says it better, lacks.
@@ -83,13 +117,6 @@ func (c *Column) listing(bins Set) (categories []string, negated bool) {
 	return in, false
 }
 
-func membership(categories []string, one, several string) string {
-	if len(categories) == 1 {
-		return one + categories[0]
-	}
-	return several + "(" + strings.Join(categories, ", ") + ")"
-}
-
 // span returns a set's first and last bins other than 0, or 0 if it has none.
 func (c *Column) span(bins Set) (first, last int) {
 	for bin := c.Bins() - 1; bin > 0; bin-- {
@@ -103,7 +130,7 @@ func (c *Column) span(bins Set) (first, last int) {
 // isFlag reports whether the feature is a boolean: 1 if true, and missing if false.
 func (c *Column) isFlag() bool { return len(c.levels) == 1 && c.levels[0] == 1 }
 
-func (c *Column) describeRange(bins Set) string {
+func (c *Column) describeRange(bins Set, say *phrases) string {
 	first, last := c.span(bins)
 	flag := c.isFlag()
 	var text string
@@ -115,15 +142,15 @@ func (c *Column) describeRange(bins Set) string {
 	case first == 0:
 		return c.Name + " is missing"
 	case first == last && c.levels != nil:
-		text = c.Name + " = " + format(c.levels[first-1])
+		text = fmt.Sprintf(say.is, c.Name, say.number(c.levels[first-1]))
 	case first == 1 && last == top:
 		return c.Name + " is given"
 	case first == 1:
-		text = c.Name + " <= " + format(c.cuts[last-1])
+		text = fmt.Sprintf(say.atMost, c.Name, say.number(c.cuts[last-1]))
 	case last == top:
-		text = c.Name + " > " + format(c.cuts[first-2])
+		text = fmt.Sprintf(say.over, c.Name, say.number(c.cuts[first-2]))
 	default:
-		text = c.Name + " > " + format(c.cuts[first-2]) + " and " + c.Name + " <= " + format(c.cuts[last-1])
+		text = fmt.Sprintf(say.between, c.Name, say.number(c.cuts[first-2]), say.number(c.cuts[last-1]))
 	}
 	if c.gaps && bins.Has(0) {
 		return "(" + text + " or missing)"

@@ -2,8 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,51 +14,131 @@ import (
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/analysis/view"
-	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/ope"
+	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
+
+// maxOutcomes bounds the columns of --metrics and --guardrail, as each has a model.
+const maxOutcomes = 32
 
 // analysisFlags are those of every command that draws conclusions from a log.
 type analysisFlags struct {
-	log    logFlags
-	output outputFlags
+	log                 logFlags
+	output              outputFlags
+	stage               stageFlags
+	config              analysis.Config
+	metrics, guardrails []string
 }
 
 func (f *analysisFlags) add(cmd *cobra.Command) {
 	f.log.add(cmd)
 	f.output.addJSON(cmd)
 	f.output.addReport(cmd)
+	f.stage.add(cmd, &f.config)
 	flags, o := cmd.Flags(), &f.log.options
-	flags.StringVar(&o.Cluster, "cluster", "", "the `column` that marks one visitor's rows, which are not independent")
+	flags.StringVar(&o.Cluster, "cluster", "", "the `column` that marks one visitor's rows, which are not independent (default: the log's unit, if it has one)")
+	flags.StringSliceVar(&f.config.Strata, "strata", nil, "the `columns` within whose values a log without probabilities was randomised")
+	flags.StringSliceVar(&f.metrics, "metrics", nil, "further outcome `columns`, which leave the context; a/b is a ratio of sums")
+	flags.StringArrayVar(&f.guardrails, "guardrail", nil, "a `bound` on a metric's lift, such as 'returned<=+2%' or 'margin>=-0.5'; may be repeated")
 	addLateRewardsFlag(cmd, o)
 }
 
-// source describes the call for a page, with no folder of the caller's.
-func (f *analysisFlags) source(cmd *cobra.Command, log *logs.Log) view.Source {
+// settle turns the flags into the configuration, and into how to read the log.
+func (f *analysisFlags) settle(cmd *cobra.Command) error {
+	c, o := &f.config, &f.log.options
+	for _, text := range f.metrics {
+		m, err := metric.Parse(text)
+		if err != nil {
+			return usagef("--metrics: %w", err)
+		}
+		c.Metrics = append(c.Metrics, m)
+	}
+	for _, text := range f.guardrails {
+		g, err := metric.ParseGuardrail(text)
+		if err != nil {
+			return usagef("--guardrail: %w", err)
+		}
+		c.Guardrails = append(c.Guardrails, g)
+	}
+	c.Reward = o.Reward
+	o.ByUnit, o.Aside, o.Metrics = !cmd.Flags().Changed("cluster"), c.Targets, c.Outcomes()
+	if len(o.Metrics) > maxOutcomes {
+		return usagef("the metrics are made of %d columns, and the limit is %d", len(o.Metrics), maxOutcomes)
+	}
+	for _, name := range o.Metrics {
+		if hasName(slices.Concat(o.Context, c.Targets, c.Strata), name) {
+			return usagef("%q is a metric, so it is not known before deciding: take it out of --context, --target and --strata", name)
+		}
+	}
+	// What the actions were randomised within is known before deciding.
+	for _, name := range c.Strata {
+		o.Ignore = slices.DeleteFunc(o.Ignore, func(other string) bool { return strings.EqualFold(other, name) })
+		if len(o.Context) > 0 && !hasName(o.Context, name) {
+			o.Context = append(o.Context, name)
+		}
+	}
+	var bar progress
+	c.Progress = func(pass string, rows int) func() {
+		bar.done()
+		bar = newProgress(cmd, pass, int64(rows))
+		return func() { bar.add(1) }
+	}
+	return nil
+}
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:,=@+-]+$`)
+
+// givenFlags writes out the flags that say how to read and judge a log, as a shell
+// would take them, with no folder of the caller's.
+func givenFlags(cmd *cobra.Command, without ...string) string {
 	var given []string
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		value := flag.Value.String()
+		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			value = strings.Join(list.GetSlice(), ",")
+			values = list.GetSlice()
 		}
 		switch {
-		case flag.Name == "report" || flag.Name == "json":
+		case flag.Hidden || flag.Name == "report" || flag.Name == "json" || slices.Contains(without, flag.Name):
+			return
 		case flag.Name == "model":
-			given = append(given, "--model", filepath.Base(value))
-		case value == flag.NoOptDefVal:
-			given = append(given, "--"+flag.Name)
-		default:
-			given = append(given, "--"+flag.Name, value)
+			values[0] = filepath.Base(values[0])
+		case flag.Value.Type() == "stringSlice":
+			values = []string{strings.Join(values, ",")}
+		}
+		for _, value := range values {
+			switch {
+			case flag.NoOptDefVal == "":
+				given = append(given, "--"+flag.Name, shellWord(value))
+			case flag.NoOptDefVal == value:
+				given = append(given, "--"+flag.Name)
+			default:
+				given = append(given, "--"+flag.Name+"="+value)
+			}
 		}
 	})
-	return view.Source{Name: log.Name(), Reward: cmp.Or(f.log.options.Reward, "reward"), Flags: strings.Join(given, " "), Place: log.Place}
+	return strings.Join(given, " ")
+}
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// source describes the call for a page.
+func (f *analysisFlags) source(cmd *cobra.Command, name string, place func(line int) string) view.Source {
+	return view.Source{Name: name, Reward: cmp.Or(f.log.options.Reward, "reward"), Flags: givenFlags(cmd), Place: place}
 }
 
 // comparisonFlags are those that evaluate and explain share.
 type comparisonFlags struct {
 	analysisFlags
 	policies  policyFlags
-	config    analysis.Config
 	estimator string
 	model     string
 	greedy    bool
@@ -68,62 +149,33 @@ func (f *comparisonFlags) add(cmd *cobra.Command) {
 	f.log.addSlot(cmd)
 	f.policies.add(cmd, "the `policies` to learn from the log", catalog.Default)
 	flags := cmd.Flags()
-	flags.StringVar(&f.estimator, "estimator", string(ope.CatoniDR), "the estimator's `name`: ips, snips, dm, dr or catoni-dr")
+	flags.StringVar(&f.estimator, "estimator", string(stats.CatoniDR), "the estimator's `name`: ips, snips, dm, dr or catoni-dr")
 	flags.StringVar(&f.model, "model", "", "also score the saved model in this `file`, which must not have learned from the log")
 	flags.BoolVar(&f.greedy, "greedy", false, "score the learned policies and the model without their exploration")
-	flags.IntVar(&f.config.Top, "top", 10, "how many of the best fixed actions to show")
 	flags.StringSliceVar(&f.config.Targets, "target", nil, "also score your own policy: the column `NAME` holds its action, or the columns NAME:ACTION its probabilities")
 	flags.StringVar(&f.config.Against, "against", "", "measure lifts from this `policy`, such as always:control (default \"logged\")")
-	flags.StringSliceVar(&f.config.Strata, "strata", nil, "the `columns` within whose values a log without probabilities was randomised")
 }
 
-func (f *comparisonFlags) check(paths []string) error {
-	if _, err := ope.New(ope.Estimator(f.estimator)); err != nil {
+// prepare checks the flags, and gives the configuration its contenders.
+func (f *comparisonFlags) prepare() error {
+	c := &f.config
+	c.Estimator, c.Minimize, c.Seed = stats.Estimator(f.estimator), f.policies.config.Minimize, f.policies.config.Seed
+	if err := c.Estimator.Check(); err != nil {
 		return usageError{err}
 	}
-	if f.config.Top < 0 {
-		return usagef("--top is %d: it must be at least 0", f.config.Top)
-	}
-	seen := map[string]bool{}
-	for _, name := range f.config.Targets {
-		if seen[strings.ToLower(name)] {
+	for i, name := range c.Targets {
+		if hasName(c.Targets[:i], name) {
 			return usagef("--target names %q twice", name)
 		}
-		seen[strings.ToLower(name)] = true
 	}
 	_, err := f.policies.choose(1) // a wrong call should not wait for the log to be read
-	return cmp.Or(err, checkOutputPath("report", f.output.report, paths...), checkOutputPath("report", f.output.report, f.model))
-}
-
-// compare opens the log, and hands it to run with what the flags ask for.
-func (f *comparisonFlags) compare(cmd *cobra.Command, paths []string, run func(*logs.Log, analysis.Config) error) error {
-	if err := f.check(paths); err != nil {
+	if err := cmp.Or(err, checkOutputPath("report", f.output.report, f.model)); err != nil {
 		return err
 	}
 	saved, err := f.savedContenders()
-	if err != nil {
-		return err
-	}
-	f.log.options.Aside = f.config.Targets
-	log, err := f.log.open(cmd, paths...)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	defer tuneCollector()()
-	config, bar := f.config, progress{}
-	config.Estimator, config.Minimize, config.Seed = ope.Estimator(f.estimator), f.policies.config.Minimize, f.policies.config.Seed
-	config.Contenders = func(rows int) ([]analysis.Contender, error) {
+	c.Contenders = func(rows int) ([]analysis.Contender, error) {
 		learners, err := f.learners(rows)
 		return append(learners, saved...), err
-	}
-	config.Progress = func(pass string, rows int) func() {
-		bar.done()
-		bar = newProgress(cmd, pass, int64(rows))
-		return func() { bar.add(1) }
-	}
-	if err = run(log, config); errors.As(err, new(analysis.UnknownPolicyError)) {
-		return usageError{err}
 	}
 	return err
 }
@@ -136,8 +188,7 @@ func (f *comparisonFlags) learners(rows int) ([]analysis.Contender, error) {
 			continue
 		}
 		contenders = append(contenders, analysis.Contender{
-			Name:          choice.name,
-			IsRewardModel: choice.name == catalog.Default && choice.config.HalfLife == 0,
+			Name: choice.name,
 			New: func() (ballast.Policy, error) {
 				policy, err := choice.build(choice.config.Seed)
 				return f.played(policy), err

@@ -5,9 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/analysis/view"
-	"github.com/ballast-bandits/ballast/internal/logs"
 )
 
 func newEvaluateCommand() *cobra.Command {
@@ -24,23 +22,27 @@ It also says whether choosing by the context beats the best fixed action.
 ` + logFormatsHelp,
 		Example: `  ballast evaluate experiment.csv --action variant --reward spend --ignore user_id
   ballast evaluate experiment.csv --target my_choice --against always:control
-  ballast evaluate decisions.jsonl.gz --cluster unit --report decisions.html
+  ballast evaluate decisions.jsonl.gz --metrics margin --guardrail 'returned<=+2%' --report decisions.html
   ballast evaluate december.parquet --model november.model`,
 		Args: someFiles("log"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return f.compare(cmd, paths, func(log *logs.Log, config analysis.Config) error {
-				result, err := analysis.Run(cmd.Context(), log, config)
-				if err != nil {
-					return err
-				}
+			if f.config.Top < 0 {
+				return usagef("--top is %d: it must be at least 0", f.config.Top)
+			}
+			if err := f.prepare(); err != nil {
+				return err
+			}
+			return f.run(cmd, paths, nil, func(found findings) error {
+				result := found.Judge.Report(f.config.Top, found.Fit.FirstPlace)
 				if f.model != "" {
 					result.Warnings = append(result.Warnings, "The saved model is scored as it is. If it was trained on rows of this log, its value is too good.")
 				}
-				shown := view.Evaluation{Report: result, Source: f.source(cmd, log)}
+				shown := view.Evaluation{Report: result, Source: found.Source}
 				return errors.Join(f.output.print(cmd, result, shown.WriteText), f.output.writeReport(shown.Page))
 			})
 		},
 	}
 	f.add(cmd)
+	cmd.Flags().IntVar(&f.config.Top, "top", 10, "how many of the best fixed actions to show")
 	return cmd
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
@@ -24,13 +24,13 @@ func onLog(t *testing.T, wantStatus int, stdin, line string) (stdout, stderr str
 	return out.String(), errs.String()
 }
 
-func evaluateJSON(t *testing.T, log, flags string) (result analysis.Report, byName map[string]analysis.Policy) {
+func evaluateJSON(t *testing.T, log, flags string) (result judge.Report, byName map[string]judge.Policy) {
 	t.Helper()
 	stdout, _ := onLog(t, 0, log, "evaluate - --json "+flags)
 	if err := json.Unmarshal([]byte(stdout), &result); err != nil {
 		t.Fatal(err)
 	}
-	byName = map[string]analysis.Policy{}
+	byName = map[string]judge.Policy{}
 	for _, policy := range result.Policies {
 		byName[policy.Name] = policy
 	}
@@ -62,7 +62,7 @@ func TestEvaluateFindsWhatTheContextIsWorth(t *testing.T) {
 		if flags == "--minimize" {
 			want = 1000
 		}
-		if got := policies["default"]; got.Verdict != stats.Better || math.Abs(float64(got.Value)-want) > 0.25 || !strings.HasPrefix(result.Verdict, "default") {
+		if got := policies["default"]; got.Verdict != stats.Better || math.Abs(float64(got.Value)-want) > 0.25 || !strings.HasPrefix(result.Verdict, "Ballast's learner") {
 			t.Errorf("%q: %+v", flags, got)
 		}
 		if got := policies["always:left"]; got.Low > 1001 || got.High < 1001 || got.High-got.Low > 0.5 {
@@ -165,7 +165,7 @@ func TestEvaluateNamesADecisiveRow(t *testing.T) {
 	stdout, _ := onLog(t, 0, experimentLog(rows), "evaluate - --report "+page)
 	html, err := os.ReadFile(page)
 	for _, text := range []string{stdout, string(html)} {
-		if err != nil || !strings.Contains(text, "line 702 (reward 900000)") || strings.Contains(text, "%!") {
+		if err != nil || !strings.Contains(text, "line 702 (reward 900,000)") || strings.Contains(text, "%!") {
 			t.Errorf("%v: %.2000s", err, text)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 )
 
 // pageLog shows three of four stories at random, in places from 1. The middle
@@ -26,7 +26,7 @@ func pageLog(pages int) string {
 
 func TestEvaluateJudgesSlotBySlot(t *testing.T) {
 	stdout, _ := onLog(t, 0, pageLog(600), "evaluate - --slot place --json")
-	var report analysis.Report
+	var report judge.Report
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil || len(report.Slots) != 3 || len(report.Warnings) > 0 {
 		t.Fatalf("%v: %s", err, stdout)
 	}
@@ -44,7 +44,7 @@ func TestEvaluateJudgesSlotBySlot(t *testing.T) {
 		}
 	}
 	stdout, _ = onLog(t, 0, pageLog(100)+"e,4,1,0\n", "evaluate - --slot place --against always:a")
-	for _, want := range []string{"\nSlot by slot\n", "\nSlot 3: ", "Slot 4 could not be evaluated"} {
+	for _, want := range []string{"\nSlot by slot\n", "\nSlot 3: ", "Slot 4: There is not enough data"} {
 		if !strings.Contains(stdout, want) {
 			t.Errorf("no %q in %s", want, stdout)
 		}

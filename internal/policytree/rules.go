@@ -118,11 +118,12 @@ func (t *Tree) uses(column int) bool {
 // Rules lists the rules.
 func (t *Tree) Rules() (rules []Rule) {
 	for _, r := range t.regions {
-		words := make([]string, len(r.conditions))
+		symbols, words := make([]string, len(r.conditions)), make([]string, len(r.conditions))
 		for i, c := range r.conditions {
-			words[i] = t.scheme.Columns[c.column].Describe(c.bins)
+			column := &t.scheme.Columns[c.column]
+			symbols[i], words[i] = column.Describe(c.bins), column.Words(c.bins)
 		}
-		rules = append(rules, Rule{cmp.Or(strings.Join(words, " and "), Everyone), r.action, r.share, r.leaves[0].portions})
+		rules = append(rules, Rule{cmp.Or(strings.Join(symbols, " and "), Everyone), cmp.Or(strings.Join(words, " and "), Everyone), r.action, r.share, r.leaves[0].portions})
 	}
 	return rules
 }

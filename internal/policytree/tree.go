@@ -29,6 +29,7 @@ type Row struct {
 // meet a condition. Each context that a tree has seen meets exactly one of its rules.
 type Rule struct {
 	When   string
+	Words  string // the same without symbols
 	Action int
 	Share  float64 // of the rows that the tree was grown on
 	// Portions, if a limit leaves too little of an action for all of those rows, has

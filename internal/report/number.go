@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -101,6 +102,65 @@ func sizeOf(e stats.Interval) (size float64) {
 		}
 	}
 	return size
+}
+
+// Format writes all the figures of one quantity alike, wherever they stand.
+type Format struct {
+	// Place is the power of ten of the last digit.
+	Place      int
+	Scientific bool
+}
+
+// FormatFor suits a format to some estimates of one quantity. It gives the largest
+// three digits at least, and the width of a typical interval two.
+func FormatFor(estimates ...stats.Interval) Format {
+	var widths []float64
+	largest := 0.0
+	for _, e := range estimates {
+		largest = max(largest, sizeOf(stats.Unbounded(e.Mean)))
+		if e.Bounded() && e.High > e.Low {
+			widths = append(widths, e.High-e.Low)
+		}
+	}
+	f := Format{lastPlace(largest, 3), largest > 0 && isExtreme(largest)}
+	if len(widths) > 0 {
+		slices.Sort(widths)
+		f.Place = max(min(f.Place, lastPlace(widths[(len(widths)-1)/2], 2)), f.Place-10)
+	}
+	return f
+}
+
+// Number formats v. NaN and infinity are a dash.
+func (f Format) Number(v float64) string {
+	text := format(v, f.Place, f.Scientific)
+	if strings.Trim(text, "-0.") == "" {
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
+}
+
+// Signed is Number with a plus sign before what is positive.
+func (f Format) Signed(v float64) string {
+	if v > 0 && !math.IsInf(v, 0) {
+		return "+" + f.Number(v)
+	}
+	return f.Number(v)
+}
+
+// Range formats an interval's ends. It is a dash unless both are finite.
+func (f Format) Range(i stats.Interval) string {
+	if !i.Bounded() {
+		return missing
+	}
+	return f.Number(i.Low) + " to " + f.Number(i.High)
+}
+
+// SignedPercent formats a change, such as 0.125, as "+12.5%".
+func SignedPercent(share float64) string {
+	if !(math.Abs(share) < mostPlain) {
+		return missing
+	}
+	return Format{Place: -1}.Signed(100*share) + "%"
 }
 
 // Range formats an interval. It is a dash unless both ends are finite.

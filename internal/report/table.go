@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -13,6 +14,8 @@ import (
 type Table struct {
 	Header []string
 	Rows   [][]string
+	// Names are the headers of the columns that hold users' text, whatever it looks like.
+	Names []string
 	// Tones, if given, colour the second cell of each row on a page: its verdict.
 	Tones []Tone
 }
@@ -22,8 +25,8 @@ func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
 var figures, word = regexp.MustCompile(`^[0-9+\-±` + missing + `]`), regexp.MustCompile(`\pL{3}`)
 
-// TextColumns reports which columns align left: the first, and those in which
-// no cell holds figures alone.
+// TextColumns reports which columns align left: the first, those of Names, and
+// those in which no cell holds figures alone.
 func (t Table) TextColumns() []bool {
 	text := make([]bool, len(t.widths()))
 	for i := range text {
@@ -31,7 +34,7 @@ func (t Table) TextColumns() []bool {
 	}
 	for _, row := range t.Rows {
 		for i, cell := range row {
-			if i > 0 && figures.MatchString(cell) && !word.MatchString(cell) {
+			if isName := i == 0 || i < len(t.Header) && slices.Contains(t.Names, t.Header[i]); !isName && figures.MatchString(cell) && !word.MatchString(cell) {
 				text[i] = false
 			}
 		}
@@ -67,7 +70,8 @@ func (t Table) WriteText(w io.Writer) error {
 		for i, cell := range row {
 			cell = printable(cell)
 			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
-			if cells[i] = padding + cell; left[i] {
+			cells[i] = padding + cell
+			if left[i] {
 				cells[i] = cell + padding
 			}
 		}

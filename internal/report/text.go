@@ -38,10 +38,17 @@ func CountOf(n int, noun string) string {
 // WriteText writes a title, a table, sentences and warnings, each set apart.
 // Empty sentences are left out.
 func WriteText(w io.Writer, title string, table Table, sentences, warnings []string) error {
+	return WriteTables(w, title, []Table{table}, sentences, warnings)
+}
+
+// WriteTables is [WriteText] for several tables.
+func WriteTables(w io.Writer, title string, tables []Table, sentences, warnings []string) error {
 	var text strings.Builder // which cannot fail
 	text.WriteString(withoutControls(title) + "\n\n")
-	_ = table.WriteText(&text)
-	text.WriteString("\n")
+	for _, table := range tables {
+		_ = table.WriteText(&text)
+		text.WriteString("\n")
+	}
 	for _, sentence := range sentences {
 		if sentence != "" {
 			text.WriteString(withoutControls(sentence) + "\n")

@@ -34,6 +34,14 @@ func (i Interval) Cover(other Interval) Interval {
 	return Interval{i.Mean, min(i.Low, other.Low), max(i.High, other.High)}
 }
 
+// With gives i another estimate, and stretches it to hold that.
+func (i Interval) With(mean float64) Interval {
+	if math.IsNaN(mean) {
+		return i
+	}
+	return Around(mean, 0).Cover(i)
+}
+
 // Total is a batch of rewards: their weighted sum, and the sum of their weights.
 type Total struct{ Sum, Weight float64 }
 

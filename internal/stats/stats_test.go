@@ -12,15 +12,17 @@ import (
 
 func TestTheMeanOfEqualBatchesIsCatonis(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var s Sample
+	var c Comparison
 	var means []float64
 	for i := range 128 {
 		mean := math.Exp(1.5 * random.NormFloat64())
-		s.Add(i, Sums{Term: 50 * mean, Mass: 50, Reward: 50 * mean, Count: 50})
+		score := CatoniDR.Score(1, Outcome{Observed: mean})
+		c.Add(i, 50, &score, &score)
+		c.EndUnit()
 		means = append(means, mean)
 	}
 	want, err := robust.Mean(means, stat.StdDev(means, nil), Confidence)
-	if got := s.Catoni(Confidence).Value; err != nil || math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 1e-9 {
+	if got := c.Estimate(CatoniDR, Confidence).Value; err != nil || math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) > 1e-9 {
 		t.Errorf("got %v, want %v (%v)", got, want, err)
 	}
 }

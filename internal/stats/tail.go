@@ -1,6 +1,9 @@
 package stats
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/gob"
 	"maps"
 	"math"
 	"slices"
@@ -42,9 +45,10 @@ type bin struct{ count, sum float64 }
 // Add takes in a reward, and the line by which it is known.
 func (s *TailSketch) Add(reward float64, line int) {
 	size := math.Abs(reward)
-	if s.rows++; s.rows == 1 || size > math.Abs(s.largest) {
+	if s.isLargest(reward, line) {
 		s.largest, s.largestLine = reward, line
 	}
+	s.rows++
 	if size == 0 {
 		return
 	}
@@ -71,11 +75,13 @@ func (s *TailSketch) Remove(reward float64) {
 	if size != 0 && b == nil {
 		return
 	}
-	if s.rows--; size == 0 {
+	s.rows--
+	if size == 0 {
 		return
 	}
 	s.nonZero, s.total = s.nonZero-1, s.total-size
-	if b.count, b.sum = b.count-1, b.sum-size; b.count == 0 {
+	b.count, b.sum = b.count-1, b.sum-size
+	if b.count == 0 {
 		delete(s.bins, binOf(size))
 	}
 	if binOf(size) != binOf(math.Abs(s.largest)) || b.count > 0 && reward != s.largest {
@@ -105,7 +111,8 @@ func (s *TailSketch) Code(c *modelfile.Codec) {
 	keys := slices.Sorted(maps.Keys(s.bins))
 	modelfile.Slice(c, &keys, func(key *uint32) {
 		word := uint64(*key)
-		if c.Uint64(&word); c.Reading() {
+		c.Uint64(&word)
+		if c.Reading() {
 			s.bins[uint32(word)] = new(bin)
 		}
 		b := s.bins[uint32(word)]
@@ -126,7 +133,8 @@ func (s *TailSketch) Tail() Tail {
 		top += size * min(b.count, max(0, topRows-count))
 		if !hillDone && count >= hillRows {
 			// Rewards with few distinct values, such as ratings, have no tail to fit.
-			if hillDone = true; len(s.bins)-i > 5 {
+			hillDone = true
+			if len(s.bins)-i > 5 {
 				t.Index, t.FitSize, t.FitShare = Number(1/(logSum/count-math.Log(size))), size, count/rows
 			}
 		}
@@ -137,4 +145,54 @@ func (s *TailSketch) Tail() Tail {
 	}
 	t.TopShare = Number(top / s.total)
 	return t
+}
+
+// Merge takes in the rewards of other.
+func (s *TailSketch) Merge(other *TailSketch) {
+	if other.rows > 0 && s.isLargest(other.largest, other.largestLine) {
+		s.largest, s.largestLine = other.largest, other.largestLine
+	}
+	if s.bins == nil {
+		s.bins = map[uint32]*bin{}
+	}
+	for key, theirs := range other.bins {
+		own := cmp.Or(s.bins[key], new(bin))
+		own.count, own.sum = own.count+theirs.count, own.sum+theirs.sum
+		s.bins[key] = own
+	}
+	s.rows, s.nonZero, s.total = s.rows+other.rows, s.nonZero+other.nonZero, s.total+other.total
+}
+
+// isLargest gives a tie to the earlier line.
+func (s *TailSketch) isLargest(reward float64, line int) bool {
+	return s.rows == 0 || math.Abs(reward) > math.Abs(s.largest) || math.Abs(reward) == math.Abs(s.largest) && line < s.largestLine
+}
+
+// sentSketch is a TailSketch with its fields exported.
+type sentSketch struct {
+	Bins                       map[uint32][2]float64
+	Rows, NonZero, LargestLine int
+	Total, Largest             float64
+}
+
+// GobEncode implements gob.GobEncoder.
+func (s *TailSketch) GobEncode() ([]byte, error) {
+	sent := sentSketch{map[uint32][2]float64{}, s.rows, s.nonZero, s.largestLine, s.total, s.largest}
+	for key, b := range s.bins {
+		sent.Bins[key] = [2]float64{b.count, b.sum}
+	}
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(sent)
+	return data.Bytes(), err
+}
+
+// GobDecode implements gob.GobDecoder.
+func (s *TailSketch) GobDecode(data []byte) error {
+	var sent sentSketch
+	err := gob.NewDecoder(bytes.NewReader(data)).Decode(&sent)
+	*s = TailSketch{map[uint32]*bin{}, sent.Rows, sent.NonZero, sent.Total, sent.Largest, sent.LargestLine}
+	for key, b := range sent.Bins {
+		s.bins[key] = &bin{b[0], b[1]}
+	}
+	return err
 }

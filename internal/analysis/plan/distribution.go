@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 const (
@@ -20,52 +22,49 @@ const (
 	rarest = 1e-4
 )
 
-type moments struct{ count, mean, deviations float64 }
-
-func (m *moments) add(v float64) {
-	m.count++
-	step := v - m.mean
-	m.mean += step / m.count
-	m.deviations += step * (v - m.mean)
-}
-
-func (m moments) band() band { return band{m.count, m.mean, m.deviations / m.count} }
+func bandOf(m stats.Moments) band { return band{m.Count, m.Mean, m.Squares / m.Count} }
 
 // sample is values in bounded memory: the largest in size whole, and the rest as moments.
 type sample struct {
-	largest []float64
-	body    moments
-	nonZero float64
+	Largest []float64
+	Body    stats.Moments
+	NonZero float64
 }
 
-func (s *sample) count() float64 { return s.body.count + float64(len(s.largest)) }
+func (s *sample) count() float64 { return s.Body.Count + float64(len(s.Largest)) }
 
 func (s *sample) add(v float64) {
 	if v == 0 {
-		s.body.add(v)
+		s.Body.Add(v)
 		return
 	}
-	s.nonZero++
-	if s.largest = append(s.largest, v); len(s.largest) == 2*keptValues {
+	s.NonZero, s.Largest = s.NonZero+1, append(s.Largest, v)
+	if len(s.Largest) >= 2*keptValues {
 		s.thin()
 	}
 }
 
-func (s *sample) thin() {
-	slices.SortFunc(s.largest, func(a, b float64) int { return cmp.Compare(math.Abs(b), math.Abs(a)) })
-	kept := min(len(s.largest), keptValues)
-	for _, v := range s.largest[kept:] {
-		s.body.add(v)
-	}
-	s.largest = s.largest[:kept]
+func (s *sample) merge(other *sample) {
+	s.Body.Merge(other.Body)
+	s.NonZero, s.Largest = s.NonZero+other.NonZero, append(s.Largest, other.Largest...)
+	s.thin()
 }
 
-func (s *sample) variance() float64 {
-	all := s.body
-	for _, v := range s.largest {
-		all.add(v)
+func (s *sample) thin() {
+	slices.SortFunc(s.Largest, func(a, b float64) int { return cmp.Or(cmp.Compare(math.Abs(b), math.Abs(a)), cmp.Compare(a, b)) })
+	kept := min(len(s.Largest), keptValues)
+	for _, v := range s.Largest[kept:] {
+		s.Body.Add(v)
 	}
-	return all.deviations / (all.count - 1)
+	s.Largest = s.Largest[:kept]
+}
+
+func (s *sample) deviation() float64 {
+	all := s.Body
+	for _, v := range s.Largest {
+		all.Add(v)
+	}
+	return all.Deviation()
 }
 
 // band is a part of a distribution whose values are alike.
@@ -84,19 +83,19 @@ func (s *sample) distribution() distribution {
 	s.thin()
 	var d distribution
 	first := 0
-	if tail, ok := fitTail(s.largest, s.nonZero); ok {
-		d.bands, first = tail.bands(s.largest), tail.rank
+	if tail, ok := fitTail(s.Largest, s.NonZero); ok {
+		d.bands, first = tail.bands(s.Largest), tail.rank
 	}
-	for first < len(s.largest) {
-		var m moments
-		last := min(max(first+1, int(bandRatio*float64(first))), len(s.largest))
-		for _, v := range s.largest[first:last] {
-			m.add(v)
+	for first < len(s.Largest) {
+		var m stats.Moments
+		last := min(max(first+1, int(bandRatio*float64(first))), len(s.Largest))
+		for _, v := range s.Largest[first:last] {
+			m.Add(v)
 		}
-		d.bands, first = append(d.bands, m.band()), last
+		d.bands, first = append(d.bands, bandOf(m)), last
 	}
-	if s.body.count > 0 {
-		d.bands = append(d.bands, s.body.band())
+	if s.Body.Count > 0 {
+		d.bands = append(d.bands, bandOf(s.Body))
 	}
 	for i := range d.bands {
 		d.bands[i].share /= s.count()

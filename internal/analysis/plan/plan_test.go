@@ -10,23 +10,47 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 var studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward; docs/plan.md uses 40")
 
-func planOn(t *testing.T, text []byte, config Config) (*Plan, error) {
+// setup is a plan's configuration, with that of its analysis.
+type setup struct {
+	Lift, PerDay        float64
+	Minimize, Clustered bool
+	Control             string
+}
+
+func openText(t *testing.T, text []byte, options logs.Options) *logs.Log {
 	t.Helper()
-	options := logs.Options{Stdin: bytes.NewReader(text)}
-	if config.Clustered {
-		options.Cluster = "visitor"
-	}
+	options.Stdin = bytes.NewReader(text)
 	log, err := logs.Open([]string{"-"}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer log.Close()
-	return Run(t.Context(), log, config)
+	t.Cleanup(func() { log.Close() })
+	return log
+}
+
+func planOn(t *testing.T, text []byte, s setup) (*Plan, error) {
+	t.Helper()
+	var options logs.Options
+	if s.Clustered {
+		options.Cluster = "visitor"
+	}
+	log, config, gatherer := openText(t, text, options), analysis.Config{Minimize: s.Minimize, Against: s.Control}, NewGatherer(t.Context())
+	fit, shard, err := analysis.Analyse(t.Context(), log, config, gatherer)
+	if err != nil {
+		return nil, err
+	}
+	sums, err := gatherer.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return sums.Plan(fit.Judge(shard, config, log.Place), Config{Lift: s.Lift, PerDay: s.PerDay})
 }
 
 // logOf repeats each visitor's reward so many times.
@@ -43,13 +67,13 @@ func logOf(seed uint64, visitors, repeats int, draw func(*rand.Rand) float64) []
 func truePower(sizes []int, lift float64, runs int, draw func(*rand.Rand) float64) []float64 {
 	random, power := rand.New(rand.NewPCG(9, 9)), make([]float64, len(sizes))
 	for range runs {
-		var a, b moments
+		var a, b stats.Moments
 		for i, rows := range sizes {
-			for int(a.count) < rows/2 {
-				a.add(draw(random))
-				b.add((1 + lift) * draw(random))
+			for int(a.Count) < rows/2 {
+				a.Add(draw(random))
+				b.Add((1 + lift) * draw(random))
 			}
-			if b.mean-a.mean > 1.96*math.Sqrt((a.deviations+b.deviations)/a.count/(a.count-1)) {
+			if b.Mean-a.Mean > 1.96*math.Sqrt((a.Squares+b.Squares)/a.Count/(a.Count-1)) {
 				power[i] += 1 / float64(runs)
 			}
 		}
@@ -87,7 +111,7 @@ func TestPower(t *testing.T) {
 		}
 		var sizes, normal []int
 		for seed := range *studyLogs {
-			p, err := planOn(t, logOf(uint64(seed), 50000, 1, c.draw), Config{Lift: c.lift})
+			p, err := planOn(t, logOf(uint64(seed), 50000, 1, c.draw), setup{Lift: c.lift})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -116,16 +140,16 @@ func TestLightTailsFollowTheFormula(t *testing.T) {
 	normal := func(r *rand.Rand) float64 { return 10 + 5*r.NormFloat64() }
 	for _, c := range []struct {
 		name    string
-		config  Config
+		config  setup
 		repeats int
 		draw    func(*rand.Rand) float64
 		want    float64
 	}{
-		{"normal", Config{Lift: 0.02}, 1, normal, 2 * 7.85 * 25 * (1 + 1.02*1.02) / 0.04},
-		{"costs", Config{Lift: 0.1, Minimize: true, Control: "a"}, 1, normal, 2 * 7.85 * 25 * 1.81},
-		{"negative", Config{Lift: 0.1}, 1, func(r *rand.Rand) float64 { return -normal(r) }, 2 * 7.85 * 25 * 1.81},
-		{"clusters of copies", Config{Lift: 0.1, Clustered: true}, 3, normal, 3 * 2 * 7.85 * 25 * 2.21},
-		{"clicks", Config{Lift: 0.5}, 1, oneIn(10, func(*rand.Rand) float64 { return 1 }), 2 * 7.85 * (0.09 + 0.15*0.85) / 0.0025},
+		{"normal", setup{Lift: 0.02}, 1, normal, 2 * 7.85 * 25 * (1 + 1.02*1.02) / 0.04},
+		{"costs", setup{Lift: 0.1, Minimize: true, Control: "a"}, 1, normal, 2 * 7.85 * 25 * 1.81},
+		{"negative", setup{Lift: 0.1}, 1, func(r *rand.Rand) float64 { return -normal(r) }, 2 * 7.85 * 25 * 1.81},
+		{"clusters of copies", setup{Lift: 0.1, Clustered: true}, 3, normal, 3 * 2 * 7.85 * 25 * 2.21},
+		{"clicks", setup{Lift: 0.5}, 1, oneIn(10, func(*rand.Rand) float64 { return 1 }), 2 * 7.85 * (0.09 + 0.15*0.85) / 0.0025},
 	} {
 		c.config.PerDay = 100
 		p, err := planOn(t, logOf(1, 20000, c.repeats, c.draw), c.config)
@@ -138,13 +162,13 @@ func TestLightTailsFollowTheFormula(t *testing.T) {
 func TestLogsThatAllowNoPlan(t *testing.T) {
 	for want, c := range map[string]struct {
 		rows   string
-		config Config
+		config setup
 	}{
-		"not 0":         {"a,0\n", Config{Lift: 0.1}},
-		"no size":       {"a,1\na,-1\n", Config{Lift: 0.1}},
-		"would take to": {"a,1\na,0\n", Config{Lift: 2}},
-		"more than":     {"a,1\na,5\n", Config{Lift: 1e-12}},
-		"no row plays":  {"a,1\n", Config{Lift: 0.1, Control: "b"}},
+		"not 0":          {"a,0\n", setup{Lift: 0.1}},
+		"no size":        {"a,1\na,-1\n", setup{Lift: 0.1}},
+		"would take to":  {"a,1\na,0\n", setup{Lift: 2}},
+		"more than":      {"a,1\na,5\n", setup{Lift: 1e-12}},
+		"must be one of": {"a,1\n", setup{Lift: 0.1, Control: "b"}},
 	} {
 		if _, err := planOn(t, []byte("action,reward\n"+strings.Repeat(c.rows, 100)), c.config); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

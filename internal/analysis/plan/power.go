@@ -8,9 +8,8 @@ import (
 )
 
 const (
-	// The standard errors by which means must differ: for a two-sided test at 5%,
-	// and for Catoni's interval at 95%.
-	normalLimit, catoniLimit = 1.959964, 2.716203
+	// limit is the standard errors by which means must differ, for a two-sided test at 5%.
+	limit = 1.959964
 	// aim is a little over four in five, since a log only estimates its tail.
 	aim    = 0.82
 	trials = 4000
@@ -19,11 +18,13 @@ const (
 )
 
 // test is Welch's test of a control against a treatment, whose mean is greater
-// by a relative change and whose deviations are spread times as large.
+// by gap and whose deviations are spread times as large.
 type test struct {
-	control        distribution
-	change, spread float64
-	seed           uint64
+	control     distribution
+	gap, spread float64
+	seed        uint64
+	// left is the share of the variance that adjusting leaves, with so many values in each arm.
+	left func(n float64) float64
 }
 
 // arm is the deviations of so many values: a normal sum for the common bands,
@@ -37,7 +38,8 @@ type arm struct {
 func (d distribution) arm(n float64) arm {
 	a := arm{n: n}
 	for _, b := range d.bands {
-		if b.share *= n; b.share < common && b.share < n/2 {
+		b.share *= n
+		if b.share < common && b.share < n/2 {
 			a.rare = append(a.rare, b)
 			continue
 		}
@@ -72,9 +74,9 @@ func poisson(mean, u float64) (count float64) {
 
 // power returns the share of tests, with n values in each arm, in which the means
 // differ the right way by more than limit standard errors.
-func (t *test) power(n, limit float64) float64 {
+func (t *test) power(n float64) float64 {
 	a, random, found := t.control.arm(max(n, 2)), rand.New(rand.NewPCG(t.seed, 0)), 0.0
-	gap := t.change * t.control.mean
+	gap := t.gap / math.Sqrt(t.left(n))
 	for range trials {
 		control, controlVariance := a.draw(random)
 		treatment, treatmentVariance := a.draw(random)
@@ -86,10 +88,10 @@ func (t *test) power(n, limit float64) float64 {
 }
 
 // size returns the values in each arm at which the power reaches its aim.
-func (t *test) size(limit float64) float64 {
+func (t *test) size() float64 {
 	low, high := float64(stats.MinEffectiveRows), 1e16
 	for high > 1.005*low {
-		if middle := math.Sqrt(low * high); t.power(middle, limit) < aim {
+		if middle := math.Sqrt(low * high); t.power(middle) < aim {
 			low = middle
 		} else {
 			high = middle
@@ -99,8 +101,8 @@ func (t *test) size(limit float64) float64 {
 }
 
 // normalSize is the textbook's size of an arm, for a power of 80%.
-func (t *test) normalSize(deviation, mean float64) float64 {
+func (t *test) normalSize(deviation, gap float64) float64 {
 	const z80 = 0.841621
-	root := (normalLimit + z80) * deviation / (t.change * mean)
+	root := (limit + z80) * deviation / gap
 	return (1 + t.spread*t.spread) * root * root
 }

@@ -9,29 +9,26 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Evaluation shows evaluate's findings.
 type Evaluation struct {
-	*analysis.Report
+	*judge.Report
 	Source
 }
 
-func valueOf(p analysis.Policy) stats.Interval { return interval(p.Value, p.Low, p.High) }
-func liftOf(p analysis.Policy) stats.Interval  { return interval(p.Lift, p.LiftLow, p.LiftHigh) }
+func valueOf(p judge.Policy) stats.Interval { return interval(p.Value, p.Low, p.High) }
 
-// table calls each policy by what name makes of it.
-func (v Evaluation) table(name func(string) string) report.Table {
-	table := report.Table{Header: []string{"policy", measure(v.Basis), "95% interval", "lift", "95% interval", "effective rows", "verdict"}}
+func (v Evaluation) table() report.Table {
+	table := report.Table{Header: []string{"policy", measure(v.Basis), "95% interval", "lift", "95% interval", "relative", "effective rows", "verdict"}}
 	for _, p := range v.Policies {
-		figures := report.Estimates(valueOf(p), liftOf(p))
-		if p.Name == v.Against {
-			figures[2], figures[3] = "", ""
-		}
 		rows := report.Count(int(math.Round(float64(p.EffectiveRows))))
-		table.Add(slices.Concat([]string{name(p.Name)}, figures, []string{rows, verdictCell(p.Verdict, p.Outlook)})...)
+		table.Add(slices.Concat(
+			[]string{judge.Label(p.Name), v.Format.Number(float64(p.Value)), v.Format.Range(valueOf(p))},
+			liftCells(v.Format, p.Lifts, p.Name == v.Against), []string{rows, verdictCell(p.Verdict, p.Outlook)})...)
 		table.Tones = append(table.Tones, tones[p.Verdict])
 	}
 	return table
@@ -46,48 +43,31 @@ func (v Evaluation) unlisted() string {
 
 // WriteText writes the findings for a terminal.
 func (v Evaluation) WriteText(w io.Writer) error {
-	err := report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(func(name string) string { return name }),
-		[]string{v.Verdict, v.BestAction(), v.Personalisation.Sentence(), v.unlisted(), v.tailText(v.Tail)}, v.Warnings)
+	tables := append([]report.Table{v.table()}, metricTables(v.Basis, v.Metrics, v.Policies)...)
+	err := report.WriteTables(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), tables,
+		[]string{v.Verdict, v.BestAction(), v.Personalising(), v.Saving(), v.unlisted(), v.tailText(v.Tail)}, v.Warnings)
 	return errors.Join(err, v.writeSlots(w))
-}
-
-// label keeps "default" from reading as the control group.
-func label(policy string) string {
-	if policy == "default" {
-		return "default (Ballast's learner)"
-	}
-	return policy
 }
 
 // Page returns the findings as a page.
 func (v Evaluation) Page() report.Page {
-	answer := []string{v.Verdict, v.BestAction(), v.Personalisation.Sentence()}
-	if rest, ok := strings.CutPrefix(v.Verdict, "default "); ok {
-		answer[0] = "Ballast's learner, which chooses by the context, " + rest
-	}
-	answer[0] = strings.Replace(answer[0], "the lead of default ", "the lead of Ballast's learner ", 1)
-	var decisive []string
-	for _, row := range v.Decisive {
-		if row.Sentence != "" {
-			decisive = append(decisive, row.Sentence)
-		}
-	}
-	trust := report.Section{
-		Title: "How far to trust it", Charts: append(v.decisiveCharts(), v.evidenceChart()),
-		Warnings: slices.DeleteFunc(slices.Clone(v.Warnings), func(w string) bool { return slices.Contains(decisive, w) }),
-	}
+	rows, warnings := decisive(v.Decisive, v.Warnings)
+	sections := slices.Concat(
+		[]report.Section{{Title: "Verdict", Text: v.unlisted(), Table: verdictBesideName(v.table()), Charts: v.comparisonCharts()}},
+		metricSections(v.Basis, v.Metrics, v.Policies), v.slotSections(),
+		[]report.Section{
+			{Title: "How far to trust it", Text: v.Saving(), Warnings: warnings, Charts: append(v.decisiveCharts(), v.evidenceChart())},
+			v.tailSection(v.Tail), {Title: "Terms", Terms: v.terms()}, v.method(v.Rows, estimatorTerm(v.Basis)),
+		})
 	return report.Page{
-		Title: "Policies on " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: answer,
-		Sections: v.withSlots([]report.Section{
-			{Title: "Verdict", Text: v.unlisted(), Warnings: decisive, Table: verdictBesideName(v.table(label)), Charts: v.comparisonCharts()},
-			trust, v.tailSection(v.Tail), {Title: "Terms", Terms: v.terms()}, v.method(v.Rows, estimatorTerm(v.Basis)),
-		}),
+		Title: "Policies on " + v.shortName(), Subtitle: v.subtitle(v.Basis),
+		Answer: slices.Concat([]string{v.Verdict}, rows, []string{v.BestAction(), v.Personalising()}), Sections: sections,
 	}
 }
 
 func (v Evaluation) terms() (terms []report.Term) {
 	for _, p := range v.Policies {
-		term := report.Term{Name: p.Name, Meaning: "A bandit algorithm that learns from the log as it goes, scored only on rows that it has not seen."}
+		term := report.Term{Name: judge.Label(p.Name), Meaning: "A bandit algorithm that learns from the log as it goes, scored only on rows that it has not seen."}
 		switch kind, _, _ := strings.Cut(p.Name, ":"); kind {
 		case analysis.Logged:
 			term.Meaning = "What really happened: the mix of actions in the log."
@@ -100,7 +80,7 @@ func (v Evaluation) terms() (terms []report.Term) {
 		case "model":
 			term.Meaning = "The saved model, which learns nothing more."
 		case "default":
-			term.Meaning = "Ballast's own learner, and not a control group. It chooses by the context, learns from the log as it goes, and is scored only on rows that it has not seen."
+			term.Meaning = "It chooses by the context, learns from the log as it goes, and is scored only on rows that it has not seen."
 		}
 		if !slices.Contains(terms, term) {
 			terms = append(terms, term)
@@ -114,12 +94,12 @@ func (v Evaluation) terms() (terms []report.Term) {
 
 func (v Evaluation) comparisonCharts() []report.Chart {
 	values := report.Intervals{
-		Title: "What each policy would have earned", Caption: "With 95% intervals. The dashed line is " + analysis.Title(v.Against) + ".",
+		Title: "What each policy would have earned", Caption: "With 95% intervals. The dashed line is " + judge.Title(v.Against) + ".",
 		X: report.Axis{Label: measure(v.Basis)},
 	}
 	var lifts []report.Interval
 	for _, p := range v.Policies {
-		values.Rows, lifts = append(values.Rows, bar(label(p.Name), valueOf(p), p.Verdict)), append(lifts, bar(label(p.Name), liftOf(p), p.Verdict))
+		values.Rows, lifts = append(values.Rows, bar(judge.Label(p.Name), valueOf(p), p.Verdict)), append(lifts, bar(judge.Label(p.Name), p.Interval(), p.Verdict))
 		if p.Name == v.Against {
 			values.Reference = new(float64(p.Value))
 		}
@@ -133,8 +113,8 @@ func (v Evaluation) decisiveCharts() []report.Chart {
 		X: report.Axis{Label: "difference in " + measure(v.Basis)}, Reference: new(0.0),
 	}
 	for _, row := range v.Decisive {
-		if i := slices.IndexFunc(v.Policies, func(p analysis.Policy) bool { return p.Name == row.Policy }); i >= 0 {
-			chart.Rows = append(chart.Rows, bar(label(row.Policy), liftOf(v.Policies[i]), v.Policies[i].Verdict),
+		if i := slices.IndexFunc(v.Policies, func(p judge.Policy) bool { return p.Name == row.Policy }); i >= 0 {
+			chart.Rows = append(chart.Rows, bar(judge.Label(row.Policy), v.Policies[i].Interval(), v.Policies[i].Verdict),
 				bar("the same without "+v.Place(row.Line), interval(row.Lift, row.LiftLow, row.LiftHigh), ""))
 		}
 	}
@@ -147,7 +127,7 @@ func (v Evaluation) decisiveCharts() []report.Chart {
 func (v Evaluation) evidenceChart() report.Chart {
 	chart := report.Intervals{Title: "Effective rows", Caption: "The fewer a policy has, the less the log says of it.", X: report.Axis{Label: "rows"}}
 	for _, p := range v.Policies {
-		chart.Rows = append(chart.Rows, bar(label(p.Name), interval(p.EffectiveRows, 0, p.EffectiveRows), ""))
+		chart.Rows = append(chart.Rows, bar(judge.Label(p.Name), interval(p.EffectiveRows, 0, p.EffectiveRows), ""))
 	}
 	return chart
 }

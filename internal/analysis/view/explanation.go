@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Explanation shows explain's rules.
@@ -18,22 +18,22 @@ type Explanation struct {
 }
 
 func (v Explanation) table() report.Table {
-	table := report.Table{Header: []string{"when", "action", "share", measure(v.Basis), "lift", "95% interval", "verdict"}}
+	table := report.Table{Header: []string{"when", "action", "share", measure(v.Basis), "lift", "95% interval", "verdict"}, Names: []string{"action"}}
 	for _, rule := range v.Rules {
-		figures := report.Estimates(stats.Unbounded(float64(rule.Value)), rule.Interval())
-		table.Add(rule.When, rule.Action, report.Percent(float64(rule.Share)), figures[0], figures[2], figures[3], verdictCell(rule.Verdict, rule.Outlook))
+		table.Add(rule.Words, rule.Action, report.Percent(float64(rule.Share)), v.Format.Number(float64(rule.Value)),
+			v.Format.Signed(float64(rule.Lift)), v.Format.Range(rule.Interval()), verdictCell(rule.Verdict, rule.Outlook))
 		table.Tones = append(table.Tones, tones[rule.Verdict])
 	}
 	return table
 }
 
 func (v Explanation) liftNote() string {
-	return fmt.Sprintf("A rule's lift and verdict compare its action with %s, among the rows that the rule covers.", analysis.Title(v.Against))
+	return fmt.Sprintf("A rule's lift and verdict compare its action with %s, among the rows that the rule covers.", judge.Title(v.Against))
 }
 
 // WriteText writes the rules for a terminal.
 func (v Explanation) WriteText(w io.Writer) error {
-	sentences := []string{v.Verdict, v.liftNote()}
+	sentences := []string{v.Verdict, v.liftNote(), v.Saving()}
 	if len(v.Features) > 0 {
 		shares := make([]string, len(v.Features))
 		for i, f := range v.Features {
@@ -41,15 +41,18 @@ func (v Explanation) WriteText(w io.Writer) error {
 		}
 		sentences = append(sentences, "Importance: "+strings.Join(shares, ", ")+".")
 	}
-	return report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), v.table(), sentences, v.Warnings)
+	_, warnings := decisive(v.Decisive, v.Warnings)
+	tables := append([]report.Table{v.table()}, metricTables(v.Basis, v.Metrics, []judge.Policy{v.Overall})...)
+	return report.WriteTables(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), tables, sentences, warnings)
 }
 
 // Page returns the rules as a page.
 func (v Explanation) Page() report.Page {
 	answer, lifts := []string{v.Answer}, []report.Interval{}
 	for _, rule := range v.Rules {
-		if lifts = append(lifts, bar(rule.When+" → "+rule.Action, rule.Interval(), rule.Verdict)); len(v.Rules) > 1 {
-			answer = append(answer, fmt.Sprintf("When %s (%s of rows), give %s.", rule.When, report.Percent(float64(rule.Share)), rule.Action))
+		lifts = append(lifts, bar(rule.Words+" → "+rule.Action, rule.Interval(), rule.Verdict))
+		if len(v.Rules) > 1 {
+			answer = append(answer, fmt.Sprintf("When %s (%s of rows), give %s.", rule.Words, report.Percent(float64(rule.Share)), rule.Action))
 		}
 	}
 	charts := []report.Chart{liftChart(v.Basis, lifts)}
@@ -61,8 +64,10 @@ func (v Explanation) Page() report.Page {
 		charts = append(charts, importances)
 	}
 	sections := []report.Section{{Title: "Rules", Text: v.liftNote(), Table: verdictBesideName(v.table()), Charts: charts}}
-	if len(v.Warnings) > 0 {
-		sections = append(sections, report.Section{Title: "How far to trust it", Warnings: v.Warnings})
+	sections = append(sections, metricSections(v.Basis, v.Metrics, []judge.Policy{v.Overall})...)
+	_, warnings := decisive(v.Decisive, v.Warnings)
+	if len(warnings) > 0 || v.Saving() != "" {
+		sections = append(sections, report.Section{Title: "How far to trust it", Text: v.Saving(), Warnings: warnings})
 	}
 	terms := slices.Concat([]report.Term{
 		{Name: "Rule", Meaning: "A condition on what is known before deciding, and the action to give. Each row meets exactly one rule."},

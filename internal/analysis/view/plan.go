@@ -19,17 +19,25 @@ func (v Plan) answer() []string {
 	if v.Days > 0 {
 		length += ", or " + report.CountOf(v.Days, "day") + ","
 	}
-	return []string{
-		fmt.Sprintf("A test needs about %s to find a lift of %.4g%% four times in five: %s for each of two actions.", length, 100*v.Lift, report.Count(v.Rows/2)),
-		"Fix its length first, and judge it once, at the end: ballast evaluate LOG --estimator snips --against always:CONTROL.",
+	answer := []string{fmt.Sprintf("A test needs about %s to find a lift of %.4g%% four times in five: %s for each of two actions.", length, 100*v.Lift, report.Count(v.Rows/2))}
+	for _, row := range v.Decisive {
+		answer = append(answer, row.Sentence)
 	}
+	saving := "Adjusting for the context saves no traffic here."
+	if v.TrafficSaved >= 0.005 {
+		saving = fmt.Sprintf("Adjusting for the context saves %.0f%% of the traffic, if the test logs the same columns and all are known before deciding.", min(100*v.TrafficSaved, 99))
+	}
+	return append(answer, saving, "Fix its length first, and judge it once, at the end: "+v.Command)
 }
+
+// warnings leaves out those that the answer has.
+func (v Plan) warnings() []string { return v.Warnings[len(v.Decisive):] }
 
 func (v Plan) table() report.Table {
 	table := report.Table{Header: []string{"way to size it", "rows"}}
-	table.Add("a test of the means at 5%, on this log's tail", report.Count(v.Rows))
+	table.Add("evaluate, which adjusts for the context", report.Count(v.Rows))
+	table.Add("plain averages, on this log's tail", report.Count(v.PlainRows))
 	table.Add("the same, by the formula for normal rewards", report.Count(v.NormalRows))
-	table.Add("evaluate's default, whose intervals are wider", report.Count(v.CatoniRows))
 	return table
 }
 
@@ -39,7 +47,7 @@ func (v Plan) basis() string {
 
 // WriteText writes the plan for a terminal.
 func (v Plan) WriteText(w io.Writer) error {
-	return report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, v.basis()), v.table(), append(v.answer(), v.tailText(v.Tail)), v.Warnings)
+	return report.WriteText(w, fmt.Sprintf("%s (%s)", v.Name, v.basis()), v.table(), append(v.answer(), v.tailText(v.Tail)), v.warnings())
 }
 
 // Page returns the plan as a page.
@@ -56,7 +64,7 @@ func (v Plan) Page() report.Page {
 	return report.Page{
 		Title: "How long to test, by " + v.shortName(), Answer: v.answer(),
 		Sections: []report.Section{
-			{Title: "Size", Warnings: v.Warnings, Table: v.table(), Charts: []report.Chart{power}},
+			{Title: "Size", Warnings: v.warnings(), Table: v.table(), Charts: []report.Chart{power}},
 			v.tailSection(v.Tail), {Title: "Terms", Terms: terms}, v.method(v.LogRows),
 		},
 	}

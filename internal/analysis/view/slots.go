@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/report"
 )
 
@@ -15,17 +15,18 @@ const slotsNote = "Each row of the log is one slot, and each slot is judged on i
 	"A gain in one slot leaves out what another loses by giving up that action."
 
 // slotsTable has, for each slot, every policy but the lesser fixed actions.
-func (v Evaluation) slotsTable(name func(string) string) (table report.Table) {
+func (v Evaluation) slotsTable() (table report.Table) {
 	for _, slot := range v.Slots {
 		fixed := 0
-		policies := slices.DeleteFunc(slices.Clone(slot.Policies), func(p analysis.Policy) bool {
+		policies := slices.DeleteFunc(slices.Clone(slot.Policies), func(p judge.Policy) bool {
 			if !strings.HasPrefix(p.Name, "always:") {
 				return false
 			}
 			fixed++
 			return fixed > 1 && p.Name != v.Against
 		})
-		part := Evaluation{Report: &analysis.Report{Basis: v.Basis, Policies: policies}}.table(name)
+		part := Evaluation{Report: &judge.Report{Basis: v.Basis, Policies: policies}}.table()
+		table.Names = []string{"policy"}
 		table.Header, table.Tones = slices.Insert(part.Header, 0, "slot"), append(table.Tones, part.Tones...)
 		for _, row := range part.Rows {
 			table.Add(slices.Insert(row, 0, strconv.Itoa(slot.Slot))...)
@@ -48,19 +49,19 @@ func (v Evaluation) writeSlots(w io.Writer) error {
 	if _, err := io.WriteString(w, "\n"); err != nil {
 		return err
 	}
-	return report.WriteText(w, "Slot by slot", v.slotsTable(func(name string) string { return name }), append(v.slotVerdicts(), slotsNote), nil)
+	return report.WriteText(w, "Slot by slot", v.slotsTable(), append(v.slotVerdicts(), slotsNote), nil)
 }
 
-// withSlots puts a section on the slots after a page's first, if there are any.
-func (v Evaluation) withSlots(sections []report.Section) []report.Section {
+// slotSections has one on the slots, if there are any.
+func (v Evaluation) slotSections() []report.Section {
 	if v.Slots == nil {
-		return sections
+		return nil
 	}
 	text := strings.Join(append(v.slotVerdicts(), slotsNote), " ")
-	table := v.slotsTable(label)
+	table := v.slotsTable()
 	table.Header = table.Header[1:]
 	for i, row := range table.Rows {
 		table.Rows[i] = append([]string{fmt.Sprintf("Slot %s: %s", row[0], row[1])}, row[2:]...)
 	}
-	return slices.Insert(sections, 1, report.Section{Title: "Slot by slot", Text: text, Table: verdictBesideName(table)})
+	return []report.Section{{Title: "Slot by slot", Text: text, Table: verdictBesideName(table)}}
 }

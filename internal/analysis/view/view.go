@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/stats"
-	"github.com/ballast-bandits/ballast/ope"
 )
 
 // Source says where findings came from.
@@ -37,29 +37,43 @@ func (s Source) method(rows int, more ...report.Term) report.Section {
 	return report.Section{Title: "How this was made", Terms: terms}
 }
 
-var estimatorMeanings = map[ope.Estimator]string{
-	ope.CatoniDR: "doubly robust, with a limit on what one huge reward can do",
-	ope.DR:       "doubly robust: a model's predictions, corrected by the rewards",
-	ope.DM:       "a model's predictions alone",
-	ope.SNIPS:    "a weighted mean of the rewards, which in an experiment is each action's plain mean",
-	ope.IPS:      "rewards weighted by their inverse probabilities",
+var estimatorMeanings = map[stats.Estimator]string{
+	stats.CatoniDR: "doubly robust, with a limit on what one huge reward can do",
+	stats.DR:       "doubly robust: a model's predictions, corrected by the rewards",
+	stats.DM:       "a model's predictions alone",
+	stats.SNIPS:    "a weighted mean of the rewards, which in an experiment is each action's plain mean",
+	stats.IPS:      "rewards weighted by their inverse probabilities",
 }
 
-func estimatorTerm(b analysis.Basis) report.Term {
+// decisive returns the sentences on the rows that change a conclusion, and the other warnings.
+func decisive(rows []judge.DecisiveRow, warnings []string) (sentences, others []string) {
+	for _, row := range rows {
+		if row.Sentence != "" {
+			sentences = append(sentences, row.Sentence)
+		}
+	}
+	return sentences, slices.DeleteFunc(slices.Clone(warnings), func(w string) bool { return slices.Contains(sentences, w) })
+}
+
+func estimatorTerm(b judge.Basis) report.Term {
 	return report.Term{Name: "Estimator", Meaning: fmt.Sprintf("%s: %s", b.Estimator, estimatorMeanings[b.Estimator])}
 }
 
-func measure(b analysis.Basis) string {
+func measure(b judge.Basis) string {
 	if b.Minimize {
 		return "mean cost"
 	}
 	return "mean reward"
 }
 
-func heading(b analysis.Basis) string {
-	text := fmt.Sprintf("rows: %s, estimator: %s", report.Count(b.Rows), b.Estimator)
+func heading(b judge.Basis) string {
+	text := "rows: " + report.Count(b.Rows)
+	if b.Units < b.Rows {
+		text += ", clusters: " + report.Count(b.Units)
+	}
+	text += ", estimator: " + string(b.Estimator)
 	if b.Against != analysis.Logged {
-		text += ", lifts over " + b.Against
+		text += ", lifts over " + judge.Label(b.Against)
 	}
 	if b.Minimize {
 		text += ", lower is better"
@@ -67,7 +81,7 @@ func heading(b analysis.Basis) string {
 	return text
 }
 
-func (s Source) subtitle(b analysis.Basis) string {
+func (s Source) subtitle(b judge.Basis) string {
 	direction := "higher"
 	if b.Minimize {
 		direction = "lower"
@@ -75,17 +89,18 @@ func (s Source) subtitle(b analysis.Basis) string {
 	return fmt.Sprintf("%s rows. The measure is the mean of “%s” for each decision, and %s is better.", report.Count(b.Rows), s.Reward, direction)
 }
 
-func liftTerms(b analysis.Basis) []report.Term {
+func liftTerms(b judge.Basis) []report.Term {
 	return []report.Term{
-		{Name: "Lift", Meaning: fmt.Sprintf("The %s, less that of %s on the same rows.", measure(b), analysis.Title(b.Against))},
-		{Name: "95% interval", Meaning: "The values that fit the log. It is made to hold the true one at least 19 times in 20."},
+		{Name: "Lift", Meaning: fmt.Sprintf("The %s, less that of %s on the same rows.", measure(b), judge.Title(b.Against))},
+		{Name: "Relative", Meaning: "The lift as a share of what it is measured from."},
+		{Name: "95% interval", Meaning: "The values that fit the log. It is made to hold the true one 19 times in 20."},
 		{Name: "Not enough data", Meaning: "The log fits both a gain and a loss. That is no proof that there is no difference."},
 	}
 }
 
 var tones = map[stats.Verdict]report.Tone{stats.Better: report.Good, stats.Worse: report.Bad, stats.Unknown: report.Unsure}
 
-func verdictCell(verdict stats.Verdict, outlook analysis.Outlook) string {
+func verdictCell(verdict stats.Verdict, outlook judge.Outlook) string {
 	if outlook.Withheld && verdict != "" {
 		return "no verdict"
 	}
@@ -99,7 +114,7 @@ func verdictBesideName(table report.Table) report.Table {
 		last := len(cells) - 1
 		return slices.Concat(cells[:1], cells[last:], cells[1:last])
 	}
-	moved := report.Table{Header: move(table.Header), Tones: table.Tones}
+	moved := report.Table{Header: move(table.Header), Names: table.Names, Tones: table.Tones}
 	for _, row := range table.Rows {
 		moved.Add(move(row)...)
 	}
@@ -114,9 +129,9 @@ func bar(name string, i stats.Interval, verdict stats.Verdict) report.Interval {
 	return report.Interval{Name: name, Value: i.Mean, Low: i.Low, High: i.High, Tone: tones[verdict]}
 }
 
-func liftChart(b analysis.Basis, rows []report.Interval) report.Intervals {
+func liftChart(b judge.Basis, rows []report.Interval) report.Intervals {
 	return report.Intervals{
-		Title: "Lift over " + analysis.Title(b.Against), Caption: "With 95% intervals. Green is better, orange is worse, and grey is undecided.",
+		Title: "Lift over " + judge.Title(b.Against), Caption: "With 95% intervals. Green is better, orange is worse, and grey is undecided.",
 		X: report.Axis{Label: "difference in " + measure(b)}, Reference: new(0.0), Rows: rows,
 	}
 }

@@ -13,8 +13,8 @@ func TestTheTutorialGoesFromALogToALiveTest(t *testing.T) {
 	// What each command prints. The learner's exact figures are free to change.
 	conclusions := map[string][]string{
 		"ballast simulate revenue --seed 4 --rounds 30000": {`device,member,visits,action,probability,reward`},
-		"ballast evaluate shop.csv":                        {`(?m)^default .* better$`, `Personalising pays`, `always:upgrade cannot be told apart from always:ten-off`},
-		"ballast explain":                                  {`(?m)^device = desktop .*upgrade .* better$`, `(?m)^device != desktop .* ten-off .* better$`},
+		"ballast evaluate shop.csv":                        {`(?m)^Ballast's learner .* better$`, `Personalising pays`, `always:upgrade cannot be told apart from always:ten-off`},
+		"ballast explain":                                  {`(?m)^device is desktop .*upgrade .* better$`, `(?m)^device is not desktop .* ten-off .* better$`},
 		"ballast plan":                                     {`or 4 days`},
 		"ballast predict":                                  {`ann,upgrade\nbob,ten-off`},
 		"/units/ann/rewards":                               {`"probability":`, `"accepted"`},
