@@ -27,6 +27,7 @@ var refusalStatus = map[service.Code]int{
 	service.Invalid:         http.StatusBadRequest,
 	service.UnknownBandit:   http.StatusNotFound,
 	service.UnknownDecision: http.StatusNotFound,
+	service.LimitReached:    http.StatusConflict,
 	service.Conflict:        http.StatusConflict,
 	service.Exists:          http.StatusPreconditionFailed,
 	service.Pruned:          http.StatusGone,

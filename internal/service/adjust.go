@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -93,7 +94,7 @@ func (s *Service) Adjust(ctx context.Context, name string, adjust func(*Settings
 // merge returns present with a patch applied. Unless that names it, finish
 // follows a change of default_reward to or from "drop".
 func merge(was *Settings, present, patch Changes) (*Settings, error) {
-	if err := mergePatch(present, patch); err != nil {
+	if err := cmp.Or(switchLimits(present, patch), mergePatch(present, patch)); err != nil {
 		return nil, err
 	}
 	settings, err := present.settings()
@@ -169,5 +170,5 @@ func (l *ledger) configure(before Changes, settings *Settings, encoded []byte, d
 		l.tx.AppendSettings(l.row, l.now, encoded)
 		l.row.NoBaselineRun = 0
 	}
-	return nil
+	return followLimits(&l.row.Pacing, settings)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/pace"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -48,6 +49,9 @@ type bandit struct {
 	fold     *fold // nil until it is loaded
 	digest   digesting
 
+	pacer pace.Pacer
+	usage atomic.Pointer[usage] // as last read, which nothing may change
+
 	handed  handed
 	scorers chan struct{} // leaves half of the processors to other bandits
 	waiting atomic.Int64
@@ -58,7 +62,8 @@ type bandit struct {
 // view is a bandit's settings as of a revision.
 type view struct {
 	*Settings
-	offer    []ballast.Action // of Settings.Actions
+	offer    []ballast.Action      // of Settings.Actions
+	limits   map[string]pace.Limit // of Settings.Limits
 	revision int64
 	patience time.Time // until when decisions wait for the fold to reach it
 }
@@ -88,6 +93,11 @@ func newBandit(life context.Context, row *store.Bandit) *bandit {
 func (b *bandit) observe(row *store.Bandit) error {
 	b.observing.Lock()
 	defer b.observing.Unlock()
+	if row.Decisions >= b.history.decisions && row.Revision >= b.history.revision {
+		if err := b.observeUsage(row); err != nil {
+			return err
+		}
+	}
 	if old := b.view.Load(); old == nil || old.revision < row.Revision {
 		settings, err := readSettings(row.Settings)
 		if err != nil {
@@ -97,7 +107,12 @@ func (b *bandit) observe(row *store.Bandit) error {
 		if err != nil {
 			return err
 		}
-		b.view.Store(&view{settings, offer, row.Revision, time.Now().Add(foldPatience)})
+		limits, err := settings.paced()
+		if err != nil {
+			return err
+		}
+		b.pacer.SetLimits(limits)
+		b.view.Store(&view{settings, offer, limits, row.Revision, time.Now().Add(foldPatience)})
 		b.history.revision, b.history.settings = row.Revision, row.Settings
 	}
 	b.snapshot.Store(max(b.snapshot.Load(), row.Snapshot))

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/pace"
 	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/slate"
 	"github.com/ballast-bandits/ballast/internal/store"
@@ -167,8 +168,15 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, asked *form
 	} else {
 		w.decisions = []string{d.ID}
 	}
-	unseen, err := s.draw(ctx, b, view, asked)
-	if err != nil {
+	if view.isLimited(asked) && w.decisions != nil {
+		if first, err := s.earlier(ctx, b, asked); first != nil || err != nil {
+			return *cmp.Or(first, new(Decision)), err
+		}
+	}
+	drawn, err := s.draw(ctx, b, view, asked)
+	if errors.Is(err, pace.ErrNothingLeft) {
+		return s.refuseSpent(ctx, b, view, asked, sticky, err)
+	} else if err != nil {
 		return Decision{}, err
 	}
 	taken := false
@@ -183,9 +191,14 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, asked *form
 		if l.row.Revision != view.revision {
 			return errStale
 		}
+		if drawn.limits != nil {
+			if err := l.spend(view.limits, drawn.limits.Round, asked, drawn.Given()); err != nil {
+				return err
+			}
+		}
 		l.add(d)
 		l.countBaseline(d)
-		l.row.Unseen += int64(unseen)
+		l.row.Unseen += int64(drawn.unseen)
 		return nil
 	}
 	if err := s.commit(ctx, w); err != nil {
@@ -202,32 +215,58 @@ func (s *Service) answer(ctx context.Context, b *bandit, view *view, asked *form
 	if view.Holdout > 0 && d.Holdout == 0 {
 		s.warn(b, "the baseline is not on offer, so there is no holdout", "baseline", view.Baseline)
 	}
-	return asked.Answer(), nil
+	return drawn.Answer, nil
 }
 
-// draw asks the model and chooses. It counts the features that a warm-started
-// model has not met.
-func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *form.Decision) (unseen int, err error) {
+// refuseSpent first looks for the answer of a twin of the request, which may
+// have taken the last gift just now.
+func (s *Service) refuseSpent(ctx context.Context, b *bandit, view *view, asked *form.Decision, sticky Duration, spent error) (Decision, error) {
+	twin, err := s.earlier(ctx, b, asked)
+	if twin == nil && err == nil && sticky > 0 && asked.Row.Unit != "" {
+		_, twin, err = s.stick(ctx, b, view, asked, sticky)
+	}
+	if twin == nil && err == nil {
+		err = s.refuseUnlessStale(ctx, b, view, Refuse(LimitReached, "%v", spent))
+	}
+	return *cmp.Or(twin, new(Decision)), err
+}
+
+// drawn is a decision that is still to be committed.
+type drawn struct {
+	form.Answer
+	limits *form.Limits // that it was drawn under, or nil
+	unseen int          // features that a warm-started model has not met
+}
+
+// draw asks the model and chooses.
+func (s *Service) draw(ctx context.Context, b *bandit, view *view, d *form.Decision) (out drawn, err error) {
 	err = b.score(ctx, view, func(f *fold) (err error) {
 		if d.Row.Form == store.SlateForm && f.needsVariance() {
 			return invalid(fmt.Errorf("policy %s needs each reward's variance, which a slate does not keep", view.Policy))
 		}
 		if counter, ok := f.policy.(unseenCounter); ok && f.Warm {
-			if unseen, err = counter.UnseenFeatures(d.Context, d.Actions); err != nil {
+			if out.unseen, err = counter.UnseenFeatures(d.Context, d.Actions); err != nil {
 				return invalid(err)
 			}
 		}
-		d.Row.ModelVersion = f.Version
+		d.Row.ModelVersion, out.limits = f.Version, b.beginLimits(view, f.policy, d)
 		err = d.Draw(&form.Drawer{
-			Weigh: f.policy.Probabilities, SlotOrder: func(slots int) []int { return slate.Order(f.policy, slots) }, Uniform: s.random.Float64,
+			Weigh: f.policy.Probabilities, SlotOrder: func(slots int) []int { return slate.Order(f.policy, slots) },
+			Uniform: s.random.Float64, Limits: out.limits,
 			Bandit: b.name, Baseline: view.Baseline, Holdout: view.Holdout, ByUnit: view.HoldoutBy == HoldoutByUnit, MinExploration: view.MinExploration,
 		})
-		if err != nil {
+		if errors.Is(err, pace.ErrNothingLeft) {
+			return err
+		} else if err != nil {
 			return invalid(err)
+		}
+		out.Answer = d.Answer()
+		if out.limits != nil {
+			out.limits.Round.Record(out.Given()...)
 		}
 		return nil
 	})
-	return unseen, err
+	return out, err
 }
 
 type unseenCounter interface {

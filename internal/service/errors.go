@@ -14,6 +14,7 @@ const (
 	UnknownBandit   Code = "unknown_bandit"
 	UnknownDecision Code = "unknown_decision"
 	Conflict        Code = "conflict"
+	LimitReached    Code = "limit_reached"
 	Exists          Code = "bandit_exists"
 	Pruned          Code = "log_pruned"
 	NoMemory        Code = "insufficient_memory"

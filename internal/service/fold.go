@@ -3,6 +3,8 @@ package service
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service/form"
@@ -39,9 +41,10 @@ type lineage struct {
 // tuning is the part of the settings that a model holds. Zero is the policy's
 // default.
 type tuning struct {
-	HalfLife       float64 `json:"half_life"`
-	MinExploration float64 `json:"min_exploration"`
-	MaxBytes       int64   `json:"max_bytes,omitempty"` // from the replicas' memory, not from the settings
+	HalfLife       float64            `json:"half_life"`
+	MinExploration float64            `json:"min_exploration"`
+	MaxBytes       int64              `json:"max_bytes,omitempty"` // from the replicas' memory, not from the settings
+	Costs          map[string]float64 `json:"costs,omitempty"`
 }
 
 // retune applies what differs between two tunings.
@@ -57,6 +60,11 @@ func retune(policy ballast.Policy, from, to tuning) error {
 	}
 	if policy, ok := policy.(bounded); ok && to.MaxBytes != from.MaxBytes {
 		if err := policy.SetMaxBytes(to.MaxBytes); err != nil {
+			return err
+		}
+	}
+	if !maps.Equal(to.Costs, from.Costs) {
+		if err := setCosts(policy, to.Costs); err != nil {
 			return err
 		}
 	}
@@ -183,7 +191,7 @@ func (f *fold) configure(to tuning) error {
 }
 
 func (f *fold) setTuning(to tuning) error {
-	if to == f.tuning {
+	if reflect.DeepEqual(to, f.tuning) {
 		return nil
 	}
 	from := f.tuning

@@ -23,6 +23,7 @@ type history struct {
 	link      store.Link
 	decisions int64
 	revision  int64
+	pacing    string
 	settings  []byte
 	seen      time.Time // when it last moved
 }

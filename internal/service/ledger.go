@@ -18,6 +18,7 @@ type ledger struct {
 	now      int64
 	work     int       // the bytes of the decisions that have been written
 	outcomes []outcome // that have been logged
+	usage    *usage    // of row, once a decision has needed it
 
 	decisions   map[string]*store.Join
 	latest      map[store.UnitAt]*store.Join
@@ -53,6 +54,9 @@ func (s *Service) openLedger(tx *store.Tx, b *bandit) (*ledger, error) {
 
 // close writes the bandit's row back, if it has changed.
 func (l *ledger) close() {
+	if l.usage != nil {
+		l.row.Pacing = l.usage.String()
+	}
 	if l.row.Progress != l.opened || l.row.Name == "" {
 		l.tx.Save(l.row)
 	}

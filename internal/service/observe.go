@@ -17,7 +17,7 @@ func (s *Service) Observe(ctx context.Context, name string, use func(*Status, *d
 		if err != nil {
 			return err
 		}
-		status, err := b.status(row, model)
+		status, err := s.status(b, row, model)
 		if err == nil {
 			b.digest.read(func(d *digest.Digest) { use(&status, d) })
 		}

@@ -54,6 +54,9 @@ type Settings struct {
 	HoldoutBy     string          `json:"holdout_by,omitempty" enum:"unit,decision" doc:"Whether the holdout is drawn once for each unit, or for each decision."`
 	LateRewards   string          `json:"late_rewards,omitempty" enum:"learn,log" doc:"Whether a late reward corrects what was learned, as it does by default if the policy can, or is only logged."`
 	Guardrails    []string        `json:"guardrails,omitempty" doc:"Bounds on the lift of metrics over the holdout, such as returned<=+2%."`
+
+	Costs  map[string]float64 `json:"costs,omitempty" doc:"What giving an action costs, by its id and in the reward's unit."`
+	Limits map[string]Limit   `json:"limits,omitempty" doc:"How often an action may be given, by its id."`
 }
 
 // fillDefaults fills in all but LateRewards, whose default depends on the policy.
@@ -106,7 +109,7 @@ func (s *Settings) check() error {
 		return fmt.Errorf("actions is larger than the limit of %d KiB: send so long a list with each request", maxStoredOffer>>10)
 	}
 	_, err := s.storedOffer()
-	return cmp.Or(err, s.checkGuardrails())
+	return cmp.Or(err, s.checkGuardrails(), s.checkBudget())
 }
 
 func (s *Settings) checkGuardrails() error {
@@ -136,7 +139,7 @@ func (s *Settings) storedOffer() ([]ballast.Action, error) {
 }
 
 func (s *Settings) tuning() tuning {
-	return tuning{HalfLife: s.HalfLife, MinExploration: s.MinExploration}
+	return tuning{HalfLife: s.HalfLife, MinExploration: s.MinExploration, Costs: s.Costs}
 }
 
 // newPolicy makes the untrained model. The fold tunes it from the log.

@@ -43,6 +43,8 @@ type Status struct {
 	Panics         int64     `json:"panics,omitempty" doc:"Faults of the server's own that this replica has met in the bandit."`
 	LastPanic      time.Time `json:"last_panic,omitzero"`
 
+	Usage map[string]Usage `json:"usage,omitempty" doc:"For each action that has a limit."`
+
 	// NoBaselineRun is how many of the latest decisions in a row lacked the baseline.
 	NoBaselineRun int64 `json:"-"`
 	// RecentRewards has a letter for each of the latest 200 rewards that were not
@@ -56,7 +58,7 @@ func (s *Service) Status(ctx context.Context, name string) (status Status, err e
 	err = s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
 		model, err := b.await(ctx, row.Head, time.Now().Add(foldPatience))
 		if err == nil {
-			status, err = b.status(row, model)
+			status, err = s.status(b, row, model)
 		}
 		return err
 	})
@@ -78,7 +80,7 @@ func (s *Service) List(ctx context.Context) ([]Status, error) {
 		}
 		// One whose settings cannot be read is left out. The survey has logged it.
 		if b, err := s.track(&row.Bandit, asked); err == nil {
-			if status, err := b.status(&row.Bandit, b.standing.Load()); err == nil {
+			if status, err := s.status(b, &row.Bandit, b.standing.Load()); err == nil {
 				all = append(all, status)
 			}
 		}
@@ -87,13 +89,18 @@ func (s *Service) List(ctx context.Context) ([]Status, error) {
 	return all, nil
 }
 
-func (b *bandit) status(row *store.Bandit, model *standing) (Status, error) {
+func (s *Service) status(b *bandit, row *store.Bandit, model *standing) (Status, error) {
 	settings, err := readSettings(row.Settings)
 	if err != nil {
 		return Status{}, err
 	}
+	usage, err := usageOf(row.Pacing, settings, s.options.Now())
+	if err != nil {
+		return Status{}, err
+	}
 	return Status{
-		Name: row.Name, Settings: *settings, Created: store.Time(row.Created),
+		Usage: usage,
+		Name:  row.Name, Settings: *settings, Created: store.Time(row.Created),
 		Decisions: row.Decisions, Rewards: row.Rewards, Pending: row.Pending, Defaulted: row.Defaulted, Dropped: row.Dropped,
 		Late: row.Late, Corrections: row.Corrections, Ignored: row.Ignored, Unknown: row.Unknown,
 		NoBaseline: row.NoBaseline, NoBaselineRun: row.NoBaselineRun, UnseenFeatures: row.Unseen, RecentRewards: row.RecentRewards,

@@ -39,6 +39,9 @@ func (s *Service) try(ctx context.Context, b *bandit, row *store.Bandit, file []
 		return Refuse(Conflict, "the model has policy %s and minimize %t, but the bandit has %s and %t, which are fixed at creation",
 			model.Name, model.Minimize, settings.Policy, settings.Minimize)
 	}
+	if hasOwnLimits(model.Policy) && len(b.view.Load().Limits) == 0 {
+		return Refuse(Conflict, `the model has limits, which here are the bandit's to keep: set its "limits" first`)
+	}
 	trial := fold{policy: model.Policy}
 	err = s.eachStep(ctx, b.id, max(row.Pruned, row.Head-trialEvents), row.Head, func(e *step) error {
 		if e.Kind != store.OutcomeEntry {
@@ -105,6 +108,9 @@ func (s *Service) loadUpload(ctx context.Context, bandit int64, e *step) error {
 		return err
 	}
 	uploaded, err := load(stored.File())
+	if err == nil {
+		err = dropOwnLimits(uploaded.Policy)
+	}
 	e.policy, e.policyBytes, e.unreadable = uploaded.Policy, stored.Size(), err
 	return stored.Err()
 }

@@ -31,6 +31,8 @@ type Progress struct {
 	PrunedOutcome, PrunedChange int64
 	// RecentRewards has a letter for what became of each of the latest rewards.
 	RecentRewards string
+	// Pacing is JSON that says what has been given under the bandit's limits.
+	Pacing string
 	Counts
 }
 
@@ -54,14 +56,14 @@ type Counts struct {
 	LastDecision, LastReward, LastLate, LastUnknown, LastIgnored, LastNoBaseline int64
 }
 
-const progressColumns = `head, head_time, link, max_bytes, snapshot, pruned, ahead, recent_rewards,
+const progressColumns = `head, head_time, link, max_bytes, snapshot, pruned, ahead, recent_rewards, pacing,
 	decisions, rewards, pending, late, unmatched, defaulted, dropped, unseen, corrections, ignored, no_baseline, no_baseline_run,
 	last_decision, last_reward, last_late, last_unknown, last_ignored, last_no_baseline,
 	pruned_outcome, pruned_change, unit_rewards`
 
 func (p *Progress) fields() []any {
 	return []any{
-		&p.Head, &p.HeadTime, (*int64)(&p.Link), &p.MaxBytes, &p.Snapshot, &p.Pruned, &p.Ahead, (*text)(&p.RecentRewards),
+		&p.Head, &p.HeadTime, (*int64)(&p.Link), &p.MaxBytes, &p.Snapshot, &p.Pruned, &p.Ahead, (*text)(&p.RecentRewards), (*text)(&p.Pacing),
 		&p.Decisions, &p.Rewards, &p.Pending, &p.Late, &p.Unknown, &p.Defaulted, &p.Dropped, &p.Unseen,
 		&p.Corrections, &p.Ignored, &p.NoBaseline, &p.NoBaselineRun,
 		&p.LastDecision, &p.LastReward, &p.LastLate, &p.LastUnknown, &p.LastIgnored, &p.LastNoBaseline,

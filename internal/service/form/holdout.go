@@ -17,6 +17,8 @@ type Drawer struct {
 	// SlotOrder returns the order in which the policy would fill a slate.
 	SlotOrder func(slots int) []int
 	Uniform   func() float64
+	// Limits is nil if there are none.
+	Limits *Limits
 
 	Bandit         string
 	Baseline       string
@@ -33,15 +35,15 @@ func (by *Drawer) baselineIn(actions []ballast.Action) int {
 	return slices.IndexFunc(actions, func(a ballast.Action) bool { return a.ID == by.Baseline })
 }
 
-// choose draws a decision's action, given the policy's probabilities in it,
-// and leaves there the chances that each action had. The baseline, unless it is
-// -1, gets the holdout. Every action has at least min_exploration ÷ actions, as
-// far as the holdout leaves room.
-func (by *Drawer) choose(d *store.Decision, baseline int) {
+// choose draws a decision's action, or its first, and gives it the chances that
+// each action had. The baseline, unless it is -1, gets the holdout.
+func (by *Drawer) choose(d *store.Decision, context ballast.Context, actions []ballast.Action, baseline int) (err error) {
 	if baseline >= 0 {
 		d.Holdout, d.Baseline = by.Holdout, baseline
 	}
-	by.keepExploring(d.Probabilities, d.Holdout)
+	if d.Probabilities, err = by.chances(context, actions, d.Holdout); err != nil {
+		return err
+	}
 	d.Chosen = draw.Pick(d.Probabilities, by.Uniform())
 	if baseline >= 0 {
 		bucket := by.Uniform()
@@ -59,35 +61,54 @@ func (by *Drawer) choose(d *store.Decision, baseline int) {
 		d.Probabilities[baseline] = min(1, d.Probabilities[baseline]+d.Holdout)
 	}
 	d.Probability = d.Probabilities[d.Chosen]
+	return nil
 }
 
 // chooseNext is choose for a slot after the first, where the holdout gets the
 // first action that is left. held is the chance of being held out, given the
-// slots so far. It returns that chance once this slot is known too.
-func (by *Drawer) chooseNext(d *store.Decision, chances []float64, held float64) (picked int, stillHeld float64) {
-	by.keepExploring(chances, d.Holdout)
+// slots so far, and becomes that chance once this slot is known too.
+func (by *Drawer) chooseNext(d *store.Decision, context ballast.Context, left []ballast.Action, held *float64) (picked int, chances []float64, err error) {
+	if chances, err = by.chances(context, left, d.Holdout); err != nil {
+		return 0, nil, err
+	}
+	usual := slices.IndexFunc(left, by.Limits.allow)
+	picked = usual
 	if !d.Is(store.HeldOut) {
 		picked = draw.Pick(chances, by.Uniform())
 	}
 	for i := range chances {
-		chances[i] *= 1 - held
+		chances[i] *= 1 - *held
 	}
-	chances[0] = min(1, chances[0]+held)
-	if picked != 0 {
-		return picked, 0
+	chances[usual] = min(1, chances[usual]+*held)
+	if picked == usual {
+		*held /= chances[usual]
+	} else {
+		*held = 0
 	}
-	return 0, held / chances[0]
+	return picked, chances, nil
 }
 
-// keepExploring mixes in the uniform play that a policy's probabilities lack.
-func (by *Drawer) keepExploring(probabilities []float64, holdout float64) {
-	if by.MinExploration == 0 {
-		return
+// chances are the probabilities outside the holdout.
+func (by *Drawer) chances(context ballast.Context, actions []ballast.Action, holdout float64) ([]float64, error) {
+	weigh := func(open []ballast.Action) ([]float64, error) { return by.explore(context, open, holdout) }
+	if by.Limits == nil {
+		return weigh(actions)
+	}
+	return by.Limits.chances(context, actions, by.MinExploration, weigh)
+}
+
+// explore mixes in the uniform play that a policy's probabilities lack. Every
+// action gets at least min_exploration ÷ actions, as far as the holdout leaves room.
+func (by *Drawer) explore(context ballast.Context, actions []ballast.Action, holdout float64) ([]float64, error) {
+	probabilities, err := by.Weigh(context, actions)
+	if err != nil || by.MinExploration == 0 {
+		return probabilities, err
 	}
 	has := slices.Min(probabilities) * float64(len(probabilities))
 	if needs := min(1, by.MinExploration/(1-holdout)); has < needs {
 		draw.MixUniform(probabilities, (needs-has)/(1-has))
 	}
+	return probabilities, nil
 }
 
 // hashBucket is a unit's fixed draw from [0, 1) in one bandit. It must never

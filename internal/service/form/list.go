@@ -19,11 +19,8 @@ func NewList(row *store.Decision, offer Offer) *Decision {
 
 func (list) offered(row *store.Decision) ([]ballast.Action, error) { return ParseActions(row.Actions) }
 
-func (list) draw(d *Decision, by *Drawer) (err error) {
-	if d.Row.Probabilities, err = by.Weigh(d.Context, d.Actions); err == nil {
-		by.choose(d.Row, by.baselineIn(d.Actions))
-	}
-	return err
+func (list) draw(d *Decision, by *Drawer) error {
+	return by.choose(d.Row, d.Context, d.Actions, by.baselineIn(d.Actions))
 }
 
 func (list) answer(*Decision, *Answer) {}

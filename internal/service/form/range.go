@@ -71,15 +71,14 @@ func (r *ranged) draw(d *Decision, by *Drawer) error {
 	if err != nil {
 		return err
 	}
-	if row.Probabilities, err = by.Weigh(d.Context, d.Actions); err != nil {
-		return err
-	}
 	usual, notNumber := strconv.ParseFloat(by.Baseline, 64)
 	_, usualBand, outside := grid.Locate(usual)
 	if by.Holdout == 0 || notNumber != nil || outside != nil {
 		usualBand = -1
 	}
-	by.choose(row, usualBand)
+	if err := by.choose(row, d.Context, d.Actions, usualBand); err != nil {
+		return err
+	}
 	band, held := grid.Bands[row.Chosen], 0.0
 	r.Amount = grid.Amount(band.Pick(by.Uniform()))
 	if row.Is(store.HeldOut) {

@@ -84,6 +84,9 @@ func (s *slotted) first(row *store.Decision) (index int, probability float64, pr
 // draw fills each slot. A slate that is held out has the baseline and then the
 // request's own order, so with a holdout all slates are filled in order.
 func (s *slotted) draw(d *Decision, by *Drawer) error {
+	if err := by.Limits.fill(d.Actions, len(s.Slots)); err != nil {
+		return err
+	}
 	row, order := d.Row, by.SlotOrder(len(s.Slots))
 	if by.Holdout > 0 {
 		slices.Sort(order)
@@ -95,20 +98,17 @@ func (s *slotted) draw(d *Decision, by *Drawer) error {
 		if err != nil {
 			return 0, nil, err
 		}
-		if chances, err = by.Weigh(context, left); err != nil {
+		if slot != order[0] {
+			return by.chooseNext(row, context, left, &held)
+		}
+		if err := by.choose(row, context, left, by.baselineIn(left)); err != nil {
 			return 0, nil, err
 		}
-		if slot != order[0] {
-			picked, held = by.chooseNext(row, chances, held)
-			return picked, chances, nil
-		}
-		row.Probabilities = chances
-		by.choose(row, by.baselineIn(left))
 		if row.Chosen == row.Baseline {
 			held = row.Holdout / row.Probability
 		}
 		row.Baseline = open[row.Baseline]
-		return row.Chosen, chances, nil
+		return row.Chosen, row.Probabilities, nil
 	})
 	if err != nil {
 		return err
