@@ -95,7 +95,7 @@ func ofrepFailure(c *call, p *problem) {
 	status := p.Status
 	switch status {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusTooManyRequests:
-	case http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable, http.StatusInternalServerError:
 		status = http.StatusInternalServerError
 	default:
 		status = http.StatusBadRequest
