@@ -2,7 +2,9 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
@@ -27,6 +29,9 @@ func loadModel(path string) (catalog.Model, error) {
 func (f *logFlags) loadModel(path string) (catalog.Model, error) {
 	model, err := loadModel(path)
 	f.options.Rules = feature.RulesOf(model.Policy)
+	if bandit, ok := model.Policy.(*ballast.Bandit); ok {
+		f.options.Known = slices.Sorted(maps.Keys(bandit.CommonFeatures()))
+	}
 	return model, err
 }
 

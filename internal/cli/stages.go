@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +23,7 @@ import (
 // other flags. They are hidden, and what the stages write to standard output is
 // only for the same build to read.
 //
+//	--stage describe LOG                     prints the cluster's column and the sample's size
 //	--stage fit --rows N SAMPLE...           writes a fit
 //	--stage accumulate --fit FIT SHARD...    writes a part
 //	--stage combine --fit FIT PART...        writes one part for several
@@ -32,7 +34,7 @@ type stageFlags struct{ name, fit string }
 
 func (f *stageFlags) add(cmd *cobra.Command, config *analysis.Config) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.name, "stage", "", "run one `stage` alone: fit, accumulate, combine or merge")
+	flags.StringVar(&f.name, "stage", "", "run one `stage` alone: describe, fit, accumulate, combine or merge")
 	flags.StringVar(&f.fit, "fit", "", "the `file` that the stage fit wrote")
 	flags.IntVar(&config.WholeRows, "rows", 0, "how many `rows` the log has, of which the stage fit reads a sample")
 	for _, name := range []string{"stage", "fit", "rows"} {
@@ -70,11 +72,13 @@ func (f *analysisFlags) run(cmd *cobra.Command, paths []string, observer analysi
 	}
 	defer tuneCollector()()
 	switch f.stage.name {
+	case "describe":
+		return f.describe(cmd, paths, observer)
 	case "", "fit":
 		return f.analyse(cmd, paths, observer, show)
 	case "accumulate", "combine", "merge":
 	default:
-		return usagef("--stage is %q: it must be fit, accumulate, combine or merge", f.stage.name)
+		return usagef("--stage is %q: it must be describe, fit, accumulate, combine or merge", f.stage.name)
 	}
 	var from fitted
 	hash, err := readStage(f.stage.fit, &from)
@@ -100,6 +104,26 @@ func (f *analysisFlags) run(cmd *cobra.Command, paths []string, observer analysi
 	whole.Rules = from.Sample.Rules
 	place := func(line int) string { return fmt.Sprintf("row %d of its shard", line) }
 	return show(findings{whole, from.Fit, from.Fit.Judge(whole.Shard, f.config, place), f.source(cmd, "the table", place)})
+}
+
+// ruleSampleRows is the sample of explain, which also measures its rules there.
+const ruleSampleRows = 10 * analysis.SampleRows
+
+// describe says how to sample and shard a table. It reads only the columns' names.
+func (f *analysisFlags) describe(cmd *cobra.Command, paths []string, observer analysis.Observer) error {
+	log, err := f.log.open(cmd, paths...)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	needs := struct {
+		Cluster    string `json:"cluster"`
+		SampleRows int    `json:"sample_rows"`
+	}{log.ClusterColumn(), analysis.SampleRows}
+	if _, isSearch := observer.(*analysis.RuleSearch); isSearch {
+		needs.SampleRows = ruleSampleRows
+	}
+	return json.NewEncoder(cmd.OutOrStdout()).Encode(needs)
 }
 
 func (f *analysisFlags) analyse(cmd *cobra.Command, paths []string, observer analysis.Observer, show func(findings) error) error {

@@ -37,8 +37,8 @@ func TestTrainGoesOnAndPredicts(t *testing.T) {
 	if stdout, _ = onLog(t, 0, "shared | side=left\n|A size:2 hot\n", "predict --model whole -"); !strings.HasSuffix(stdout, "\n1,0,A.hot A.size:2,1,1\n") {
 		t.Error(stdout)
 	}
-	stdout, stderr = onLog(t, 0, "SIDE\nleft\n", "predict --model whole - --actions =cmd()")
-	if !strings.Contains(stdout, ",'=cmd(),") || !strings.Contains(stderr, `"SIDE=left"`) {
+	stdout, stderr = onLog(t, 0, "SIDE,hand\nleft,left\n", "predict --model whole - --actions =cmd()")
+	if !strings.Contains(stdout, ",'=cmd(),") || !strings.Contains(stderr, `such as ["hand=left"]`) {
 		t.Errorf("%s%s", stdout, stderr)
 	}
 	if _, policies := evaluateJSON(t, experimentLog(experimentRows(3000, 2)[1000:]), "--model whole"); policies["model"].Verdict != stats.Better {

@@ -13,19 +13,21 @@ const secondsInDay = 24 * 60 * 60
 func Seconds(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond())/1e9 }
 
 // ParseTime reads a date, a moment, a time of day or a duration, as ISO 8601,
-// data frames and databases write them. It returns seconds: since 1970, since
+// data frames, databases and spreadsheets write them. It returns seconds: since 1970, since
 // midnight, or in all. A moment without a zone is in UTC.
 func ParseTime(text string) (seconds float64, ok bool) {
 	if !mayBeTime(text) {
 		return 0, false
 	}
 	switch {
+	case strings.Contains(text, " day"):
+		return parseDays(text)
+	case len(text) >= len("1.1.2026") && spelledDate.MatchString(text):
+		return parseSpelledDate(text)
 	case text[0] == 'P':
 		return parseISODuration(text)
 	case len(text) >= len(time.DateOnly) && (text[4] == '-' || text[4] == '/'):
 		return parseMoment(text)
-	case strings.Contains(text, " day"):
-		return parseDays(text)
 	case strings.Contains(text, ":"):
 		return parseSignedClock(text)
 	}
@@ -50,7 +52,37 @@ func (it *Item) AsTime() (Item, bool) {
 
 // mayBeTime is a quick test that nearly all other categories fail.
 func mayBeTime(text string) bool {
-	return len(text) >= 3 && len(text) <= 48 && (isDigit(text[0]) || text[0] == '-' || text[0] == 'P' && (text[1] == 'T' || isDigit(text[1])))
+	if len(text) < 3 || len(text) > 48 {
+		return false
+	}
+	return isDigit(text[0]) || text[0] == '-' || text[0] == 'P' && (text[1] == 'T' || isDigit(text[1])) ||
+		len(text) >= len("May 1, 2026") && strings.Contains(text, ", ")
+}
+
+// The ways in which spreadsheets write a date beyond doubt, and the time after one.
+var (
+	spelledDate  = regexp.MustCompile(`^(\d\d?\.\d\d?\.\d{4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}|\d{4}/(\d/|\d\d/\d\b))`)
+	dateLayouts  = []string{"2.1.2006", "2-Jan-2006", "2-Jan-06", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "2006/1/2"}
+	clockLayouts = []string{"", " 15:04", " 15:04:05", " 3:04 PM", " 3:04:05 PM"}
+)
+
+func parseSpelledDate(text string) (float64, bool) {
+	for _, layout := range dateLayouts {
+		if moment, ok := ParseDate(layout, text); ok {
+			return Seconds(moment), true
+		}
+	}
+	return 0, false
+}
+
+// ParseDate reads a date in one of package time's layouts, and any time of day after it.
+func ParseDate(layout, text string) (time.Time, bool) {
+	for _, clock := range clockLayouts {
+		if moment, err := time.Parse(layout+clock, text); err == nil {
+			return moment, true
+		}
+	}
+	return time.Time{}, false
 }
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -172,6 +172,17 @@ func (l *Log) end() error {
 // Name is the path that was opened, or "standard input", and how many more there were.
 func (l *Log) Name() string { return l.name }
 
+// ClusterColumn returns the column by which the rows of a Parquet file cluster, or "".
+func (l *Log) ClusterColumn() string {
+	switch {
+	case l.options.Cluster != "" || l.part.parquet == nil:
+		return l.options.Cluster
+	case l.part.columns == nil && !slices.Contains(l.part.parquet.Names(), parse.Unit): // the service's lines have no other
+		return ""
+	}
+	return l.options.UnitColumn(l.part.parquet.Names())
+}
+
 // InParts reports whether the log has several files.
 func (l *Log) InParts() bool { return l.options.InParts }
 

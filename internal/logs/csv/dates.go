@@ -5,17 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
-// The ways in which spreadsheets write a date, and the time after it.
-var (
-	dateLayouts = []string{
-		"2/1/2006", "1/2/2006", "2/1/06", "1/2/06", "2-1-2006", "1-2-2006", "2.1.2006", "2006/1/2", "2006.1.2",
-		"2-Jan-2006", "2-Jan-06", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
-	}
-	clockLayouts = []string{"", " 15:04", " 15:04:05", " 3:04 PM", " 3:04:05 PM"}
-)
+// dateLayouts are those that only a whole column can tell apart.
+var dateLayouts = []string{"2/1/2006", "1/2/2006", "2/1/06", "1/2/06", "2-1-2006", "1-2-2006"}
 
 // dates holds the layouts that fit all of a column's first cells. There are two
 // if none of those tells the day from the month.
@@ -26,17 +21,8 @@ func datesOf(cells []string) dates {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(dateLayouts), func(layout string) bool {
-		return slices.ContainsFunc(cells, func(cell string) bool { _, ok := parseDate(layout, cell); return !ok })
+		return slices.ContainsFunc(cells, func(cell string) bool { _, ok := feature.ParseDate(layout, cell); return !ok })
 	})
-}
-
-func parseDate(layout, cell string) (time.Time, bool) {
-	for _, clock := range clockLayouts {
-		if moment, err := time.Parse(layout+clock, cell); err == nil {
-			return moment, true
-		}
-	}
-	return time.Time{}, false
 }
 
 // standard spells a cell as ISO 8601 does, or returns it as it is if it is no
@@ -44,7 +30,7 @@ func parseDate(layout, cell string) (time.Time, bool) {
 func (d dates) standard(cell string) (string, error) {
 	text := cell
 	for _, layout := range d {
-		moment, ok := parseDate(layout, cell)
+		moment, ok := feature.ParseDate(layout, cell)
 		if !ok {
 			continue
 		}

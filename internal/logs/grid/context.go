@@ -3,6 +3,7 @@ package grid
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
@@ -54,13 +55,25 @@ func (c *contextReader) choose(o parse.Options, hasRole, isAside func(column int
 			return fmt.Errorf("more than one column is named %q: rename all but one", name)
 		}
 		taken[name] = true
-		isCode := codes.columns[i] != "" || o.Rules.IsCategorical(cmp.Or(spelling, name))
+		if spelling == "" {
+			spelling = knownSpelling(name, c.grid.Names(), o.Known)
+		}
+		isCode := codes.columns[i] != "" || o.Rules.IsCategorical(spelling)
 		if isCode && c.grid.Kind(i) == Nested {
 			isCode, c.inner = false, true
 		}
-		c.columns = append(c.columns, contextColumn{i, cmp.Or(spelling, name), isCode})
+		c.columns = append(c.columns, contextColumn{i, spelling, isCode})
 	}
 	return nil
+}
+
+// knownSpelling returns a column's name in the letter case that a model knows it
+// by, unless another column has that already.
+func knownSpelling(name string, h Header, known Header) string {
+	if i, _ := known.find(name); i >= 0 && !slices.Contains(h, known[i]) {
+		return known[i]
+	}
+	return name
 }
 
 func (c *contextReader) resolve(l *listing) error {

@@ -19,6 +19,8 @@ type Options struct {
 	Ignore []string
 	// Rules are those of the model that the rows are for, or nil for a new one.
 	Rules *feature.Rules
+	// Known names features of that model, whose letter case a column then takes.
+	Known []string
 
 	// The other fields apply to a log, and not to a table.
 

@@ -3,7 +3,7 @@
 import json
 import pathlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from . import _command, _frames, _spark
@@ -121,12 +121,13 @@ estimator: "ips", "snips", "dm", "dr" or "catoni-dr".
 target: a policy of your own: the column of its actions, or the prefix of the columns NAME:ACTION of its probabilities.
 model: a Bandit or a file to score as well, which must not have learned from this log.
 greedy: score the learned policies without their exploration.
-top: how many of the best fixed actions to show.
-strata: the columns within whose values a log without probabilities was randomised.
 slot: the column of each row's place in a slate.
 """
 _ANALYSING = """
-cluster: the column that marks one unit's rows, which are not independent.
+cluster: the column that marks one unit's rows, which are not independent; by default the log's unit, and with "" none.
+strata: the columns within whose values a log without probabilities was randomised.
+metrics: further outcome columns, which leave the context; "a/b" is a ratio of sums.
+guardrail: one or more bounds on a metric's lift, such as "returned<=+2%".
 late_rewards: whether the late rewards of a service's export count.
 report: a file to write the HTML report to.
 seed: sets every random choice.
@@ -146,9 +147,11 @@ def evaluate(
     model: Model | Path | None = None,
     greedy: bool = False,
     top: int | None = None,
-    strata: Names | None = None,
     slot: str | None = None,
     cluster: str | None = None,
+    strata: Names | None = None,
+    metrics: Names | None = None,
+    guardrail: str | Iterable[str] | None = None,
     late_rewards: bool | None = None,
     report: Path | None = None,
     seed: int | None = None,
@@ -171,7 +174,10 @@ def evaluate(
     format: str | None = None,
     skip_bad: bool = False,
 ) -> Evaluation:
-    """Estimates what other policies would have earned on a log."""
+    """Estimates what other policies would have earned on a log.
+
+    top: how many of the best fixed actions to show.
+    """
     return _analyse("evaluate", Evaluation, data, given(evaluate, locals()))
 
 
@@ -187,10 +193,11 @@ def explain(
     target: Names | None = None,
     model: Model | Path | None = None,
     greedy: bool = False,
-    top: int | None = None,
-    strata: Names | None = None,
     slot: str | None = None,
     cluster: str | None = None,
+    strata: Names | None = None,
+    metrics: Names | None = None,
+    guardrail: str | Iterable[str] | None = None,
     late_rewards: bool | None = None,
     report: Path | None = None,
     seed: int | None = None,
@@ -227,6 +234,9 @@ def plan(
     against: str | None = None,
     minimize: bool = False,
     cluster: str | None = None,
+    strata: Names | None = None,
+    metrics: Names | None = None,
+    guardrail: str | Iterable[str] | None = None,
     late_rewards: bool | None = None,
     report: Path | None = None,
     seed: int | None = None,

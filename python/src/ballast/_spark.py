@@ -57,8 +57,8 @@ class Call:
             if isinstance(value, bytes):
                 flags[name] = path = scratch.folder / name
                 path.write_bytes(value)
-        cores = importlib.import_module("pyspark").TaskContext.get().cpus()
-        return scratch.run(self.command, [str(path) for path in paths], flags, cores)
+        task = importlib.import_module("pyspark").TaskContext.get()
+        return scratch.run(self.command, [str(path) for path in paths], flags, task and task.cpus())
 
 
 def _scratch() -> Scratch:
@@ -146,34 +146,39 @@ def _steady(frame: Frame, *first: Any) -> Frame:
     return frame.sortWithinPartitions(*first, functions.xxhash64(*cells, *gaps))
 
 
-def _sample(frame: Frame, share: float, seed: int, cluster: str = "") -> Frame:
+def _sample(frame: Frame, share: float, seed: int, cluster: Any = None) -> Frame:
     """Keeps about a share of the rows, in whole clusters. A row without a cluster is one by itself."""
     if share >= 1:
         return frame
     functions, steps, seed = _functions(), 1 << 40, seed % (1 << 63)
     lot = functions.rand(seed)
-    if cluster:
-        by_name = functions.pmod(functions.xxhash64(functions.lit(seed), _column(cluster)), steps) / steps
+    if cluster is not None:
+        by_name = functions.pmod(functions.xxhash64(functions.lit(seed), cluster), steps) / steps
         lot = functions.when(_is_named(cluster), by_name).otherwise(lot)
     return frame.where(lot < share)
 
 
-def _is_named(cluster: str) -> Any:
-    return _functions().coalesce(_column(cluster).cast("string"), _functions().lit("")) != ""
+def _is_named(cluster: Any) -> Any:
+    return _functions().coalesce(cluster.cast("string"), _functions().lit("")) != ""
 
 
-def _by_cluster(frame: Frame, cluster: str) -> Frame:
+def _by_cluster(frame: Frame, cluster: Any) -> Frame:
     """Puts each cluster in one partition, and spreads the rows that have none."""
     functions = _functions()
     spread = functions.when(~_is_named(cluster), functions.spark_partition_id())
-    return _steady(frame.withColumn(_PART, spread).repartition(_column(cluster), _column(_PART)).drop(_PART), _column(cluster))
+    return _steady(frame.withColumn(_PART, spread).repartition(cluster, _column(_PART)).drop(_PART), cluster)
 
 
-def _column_named(frame: Frame, name: str) -> str:
-    for column in sorted(frame.columns, key=lambda column: column != name):
-        if column.lower() == name.lower():
-            return str(column)
-    raise BallastError(f"on Spark the cluster must be a column of its own, and {name!r} is none: add it with withColumn")
+def _describe(call: Call, frame: Frame) -> tuple[Any, int]:
+    """Returns the cluster's column or None, and how many rows to fit on. A wrong keyword fails here, before any job has run."""
+    schema = importlib.import_module("pyspark.sql.pandas.types").to_arrow_schema(frame.schema)
+    with Scratch() as scratch:
+        _arrow.write([_arrow.library().RecordBatch.from_pylist([], schema)], scratch.folder / "frame")
+        needs = json.loads(call.run(scratch, [scratch.folder / "frame"], stage="describe")[0])
+    if not (name := needs["cluster"]):
+        return None, needs["sample_rows"]
+    is_nested = name.lower() not in map(str.lower, frame.columns)
+    return _functions().col(name) if is_nested else _column(name), needs["sample_rows"]
 
 
 def _required(result: T | None) -> T:
@@ -191,10 +196,9 @@ def _blamed(part: int, work: Callable[[], T]) -> T:
 
 def analyse(call: Call, frame: Frame, seed: int) -> tuple[bytes, str]:
     """Fits on a sample, accumulates each partition and merges. Returns the JSON and the report."""
-    needs = _required(_whole(frame.limit(_PROBE_ROWS), lambda scratch, rows: json.loads(call.run(scratch, [rows], stage="describe")[0])))
-    cluster = needs["cluster"] and _column_named(frame, needs["cluster"])
+    cluster, sample_rows = _describe(call, frame)
     total = frame.count()
-    sample = _sample(frame, needs["sample_rows"] / total, seed, cluster)
+    sample = _sample(frame, sample_rows / max(total, 1), seed, cluster)
     fitted = call.but(fit=_required(_whole(sample, lambda scratch, rows: call.run(scratch, [rows], stage="fit", rows=total)[0])))
 
     def accumulate(scratch: Scratch, rows: Path, part: int) -> bytes:
@@ -204,7 +208,7 @@ def analyse(call: Call, frame: Frame, seed: int) -> tuple[bytes, str]:
         report = scratch.folder / "report.html"
         return fitted.run(scratch, [parts[0].parent], stage="merge", json=True, report=report)[0], report.read_text("utf-8")
 
-    return _gathered(_each(_numbered(_by_cluster(frame, cluster) if cluster else frame), accumulate), merge)
+    return _gathered(_each(_numbered(frame if cluster is None else _by_cluster(frame, cluster)), accumulate), merge)
 
 
 def train(call: Call, frame: Frame, most_rows: int, seed: int) -> tuple[bytes, bytes, int]:
