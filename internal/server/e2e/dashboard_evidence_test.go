@@ -97,3 +97,44 @@ func TestBrowserKeepsItsStateInView(t *testing.T) {
 	b.sees("#trouble", "Paused. This page is as of ")
 	b.until(`!$("#trouble").innerText.includes("trying")`)
 }
+
+func TestBrowserRetiresABackendOfAnOldBandit(t *testing.T) {
+	b, server := openBrowser(t), serve(t)
+	server.must(http.MethodPut, shop, `{"default_reward":1000,"minimize":true,"min_exploration":0.1}`, nil)
+	dice := rand.New(rand.NewPCG(1, 2))
+	server.must(http.MethodPost, shop+"/outcomes", outcomes(12_550, func(i int) string {
+		actions, chances := `["slow","fair","quick","fastest"]`, []float64{0.025, 0.025, 0.025, 0.925}
+		if i >= 12_000 {
+			actions, chances = `["slow","fair","quick"]`, []float64{0.04, 0.04, 0.92}
+		}
+		chosen := draw.Pick(chances, dice.Float64())
+		return fmt.Sprintf(`"actions":%s,"chosen":%d,"probability":%v,"reward":%d`, actions, chosen, chances[chosen], 400-100*chosen+dice.IntN(50))
+	}), nil)
+	b.do(chromedp.Navigate(server.url))
+	b.sees("#period", "Covers 12,550")
+	b.sees("#actions tbody tr", "(retired)")
+	b.sees("#actions tbody tr:nth-child(2)", "quick best fixed")
+	b.sees("#tiles section:nth-child(3) .badge", "better")
+	b.sees("#prefers", "quick")
+	b.until(`!/fastest/.test($("#tiles").innerText + $("#prefers").innerText)`)
+}
+
+func TestBrowserShowsABaselinePriceAndEverySlot(t *testing.T) {
+	b, server := openBrowser(t), serve(t)
+	dice := rand.New(rand.NewPCG(1, 2))
+	server.must(http.MethodPut, "/v1/bandits/price", `{"default_reward":0,"baseline":"10.5"}`, nil)
+	server.must(http.MethodPost, "/v1/bandits/price/outcomes", outcomes(3000, func(int) string {
+		return fmt.Sprintf(`"range":{"low":10,"high":19.9,"step":0.1},"amount":%.1f,"probability":0.01,"reward":%.1[1]f`, 10+0.1*float64(dice.IntN(100)))
+	}), nil)
+	b.do(chromedp.Navigate(server.url + "/?bandit=price"))
+	b.sees("#tiles section:nth-child(4)", "Lift over baseline")
+	b.sees("#tiles section:nth-child(4) .badge", "better")
+
+	server.must(http.MethodPut, shop, `{"default_reward":0}`, nil)
+	server.must(http.MethodPost, shop+"/outcomes", outcomes(600, func(int) string {
+		order := dice.Perm(3)
+		return fmt.Sprintf(`"actions":["c","b","a"],"slate":[{"index":%d,"reward":%[1]d},{"index":%d,"reward":%[2]d}]`, order[0], order[1])
+	}), nil)
+	b.do(chromedp.Navigate(server.url + "/?bandit=shop"))
+	b.until(`/Slot 0\s+a for everyone\s+Slot 1\s+b for everyone/.test($("#prefers")?.innerText)`)
+}

@@ -1,7 +1,6 @@
 package digest
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -96,13 +95,15 @@ type split []float64
 const trained, tested = groups - groups/folds, 2 * groups / folds
 
 func splitOff(c column, fold int) split {
-	s := make(split, 0, trained+tested)
-	for i := 0; i < len(c); i += 2 {
-		if i/tested != fold {
-			s = append(s, c[i]+c[i+1])
+	s, n := make(split, trained+tested), 0
+	for _, others := range []column{c[:fold*tested], c[(fold+1)*tested:]} {
+		for i := 1; i < len(others); i += 2 {
+			s[n] = others[i-1] + others[i]
+			n++
 		}
 	}
-	return append(s, c[fold*tested:][:tested]...)
+	copy(s.test(), c[fold*tested:])
+	return s
 }
 
 func (s split) train() []float64 { return s[:trained] }
@@ -118,11 +119,11 @@ type fit struct {
 	candidates []split // less what the terms so far explain of them
 }
 
-// offer adds a candidate x − mean·count, at the length of x taken as 1.
+// offer adds a candidate x − mean·count, with the largest of x taken as 1.
 func (f *fit) offer(x split, mean float64, count split) {
-	if length := floats.Norm(x.train(), 2); length > 0 {
+	if largest := max(floats.Max(x.train()), -floats.Min(x.train())); largest > 0 {
 		floats.AddScaled(x, -mean, count)
-		floats.Scale(1/length, x)
+		floats.Scale(1/largest, x)
 		f.candidates = append(f.candidates, x)
 	}
 }
@@ -133,7 +134,8 @@ func (f *fit) takeBest() {
 	best, most := -1, minGain*f.residual.dot(f.residual)
 	for i, x := range f.candidates {
 		if length := x.dot(x); length > collinear {
-			if gain := math.Pow(x.dot(f.residual), 2) / length; gain > most {
+			product := x.dot(f.residual)
+			if gain := product * product / length; gain > most {
 				best, most = i, gain
 			}
 		}

@@ -37,7 +37,7 @@ async function refresh() {
     } else {
       const { code, detail } = await response.json();
       if (code === "unauthorized") return askForKey(key === null ? "" : "That is not one of this server’s keys.");
-      if (code === "forbidden") return askForKey("That key may decide and reward, but not read.");
+      if (code === "forbidden") return askForKey("That key has another job, and may not read.");
       trouble = code === "unavailable" ? "The database is not answering." : `The server says: ${detail}.`;
     }
   } catch {
