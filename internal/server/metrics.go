@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/ballast-bandits/ballast/internal/server/dashboard"
 	"github.com/ballast-bandits/ballast/internal/service"
 )
 
@@ -71,6 +72,8 @@ var (
 	databaseUp = prometheus.NewDesc("ballast_database_up", "Whether the database answered this scrape, and takes writes.", nil, nil)
 	modelBytes = prometheus.NewDesc("ballast_model_bytes", "About how much memory the model holds.", []string{"bandit"}, nil)
 
+	guardrailBroken = prometheus.NewDesc("ballast_guardrail_broken", "Whether the running holdout shows that a guardrail is broken.", []string{"bandit", "guardrail"}, nil)
+
 	banditMetrics = []banditMetric{
 		counter("decisions", "Decisions made, and outcomes imported.", func(s *service.Status) int64 { return s.Decisions }),
 		counter("rewards", "Rewards accepted.", func(s *service.Status) int64 { return s.Rewards }),
@@ -97,6 +100,7 @@ type banditCollector struct{ service *service.Service }
 func (banditCollector) Describe(out chan<- *prometheus.Desc) {
 	out <- databaseUp
 	out <- modelBytes
+	out <- guardrailBroken
 	for _, metric := range banditMetrics {
 		out <- metric.desc
 	}
@@ -115,6 +119,13 @@ func (c banditCollector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(modelBytes, prometheus.GaugeValue, float64(c.service.ModelBytes(all[i].Name)), all[i].Name)
 		for _, metric := range banditMetrics {
 			out <- prometheus.MustNewConstMetric(metric.desc, metric.kind, float64(metric.value(&all[i])), all[i].Name)
+		}
+		for _, guard := range dashboard.Guards(c.service, &all[i]) {
+			broken := 0.0
+			if guard.Broken() {
+				broken = 1
+			}
+			out <- prometheus.MustNewConstMetric(guardrailBroken, prometheus.GaugeValue, broken, all[i].Name, guard.String())
 		}
 	}
 }

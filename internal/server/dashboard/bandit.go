@@ -44,12 +44,6 @@ func (v banditView) Label(id string) string { return v.labels.of(id) }
 // Window is how long a decision waits for rewards.
 func (v banditView) Window() string { return roughly(time.Duration(v.Status.RewardWindow)) }
 
-// Hasty reports whether decisions that got a reward finish before the others.
-func (v banditView) Hasty() bool {
-	s := &v.Status
-	return s.Finish == service.FinishReward && !s.DefaultReward.Drop && s.Pending > 0
-}
-
 func (d Dashboard) bandit(ctx context.Context, r request) ([]byte, error) {
 	o, err := d.overview(ctx, r.bandit, r.period.span)
 	if err != nil {

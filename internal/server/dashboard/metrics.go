@@ -20,8 +20,8 @@ type Guard struct {
 // Guards judges a bandit's guardrails, each once, on this replica's digest.
 func Guards(svc *service.Service, s *service.Status) []Guard {
 	var h *digest.Holdout
-	if len(guardrailsOf(s)) > 0 {
-		svc.ReadDigest(s.Name, func(d *digest.Digest) { h = d.Holdout() })
+	if len(s.Guardrails) > 0 {
+		svc.ReadDigest(s.Name, func(d *digest.Digest) { h = holdoutOf(s, d) })
 	}
 	return guards(s, h)
 }
@@ -48,6 +48,9 @@ func guardrailsOf(s *service.Status) (all []metric.Guardrail) {
 	}
 	return all
 }
+
+// Broken reports whether the whole interval is beyond the bound.
+func (g Guard) Broken() bool { return g.Status == metric.Broken }
 
 // Tone is the class of the status's badge.
 func (g Guard) Tone() string {
@@ -113,7 +116,7 @@ func metricMeans(means map[string]float64) (all []metricMean) {
 // checkGuards warns of guardrails that are broken, or that nothing checks.
 func (i *inspection) checkGuards(guards []Guard) {
 	for _, g := range guards {
-		if g.Status == metric.Broken {
+		if g.Broken() {
 			lift := describe(g.contrast.Lift, "+")
 			i.warn("A guardrail is broken", "%v does not hold: the lift over the holdout is %s, from %s. The bandit goes on as before.",
 				g.Guardrail, lift.Mean, lift.Range)

@@ -21,9 +21,26 @@ type overview struct {
 // overview has the latest span of the digest, or all of it for a span of 0.
 func (d Dashboard) overview(ctx context.Context, name string, span time.Duration) (o overview, err error) {
 	err = d.Service.Observe(ctx, name, func(s *service.Status, from *digest.Digest) {
-		o = overview{*s, d.flow(s, from), from.Latest(span, d.closing(s)), from.Holdout(), from.Changes(), from.Undone()}
+		o = overview{*s, d.flow(s, from), from.Latest(span, d.closing(s)), holdoutOf(s, from), from.Changes(), from.Undone()}
+		if hasty(s) {
+			o.period.EndBy(d.closing(s))
+		}
 	})
 	return o, err
+}
+
+// hasty reports whether the newest finished decisions are only those that got a
+// reward, while others wait for the default.
+func hasty(s *service.Status) bool {
+	return s.Finish == service.FinishReward && !s.DefaultReward.Drop && s.Pending > 0
+}
+
+func holdoutOf(s *service.Status, from *digest.Digest) *digest.Holdout {
+	h := from.Holdout()
+	if h != nil && hasty(s) && h.Until.IsZero() {
+		h.Unrewarded = int(s.Pending)
+	}
+	return h
 }
 
 // closing is when a decision was made whose window closes now.

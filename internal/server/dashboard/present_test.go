@@ -177,3 +177,18 @@ func TestTheFirstStepsFitTheBandit(t *testing.T) {
 		t.Errorf("want %s in: %s", want, textOf(s.view("")))
 	}
 }
+
+// b sells twice as often as a, for three quarters of the price.
+func TestBuyersWhoFinishFirstGiveNoVerdict(t *testing.T) {
+	s := open(t, storetest.SQLite(t)).replica(service.Options{Seed: 1})
+	s.configure("shop", `{"default_reward":0,"reward_window":"1h","finish":"reward","aggregate":"first","baseline":"a","holdout":0.4,"min_exploration":1}`)
+	s.visit(1200, func(n int, d service.Decision) {
+		if n%3 <= d.Index {
+			s.reward(d.ID, "", float64(40-10*d.Index))
+		}
+	})
+	s.await(func(status service.Status) bool { return status.Lag == 0 })
+	s.shows("", "an interval waits until few of the others are pending", "No decision of this period has finished its window", "!worse")
+	s.wait(2 * time.Hour)
+	s.shows("", "holdout, per decision +", "holds however often you look", "Covers 1,200")
+}

@@ -34,7 +34,7 @@ func (i *inspection) checkStrays() {
 			count(n), latest, i.clock.Ago(i.LastLate))
 	}
 	if n, many := strays('x', i.LastIgnored); many && i.Aggregate == service.AggregateFirst {
-		i.warn("Further rewards are dropped", "%s of the latest %s came for a decision that already had one, the last %s. "+
+		i.warn("Further rewards are ignored", "%s of the latest %s came for a decision that already had one, the last %s. "+
 			`Only the first counts: to count second orders and refunds, set aggregate to "sum".`, count(n), latest, i.clock.Ago(i.LastIgnored))
 	}
 }

@@ -20,6 +20,8 @@ const (
 	minIdle, maxIdle = time.Hour, 72 * time.Hour
 	// maxLag entries that a replica has yet to fold are worth a word.
 	maxLag = 10_000
+	// panicMemory is how long a panic is warned of.
+	panicMemory = 10 * time.Minute
 )
 
 // wiring is the diagnosis of a bandit's callers. It judges the recent past, so
@@ -45,6 +47,10 @@ func (i *inspection) warn(title, format string, args ...any) {
 
 func checkWiring(s *service.Status, flow digest.Flow, guards []Guard, c clock) wiring {
 	i := inspection{Status: s, flow: flow, clock: c}
+	if s.Panics > 0 && c.now.Sub(s.LastPanic) < panicMemory {
+		i.warn("Calls have failed inside the server", "This replica has had %s, the last %s. Its log gives the cause. If they go on, roll back or upload a model.",
+			some(s.Panics, "panic"), c.Ago(s.LastPanic))
+	}
 	i.checkGuards(guards)
 	i.checkTraffic()
 	i.checkSilence()

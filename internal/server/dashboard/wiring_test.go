@@ -63,9 +63,11 @@ func TestWhenTheWiringIsDoubted(t *testing.T) {
 		{"many late", func(s *status, _ *flow) { latest(s, strings.Repeat("l", 10)) }, "Rewards arrive too late"},
 		{"many late, long ago", func(s *status, _ *flow) { s.LastLate = ago(2 * time.Hour); latest(s, strings.Repeat("l", 99)+"a") }, ""},
 		{"many late, which are learned", func(s *status, _ *flow) { s.LateRewards = service.LateLearn; latest(s, strings.Repeat("l", 99)) }, ""},
-		{"many second orders", func(s *status, _ *flow) { latest(s, strings.Repeat("x", 10)) }, "Further rewards are dropped"},
+		{"many second orders", func(s *status, _ *flow) { latest(s, strings.Repeat("x", 10)) }, "Further rewards are ignored"},
 		{"the baseline is sometimes missing", func(s *status, _ *flow) { s.Holdout, s.NoBaselineRun = 0.1, 3 }, ""},
 		{"it always is", func(s *status, _ *flow) { s.Holdout, s.NoBaselineRun = 0.1, 20 }, "The baseline is not on offer"},
+		{"a panic", func(s *status, _ *flow) { s.Panics, s.LastPanic = 3, ago(time.Minute) }, "Calls have failed inside the server"},
+		{"one of long ago", func(s *status, _ *flow) { s.Panics, s.LastPanic = 3, ago(time.Hour) }, ""},
 		{"refused outcomes", func(s *status, _ *flow) { s.Rejected = 1 }, "The policy has refused outcomes"},
 		{"a damaged model", func(s *status, _ *flow) { s.Lost = 5 }, "The model has lost some learning"},
 		{"a replica that lags", func(s *status, _ *flow) { s.Lag = 50_000 }, "Learning is behind"},
@@ -127,7 +129,7 @@ func TestTheWarningsOfANewBandit(t *testing.T) {
 	s.visit(30, s.rewardAll)
 	s.shows("", "Wiring looks right", "Unknown 30")
 	s.visit(30, func(_ int, d service.Decision) { s.reward(d.ID, "first", 1); s.reward(d.ID, "second", 2) })
-	s.shows("", "Further rewards are dropped. 30 of the latest 120 rewards", "Not the first 30")
+	s.shows("", "Further rewards are ignored. 30 of the latest 120 rewards", "Ignored 30")
 	s.configure("shop", `{"default_reward":0,"reward_window":"1m","aggregate":"sum"}`)
 	s.shows("", "Wiring looks right")
 }

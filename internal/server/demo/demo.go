@@ -37,7 +37,7 @@ func (s Shop) Open(ctx context.Context) error {
 	return s.call(ctx, http.MethodPut, path, service.Settings{
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(window),
 		Sticky:   service.Duration(2 * window),
-		Baseline: offers[0].id, Holdout: 0.1,
+		Baseline: offers[0].id, Holdout: 0.1, Guardrails: []string{"margin>=+0%", "returned/orders<=+0.1"},
 		Config:    catalog.Config{MinExploration: 0.2}, // enough to estimate the lifts within seconds
 		Retention: service.Duration(10 * time.Minute),
 	}, nil)
@@ -82,7 +82,8 @@ func (s Shop) visit(ctx context.Context, v visitor) error {
 	if value == 0 || !wait(ctx, time.After(v.delay)) {
 		return nil
 	}
-	order := service.Reward{ID: v.order, Value: &value}
+	margin := value * offers[decision.Index].margin
+	order := service.Reward{ID: v.order, Value: &value, Metrics: map[string]float64{"orders": 1, "margin": margin}}
 	if v.mislabelled {
 		_ = s.call(ctx, http.MethodPost, path+"/units/mistaken/rewards", order, nil) // refused, and counted
 		return nil
@@ -94,7 +95,8 @@ func (s Shop) visit(ctx context.Context, v visitor) error {
 	if v.refundDelay == 0 || !wait(ctx, time.After(v.refundDelay)) {
 		return nil
 	}
-	return s.call(ctx, http.MethodPost, path+"/decisions/"+decision.ID+"/rewards", service.Reward{ID: v.order + "-refund", Value: new(-value)}, nil)
+	refund := service.Reward{ID: v.order + "-refund", Value: new(-value), Metrics: map[string]float64{"returned": 1, "margin": -margin}}
+	return s.call(ctx, http.MethodPost, path+"/decisions/"+decision.ID+"/rewards", refund, nil)
 }
 
 // wait reports whether the time came before ctx ended.

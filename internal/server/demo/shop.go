@@ -17,17 +17,18 @@ type offer struct {
 	suits func(visitor) bool
 	// An order is log-normal, with this mean and this deviation of its logarithm.
 	order, sigma float64
+	margin       float64 // as a share of an order
 }
 
 const lure = 5
 
 // No offer suits everyone, and the upgrade earns its mean from rare large orders.
 var offers = []offer{
-	{"full-price", 0.1, func(visitor) bool { return false }, 50, 0.8},
-	{"ten-off", 0.11, func(v visitor) bool { return !v.member && !v.abroad() }, 40, 0.7},
-	{"free-shipping", 0.1, func(v visitor) bool { return !v.member && v.abroad() }, 48, 0.7},
-	{"bundle", 0.08, func(v visitor) bool { return v.member && v.device == "phone" }, 65, 0.8},
-	{"upgrade", 0.05, func(v visitor) bool { return v.member && v.device != "phone" }, 120, 1.1},
+	{"full-price", 0.1, func(visitor) bool { return false }, 50, 0.8, 0.4},
+	{"ten-off", 0.11, func(v visitor) bool { return !v.member && !v.abroad() }, 40, 0.7, 0.3},
+	{"free-shipping", 0.1, func(v visitor) bool { return !v.member && v.abroad() }, 48, 0.7, 0.25},
+	{"bundle", 0.08, func(v visitor) bool { return v.member && v.device == "phone" }, 65, 0.8, 0.35},
+	{"upgrade", 0.05, func(v visitor) bool { return v.member && v.device != "phone" }, 120, 1.1, 0.45},
 }
 
 // visitor holds all of one visit's luck, so that a seed fixes the shop however

@@ -49,7 +49,7 @@ func pays(a, b int) func(int, service.Decision) string {
 
 func TestBrowserChangesOnlyWhatWasTouched(t *testing.T) {
 	b, server := openBrowser(t), serve(t)
-	server.must(http.MethodPut, shop, `{"default_reward":0,"reward_window":"100ms","late_rewards":"learn","baseline":"a","holdout":0.3333333333333333}`, nil)
+	server.must(http.MethodPut, shop, `{"default_reward":0,"reward_window":"100ms","baseline":"a","holdout":0.3333333333333333}`, nil)
 	server.trade(60, twoActions, pays(10, 30))
 	b.do(chromedp.EmulateViewport(390, 700), chromedp.Navigate(server.url+"/?list"))
 	b.click("#bandit-shop a")
@@ -84,7 +84,7 @@ func TestBrowserChangesOnlyWhatWasTouched(t *testing.T) {
 
 func TestBrowserRollsBackInTheReadersZone(t *testing.T) {
 	b, server := openBrowser(t), serve(t)
-	server.must(http.MethodPut, shop, `{"default_reward":0,"reward_window":"100ms","late_rewards":"learn","baseline":"a","holdout":0.3,"min_exploration":1}`, nil)
+	server.must(http.MethodPut, shop, `{"default_reward":0,"reward_window":"100ms","baseline":"a","holdout":0.3,"min_exploration":1}`, nil)
 	server.trade(600, twoActions, pays(10, 30))
 	moment := time.Now().Truncate(time.Second).Add(time.Second) // the field holds whole seconds
 	time.Sleep(time.Until(moment))
@@ -122,7 +122,6 @@ func TestBrowserAsksWhatAFailureCosts(t *testing.T) {
 	b.fill("default_reward", "0") // against the advice
 	b.confirm()
 
-	server.must(http.MethodPatch, shop, `{"late_rewards":"learn"}`, nil)
 	await(t, "the dead backend to be pointed out", func() bool {
 		server.trade(100, twoActions, func(n int, d service.Decision) string {
 			return []string{"", fmt.Sprintf(`{"value":%d}`, 100+n%10)}[d.Index]

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/service"
 )
 
 func TestBrowserClaimsNoMoreThanTheLogShows(t *testing.T) {
@@ -137,4 +138,36 @@ func TestBrowserShowsABaselinePriceAndEverySlot(t *testing.T) {
 	}), nil)
 	b.do(chromedp.Navigate(server.url + "/?bandit=shop"))
 	b.until(`/Slot 0\s+a for everyone\s+Slot 1\s+b for everyone/.test($("#prefers")?.innerText)`)
+}
+
+func TestBrowserTellsOfABrokenGuardrail(t *testing.T) {
+	b, server := openBrowser(t), serve(t)
+	server.sellWithGuardrails()
+	b.do(chromedp.EmulateViewport(320, 640), chromedp.Navigate(server.url))
+	b.sees("#warnings", "A guardrail is broken")
+	b.sees("#metrics .guardrail", "returned<=+2% broken")
+	b.sees("#holdout", "allows for what was known of each unit")
+	b.until(`document.documentElement.scrollWidth <= 320`)
+}
+
+// sellWithGuardrails has customers whose past spend predicts their orders, of
+// which those for b all come back.
+func (a api) sellWithGuardrails() {
+	a.must(http.MethodPut, shop, `{"default_reward":0,"reward_window":"100ms","min_exploration":1,"baseline":"a","holdout":0.3,
+		"guardrails":["returned<=+2%","returned <= 2%","margin>=-1"]}`, nil)
+	a.trade(400, func(n int) string {
+		return fmt.Sprintf(`{"unit":"u%d","context":{"past_spend":%d},"actions":["a","b"]}`, n, n%50)
+	}, func(n int, d service.Decision) string {
+		return fmt.Sprintf(`{"value":%d,"metrics":{"returned":%d,"margin":3}}`, n%50+d.Index, d.Index)
+	})
+}
+
+func TestPrometheusCanAlertOnABrokenGuardrail(t *testing.T) {
+	server := serve(t)
+	server.sellWithGuardrails()
+	for guardrail, want := range map[string]float64{"returned<=+2%": 1, "margin>=-1": 0} {
+		if got := server.metric(fmt.Sprintf(`ballast_guardrail_broken{bandit="shop",guardrail=%q}`, guardrail)); got != want {
+			t.Errorf("the gauge for %s is %v", guardrail, got)
+		}
+	}
 }

@@ -44,6 +44,7 @@ func TestBrowserWatchesTheDemo(t *testing.T) {
 	}
 	b.sees("#holdout h2", "per unit")
 	b.sees("#holdout .badge", "better")
+	b.sees("#metrics .guardrail", "margin>=+0%")
 	b.sees("#prefers", " where ")
 	b.sees("#wiring", "of them learned late")
 

@@ -22,6 +22,9 @@ type Holdout struct {
 	Exact  bool
 	// Metrics names those that have come, in order.
 	Metrics []string
+	// Unrewarded is for the caller to set: how many decisions would count by now,
+	// had they got a reward.
+	Unrewarded int
 
 	predictor predictor
 	reward    outcome
@@ -92,6 +95,10 @@ type Contrast struct {
 // Verdict judges the lift.
 func (c Contrast) Verdict(minimize bool) stats.Verdict { return verdict(c.Lift, c.Base, minimize) }
 
+// Lopsided reports whether so many decisions are Unrewarded that the means are
+// more those of the rewards than of the decisions. There is then no interval.
+func (h *Holdout) Lopsided() bool { return h.Unrewarded > (h.Counts[treated]+h.Counts[heldOut])/10 }
+
 // Reward compares the mean rewards.
 func (h *Holdout) Reward() Contrast { return h.contrast(h.reward, nil) }
 
@@ -124,7 +131,7 @@ func (h *Holdout) contrast(of outcome, per *outcome) Contrast {
 	c := Contrast{Treated: figure(treated), HeldOut: figure(heldOut), Base: figure(heldOut), count: count}
 	c.Lift = stats.Unbounded(c.Treated - c.HeldOut)
 	if h.Counts[treated]+h.Counts[heldOut] < stats.MinRows || slices.Min(h.Counts[:]) < stats.MinEffectiveRows ||
-		nonZero < stats.MinNonZero || math.IsNaN(c.Lift.Mean) {
+		nonZero < stats.MinNonZero || math.IsNaN(c.Lift.Mean) || h.Lopsided() {
 		return c
 	}
 	adjust := func(totals *column) {

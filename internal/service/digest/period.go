@@ -35,6 +35,11 @@ func (d *Digest) Latest(span time.Duration, end time.Time) *Period {
 	return p
 }
 
+// EndBy leaves out the blocks that hold a decision made after a time.
+func (p *Period) EndBy(end time.Time) {
+	p.blocks = slices.DeleteFunc(p.blocks, func(b block) bool { return b.last > end.UnixMicro() })
+}
+
 // Findings are what a period shows. A figure that does not exist is NaN. Every
 // interval is a confidence sequence.
 type Findings struct {
