@@ -2,10 +2,8 @@ package analysis
 
 import (
 	"flag"
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
@@ -111,31 +109,4 @@ func TestSegmentStudy(t *testing.T) {
 	if 10*min(better, split) < 9**plantedLogs {
 		t.Error("the segment is found too seldom")
 	}
-}
-
-// BenchmarkWideLog takes a million rows of 20 features.
-func BenchmarkWideLog(b *testing.B) {
-	header := "action,reward"
-	for i := range 20 {
-		header += fmt.Sprint(",x", i)
-	}
-	text := csv(1, 1_000_000, header, func(r *rand.Rand) string {
-		var features strings.Builder
-		action, x := r.IntN(4), 0.0
-		for range 20 {
-			x = r.NormFloat64()
-			fmt.Fprintf(&features, ",%.3f", x)
-		}
-		return fmt.Sprintf("%d,%.4f%s", action, float64(1+bit(action == bit(x > 0.5)))*logNormal(r, 1.5), features.String())
-	})
-	b.Run("evaluate", func(b *testing.B) {
-		for b.Loop() {
-			run(b, text, Config{Contenders: withLearner})
-		}
-	})
-	b.Run("explain", func(b *testing.B) {
-		for b.Loop() {
-			explain(b, text, Config{Contenders: withLearner})
-		}
-	})
 }
