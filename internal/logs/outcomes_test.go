@@ -1,9 +1,14 @@
 package logs
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
 func TestUnitsAndMetrics(t *testing.T) {
@@ -31,5 +36,25 @@ func TestUnitsAndMetrics(t *testing.T) {
 		if log.Close(); err != nil || cells != c.cells || len(clusters) != 1 || clusters[0] == c.clustered || features > 0 {
 			t.Errorf("%.30q: cells %s, clusters %v, %d features: %v", c.text, cells, clusters, features, err)
 		}
+	}
+}
+
+func TestASpoolKeepsMoreNamesThanItHolds(t *testing.T) {
+	spool, contexts := NewSpool(), []*feature.Set(nil)
+	defer spool.Close()
+	for i := range 60 {
+		context, err := feature.Freeze(ballast.Features{"id": fmt.Sprint(i, strings.Repeat("x", maxItemBytes/50)), fmt.Sprint("n", i): i, "kind": "a"})
+		if err := errors.Join(err, spool.Add(&Event{Line: i, Context: context})); err != nil {
+			t.Fatal(err)
+		}
+		contexts = append(contexts, context)
+	}
+	seen := 0
+	err := spool.Each(func(e Event) (bool, error) {
+		seen++
+		return slices.Equal(e.Context.Items(), contexts[e.Line].Items()), nil
+	})
+	if err != nil || seen != len(contexts) {
+		t.Errorf("event %d differs: %v", seen, err)
 	}
 }

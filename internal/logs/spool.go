@@ -30,6 +30,7 @@ type Spool struct {
 	count   int
 	record  []byte
 	builder feature.Builder
+	items   itemTable
 
 	actions     []ballast.Action
 	numbers     map[parse.ActionIdentity]int // positions in actions
@@ -86,11 +87,8 @@ func (s *Spool) Add(e *Event) error {
 	for _, cell := range e.Aside {
 		r = appendText(appendText(r, cell.Name), cell.Text)
 	}
-	for _, item := range e.Context.Items() {
-		r = appendFloat(appendText(appendText(r, item.Name), item.Category), item.Value)
-	}
-	s.record = r
-	return spoolFailure(s.sorter.Add(key, r))
+	s.record = s.items.append(r, e.Context.Items())
+	return spoolFailure(s.sorter.Add(key, s.record))
 }
 
 func spoolFailure(err error) error {
@@ -157,10 +155,7 @@ func (s *Spool) decode(r fields) (e Event, err error) {
 	for range r.whole() {
 		e.Aside = append(e.Aside, Cell{Name: b.Join("", r.text()), Text: b.Join("", r.text())})
 	}
-	for b.Reset(); len(r) > 0; {
-		parse.PutBack(b, feature.Item{Name: b.Join("", r.text()), Category: b.Join("", r.text()), Value: r.float()})
-	}
-	e.Context = b.Set()
+	e.Context = s.items.read(r)
 	return e, nil
 }
 
