@@ -98,7 +98,7 @@ def assert_agree(got: dict[str, Any], want: dict[str, Any]) -> None:
 
 @pytest.mark.parametrize("units", [{"ignore": "customer"}, {"cluster": "customer"}], ids=["rows", "clusters"])
 def test_lifts_agree_with_one_machines(frame: Any, table: pandas.DataFrame, units: dict[str, Any]) -> None:
-    flags = ROLES | units | {"against": "always:none", "guardrail": "returned<=+2%"}
+    flags: dict[str, Any] = ROLES | units | {"against": "always:none", "guardrail": "returned<=+2%"}
     got, want = (ballast.evaluate(data, **flags) for data in (frame, table))
     assert got.rows == ROWS and "<table" in got.html
     policies = {policy["name"]: policy for policy in got.json["policies"]}
@@ -113,7 +113,7 @@ def test_lifts_agree_with_one_machines(frame: Any, table: pandas.DataFrame, unit
 def test_a_sample_for_fitting_leaves_the_lifts_to_all_rows(frame: Any, table: pandas.DataFrame, monkeypatch: pytest.MonkeyPatch) -> None:
     describe = _spark._describe
     monkeypatch.setattr(_spark, "_describe", lambda *arguments: (describe(*arguments)[0], ROWS // 2))
-    flags = ROLES | {"cluster": "customer", "ignore": "returned", "against": "always:none"}
+    flags: dict[str, Any] = ROLES | {"cluster": "customer", "ignore": "returned", "against": "always:none"}
     results = [ballast.evaluate(data, **flags) for data in (frame, table)]
     got, want = ({policy["name"]: policy for policy in result.json["policies"]} for result in results)
     assert_agree(got["always:coupon"], want["always:coupon"])
@@ -121,7 +121,7 @@ def test_a_sample_for_fitting_leaves_the_lifts_to_all_rows(frame: Any, table: pa
 
 
 def test_explain_and_plan(frame: Any, table: pandas.DataFrame) -> None:
-    flags = ROLES | {"cluster": "customer", "ignore": "returned"}
+    flags: dict[str, Any] = ROLES | {"cluster": "customer", "ignore": "returned"}
     rules = ballast.explain(frame, **flags).rules
     assert sorted(rules["action"]) == ["coupon", "none"] and all("device" in when for when in rules["when"])
     assert ballast.plan(frame, **flags).rows == pytest.approx(ballast.plan(table, **flags).rows, rel=0.1)
@@ -194,7 +194,7 @@ def fragile(frame: Any, folder: Path) -> Any:
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_killing_an_executor_changes_nothing(frame: Any, model: ballast.Bandit, tmp_path: Path) -> None:
     data, fuse, blown = fragile(frame, tmp_path), tmp_path / "fuse", tmp_path / "blown"
-    flags = ROLES | {"ignore": ["customer", "returned"]}
+    flags: dict[str, Any] = ROLES | {"ignore": ["customer", "returned"]}
     fuse.write_text("1000")
     want = ballast.evaluate(data, **flags).json
     fuse.write_text(str(1000 - int(fuse.read_text())))  # the last reading is the one that accumulates
