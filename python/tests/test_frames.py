@@ -171,3 +171,13 @@ def test_train_says_what_it_left_out_and_predict_leaves_it_out_too(experiment: p
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert model.predict(leaky, seed=1).equals(ballast.train(experiment, **ROLES).predict(experiment, seed=1))
+
+
+def test_a_databases_own_types_are_read() -> None:
+    """DuckDB gives an ENUM unsigned indices, and an INTERVAL months, days and nanoseconds."""
+    size = pyarrow.DictionaryArray.from_arrays(pyarrow.array([0], pyarrow.uint8()), ["small"])
+    row = {"size": size, "wait": pyarrow.array([(0, 1, 10**9)], pyarrow.month_day_nano_interval()), "action": ["a"], "reward": [1]}
+    models = [ballast.train(pyarrow.table(columns)) for columns in (row, row | {"size": ["small"], "wait": [86401]})]
+    assert pickle.dumps(models[0]) == pickle.dumps(models[1])
+    with pytest.raises(ballast.BallastError, match="'wait' holds intervals of months"):
+        ballast.train(pyarrow.table(row | {"wait": pyarrow.array([(1, 0, 0)], pyarrow.month_day_nano_interval())}))

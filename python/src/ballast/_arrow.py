@@ -26,8 +26,13 @@ def batches_of(stream: object) -> Iterator[Any]:
     except (TypeError, ValueError):
         raise BallastError(f"the data has type {type(stream).__name__}, which is no table of named columns") from None
     with reader:
-        yield pyarrow.RecordBatch.from_pylist([], reader.schema)
+        yield empty(reader.schema)
         yield from reader
+
+
+def empty(schema: Any) -> Any:
+    pyarrow = library()
+    return pyarrow.record_batch([pyarrow.nulls(0, field.type) for field in schema], schema=schema)
 
 
 def write(batches: Iterable[Any], path: Path) -> int:

@@ -173,7 +173,7 @@ def _describe(call: Call, frame: Frame) -> tuple[Any, int]:
     """Returns the cluster's column or None, and how many rows to fit on. A wrong keyword fails here, before any job has run."""
     schema = importlib.import_module("pyspark.sql.pandas.types").to_arrow_schema(frame.schema)
     with Scratch() as scratch:
-        _arrow.write([_arrow.library().RecordBatch.from_pylist([], schema)], scratch.folder / "frame")
+        _arrow.write([_arrow.empty(schema)], scratch.folder / "frame")
         needs = json.loads(call.run(scratch, [scratch.folder / "frame"], stage="describe")[0])
     if not (name := needs["cluster"]):
         return None, needs["sample_rows"]
