@@ -73,6 +73,8 @@ var (
 	modelBytes = prometheus.NewDesc("ballast_model_bytes", "About how much memory the model holds.", []string{"bandit"}, nil)
 
 	guardrailBroken = prometheus.NewDesc("ballast_guardrail_broken", "Whether the running holdout shows that a guardrail is broken.", []string{"bandit", "guardrail"}, nil)
+	limitUsed       = prometheus.NewDesc("ballast_limit_used", "How often a limited action has been given in its period.", []string{"bandit", "action"}, nil)
+	limitLeft       = prometheus.NewDesc("ballast_limit_left", "What is left of an action's count in its period.", []string{"bandit", "action"}, nil)
 
 	banditMetrics = []banditMetric{
 		counter("decisions", "Decisions made, and outcomes imported.", func(s *service.Status) int64 { return s.Decisions }),
@@ -101,6 +103,8 @@ func (banditCollector) Describe(out chan<- *prometheus.Desc) {
 	out <- databaseUp
 	out <- modelBytes
 	out <- guardrailBroken
+	out <- limitUsed
+	out <- limitLeft
 	for _, metric := range banditMetrics {
 		out <- metric.desc
 	}
@@ -119,6 +123,12 @@ func (c banditCollector) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(modelBytes, prometheus.GaugeValue, float64(c.service.ModelBytes(all[i].Name)), all[i].Name)
 		for _, metric := range banditMetrics {
 			out <- prometheus.MustNewConstMetric(metric.desc, metric.kind, float64(metric.value(&all[i])), all[i].Name)
+		}
+		for action, usage := range all[i].Usage {
+			out <- prometheus.MustNewConstMetric(limitUsed, prometheus.GaugeValue, float64(usage.Used), all[i].Name, action)
+			if usage.Left != nil {
+				out <- prometheus.MustNewConstMetric(limitLeft, prometheus.GaugeValue, float64(*usage.Left), all[i].Name, action)
+			}
 		}
 		for _, guard := range dashboard.Guards(c.service, &all[i]) {
 			broken := 0.0

@@ -158,6 +158,9 @@ func (e *step) digested() digest.Decision {
 	switch form.Of(d) {
 	case store.SlateForm:
 		out.Form = digest.Slate
+		for _, slot := range e.decoded.Answer().Slate {
+			out.Slots = append(out.Slots, slot.Index)
+		}
 	case store.RangeForm:
 		out.Form = digest.Continuous
 	}

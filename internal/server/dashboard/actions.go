@@ -40,6 +40,8 @@ func (r actionRow) Offered() string {
 	switch {
 	case r.Retired:
 		return "(retired)"
+	case r.Limited:
+		return "(limited)"
 	case partly(r.Action) && r.Always.Known():
 		return "(on offer in " + report.Percent(r.OnOffer) + ")"
 	}

@@ -3,6 +3,8 @@ package dashboard
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/report"
@@ -25,6 +27,7 @@ type banditView struct {
 	Undone             int       // the decisions that the figures leave out
 	Headline           *headline
 	Beliefs            beliefs
+	Limits             []limitRow
 	Changes            []change
 	labels             labels
 
@@ -59,8 +62,8 @@ func (d Dashboard) bandit(ctx context.Context, r request) ([]byte, error) {
 		Status: *status, Settings: string(settings), Wiring: checkWiring(status, o.flow, guarded, r.clock),
 		Start: d.nextSteps(r, status), Clock: r.clock, Period: r.period, Periods: periods,
 		Admin: r.admin, Newest: o.flow.Newest, Undone: o.undone, Headline: newHeadline(o.holdout, status, guarded),
-		Measure: "reward", Found: o.period.Findings(status.Minimize), Tail: describeTail(o.period.Tail),
-		Slates: o.period.Form == digest.Slate, Continuous: o.period.Form == digest.Continuous,
+		Measure: "reward", Found: o.period.Findings(status.Minimize, slices.Collect(maps.Keys(status.Limits))...), Tail: describeTail(o.period.Tail),
+		Limits: limitRows(status, r.clock), Slates: o.period.Form == digest.Slate, Continuous: o.period.Form == digest.Continuous,
 	}
 	v.labels, v.Changes = newLabels(v.Found.Actions), changesSince(o.changes, v.Found.From, r.clock)
 	if status.Minimize {

@@ -172,7 +172,7 @@ func TestAHeldOutBackendIsNotTheBestForBeingMeasured(t *testing.T) {
 }
 
 func TestItSaysWhatItPrefersForWhom(t *testing.T) {
-	for minimize, want := range map[bool]string{false: "app where device = phone", true: "mail where device = phone"} {
+	for minimize, want := range map[bool]string{false: "app where device is phone", true: "mail where device is phone"} {
 		s, dice := open(t, storetest.SQLite(t)), rand.New(rand.NewPCG(1, 0))
 		s.configure("shop", fmt.Sprintf(`{"default_reward":0,"minimize":%t}`, minimize))
 		s.feed(0, 1500, func(int) string {

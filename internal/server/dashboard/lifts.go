@@ -118,6 +118,9 @@ func (v *banditView) lifts(guessed guesses) []lift {
 	}
 	uniform := compare("uniform play", f.Uniform, guessed.uniform)
 	uniform.Uniform = true
+	if len(s.Limits) > 0 {
+		uniform.Notes = []string{"It would not keep to the limits."}
+	}
 
 	fixed := compare("best fixed action", f.Fixed.Rival, guessed.best(f.Actions, s.Minimize))
 	if f.Fixed.Proven || f.Fixed.Verdict == stats.Worse {
@@ -169,7 +172,7 @@ func leftOut(f *digest.Findings) (notes []string) {
 		notes = append(notes, fmt.Sprintf("At least %s on offer went unmeasured: only %d with ids are followed.", some(f.Unfollowed, "action"), digest.MaxActions))
 	}
 	if n := f.Fixed.LeftOut; n > 0 {
-		notes = append(notes, fmt.Sprintf("This leaves out %s, retired or seldom on offer.", some(n, "action")))
+		notes = append(notes, fmt.Sprintf("This leaves out %s, retired, limited or seldom on offer.", some(n, "action")))
 	}
 	return notes
 }

@@ -102,10 +102,10 @@ func preferences(opinions []opinion, ids []string, minimize bool) (slots []prefe
 // rulesOf has the rule for the most decisions first.
 func rulesOf(contexts []*feature.Set, scores [][]float64, ids []string) (rules []rule) {
 	for _, r := range policytree.Describe(contexts, scores) {
-		if r.When == policytree.Everyone {
-			r.When = ""
+		if r.Words == policytree.Everyone {
+			r.Words = ""
 		}
-		rules = append(rules, rule{shorten(r.When, 300), ids[r.Action], r.Share})
+		rules = append(rules, rule{shorten(r.Words, 300), ids[r.Action], r.Share})
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Compare(b.Share, a.Share) })
 	return rules

@@ -32,8 +32,8 @@ type opinion struct {
 // turn is the choice for one slot, where the model has its way in those before.
 type turn struct {
 	slot   int
-	means  []float64
-	closed []int // the actions that are taken or excluded
+	means  []float64 // net of costs
+	closed []int     // the actions that are taken or excluded
 }
 
 // opinions are those on the newest finished decisions, newest first. Learning
@@ -79,6 +79,7 @@ func (d Dashboard) opinion(ctx context.Context, s *service.Status, line *service
 		if means == nil {
 			return opinion{}, err
 		}
+		netOfCosts(s, o.actions, means)
 		t := turn{q.slot, means, slices.Concat(taken, q.excluded)}
 		o.turns, taken = append(o.turns, t), append(taken, t.best(s.Minimize))
 	}

@@ -171,3 +171,13 @@ func TestPrometheusCanAlertOnABrokenGuardrail(t *testing.T) {
 		}
 	}
 }
+
+func TestPrometheusSeesWhatIsLeftOfALimit(t *testing.T) {
+	server := serve(t)
+	server.must(http.MethodPut, shop, `{"default_reward":0,"limits":{"a":{"count":5}}}`, nil)
+	server.must(http.MethodPost, shop+"/decisions", `{"actions":["a"]}`, nil)
+	const labels = `{action="a",bandit="shop"}`
+	if used, left := server.metric("ballast_limit_used"+labels), server.metric("ballast_limit_left"+labels); used != 1 || left != 4 {
+		t.Errorf("%v are used, and %v left", used, left)
+	}
+}

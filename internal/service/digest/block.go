@@ -12,6 +12,7 @@ type block struct {
 	times       float64 // their sum
 	rewards     moments
 	sizes       float64   // the weighted sum of the rewards, less their signs
+	costs       float64   // the weighted sum of what the actions took from them
 	metrics     []float64 // their weighted sums
 	uniform     target
 	actions     []tally // by slot in the roster; missing ones are zero
@@ -39,6 +40,9 @@ func (b *block) enter(d *Decision) {
 		b.largest = append(b.largest, Large{d.Sequence, d.Time, reward})
 	}
 }
+
+// net is the sum of the rewards less their costs.
+func (b *block) net() sum { return sum{b.rewards.weight, b.rewards.weight*b.rewards.mean - b.costs} }
 
 func (b *block) meanTime() float64 { return b.times / float64(b.decisions) }
 
@@ -76,6 +80,7 @@ func (b *block) merge(other *block) {
 	b.first, b.last, b.times = min(b.first, other.first), max(b.last, other.last), b.times+other.times
 	b.rewards.merge(other.rewards)
 	b.sizes += other.sizes
+	b.costs += other.costs
 	b.metrics = addScaled(b.metrics, 1, other.metrics)
 	b.uniform.merge(&other.uniform)
 	for slot := len(other.actions) - 1; slot >= 0; slot-- {

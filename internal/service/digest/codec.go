@@ -162,18 +162,10 @@ func (s *sketch) readVersion2(c *modelfile.Codec) {
 }
 
 func (h *history) code(c *modelfile.Codec, layout int) {
-	if c.Reading() {
-		h.settings = map[string]string{}
+	codeMap(c, &h.settings, c.String)
+	if layout >= 3 {
+		codeMap(c, &h.costs, func(cost *float64) { c.Float(cost) })
 	}
-	keys := slices.Sorted(maps.Keys(h.settings))
-	modelfile.Slice(c, &keys, func(key *string) {
-		value := h.settings[*key]
-		c.String(key)
-		c.String(&value)
-		if c.Reading() {
-			h.settings[*key] = value
-		}
-	})
 	modelfile.Slice(c, &h.changes, func(change *Change) {
 		codeInt64(c, &change.Sequence, &change.Time)
 		c.String(&change.Text)
@@ -213,6 +205,7 @@ func (b *block) code(c *modelfile.Codec, layout int) {
 	c.Int(&b.live.Answered)
 	if layout >= 3 {
 		c.Int(&b.live.Finished)
+		c.Float(&b.costs)
 		c.Floats(&b.metrics)
 	}
 	c.Int(&b.nonZero)
@@ -239,6 +232,21 @@ func (b *block) code(c *modelfile.Codec, layout int) {
 
 func (t *target) code(c *modelfile.Codec) {
 	c.Float(&t.offered.weight, &t.offered.reward, &t.played.weight, &t.played.reward, &t.squares)
+}
+
+func codeMap[V string | float64](c *modelfile.Codec, m *map[string]V, codeValue func(*V)) {
+	if c.Reading() {
+		*m = map[string]V{}
+	}
+	keys := slices.Sorted(maps.Keys(*m))
+	modelfile.Slice(c, &keys, func(key *string) {
+		value := (*m)[*key]
+		c.String(key)
+		codeValue(&value)
+		if c.Reading() {
+			(*m)[*key] = value
+		}
+	})
 }
 
 func codeInt64(c *modelfile.Codec, values ...*int64) {

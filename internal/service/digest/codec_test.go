@@ -113,7 +113,7 @@ func TestVersion3StillLoads(t *testing.T) {
 	log := version3Log()
 	begin := func(decisions int) *Digest {
 		d := new(Digest)
-		d.Configure(1, 0, []byte(`{"baseline":"a","holdout":0.25}`))
+		d.Configure(1, 0, []byte(`{"baseline":"a","holdout":0.25,"costs":{"b":0.5}}`))
 		for _, decision := range log[:decisions] {
 			d.Add(decision)
 		}
@@ -132,9 +132,10 @@ func TestVersion3StillLoads(t *testing.T) {
 		d.Add(decision)
 	}
 	h := d.Holdout()
-	if c := h.Reward(); h.Counts != [2]int{150, 50} || !c.Adjusted || c.Lift.Low > 2 || c.Lift.High < 2 || c.Lift.Low < 0.5 {
-		t.Errorf("of %v units the lift is %v, and the true one 2", h.Counts, c.Lift)
+	if c := h.Reward(); h.Counts != [2]int{150, 50} || !c.Adjusted || c.Lift.Low > 5.0/3 || c.Lift.High < 5.0/3 || c.Lift.Low < 0.5 {
+		t.Errorf("of %v units the lift is %v, and the true one 5/3", h.Counts, c.Lift)
 	}
+	near(t, "the mean cost", d.Latest(0, past).Findings(false).Cost, 0.5/4)
 	near(t, "a unit's orders", h.Metric(metric.Metric{Numerator: "orders"}).HeldOut, 2)
 	if flow := d.Flow(past); d.Undone() != 10 || flow.Share != (Share{400, 400}) || flow.Joined != 410 || d.Changes()[0].To != 140*second {
 		t.Errorf("%d are undone, the flow is %+v, and the changes are %v", d.Undone(), flow, d.Changes())

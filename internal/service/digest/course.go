@@ -53,7 +53,7 @@ func (p *Period) Course() Course {
 		b := &stretches[i]
 		point := Point{
 			Time: time.UnixMicro(int64(b.meanTime())), Ordinal: float64(before) + float64(b.decisions+1)/2,
-			Mean: b.rewards.interval(), Shares: make([]float64, len(p.members)),
+			Mean: b.rewards.interval().Shift(-b.costs / b.rewards.weight), Shares: make([]float64, len(p.members)),
 		}
 		for slot, t := range b.actions {
 			point.Shares[slot] = float64(t.plays) / float64(b.decisions)

@@ -28,6 +28,7 @@ type Decision struct {
 	Weight        float64   // 0 means 1
 	Form          Form
 	Imported      bool
+	Slots         []int // of a slate: the action in each
 
 	Reward  *float64 // nil if it was dropped
 	Metrics map[string]float64

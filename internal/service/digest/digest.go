@@ -85,15 +85,18 @@ func (d *Digest) RollBack(then *Digest) {
 // Undone counts the decisions that rollbacks have taken out of the figures.
 func (d *Digest) Undone() int { return max(d.undone, 0) }
 
-// score adds a decision's reward to a block. chosen is its action's slot.
+// score adds a decision's reward to a block. chosen is its action's slot. Sizes
+// and moments are of the reward as it came, and all that is compared is net of costs.
 func (d *Digest) score(b *block, decision *Decision, chosen int) {
-	reward, weight := *decision.Reward, decision.weight()
+	reward, weight, cost := *decision.Reward, decision.weight(), d.history.cost(decision)
 	d.tail.Add(reward, 0)
 	metrics := d.metrics.values(decision.Metrics)
 	b.metrics = addScaled(b.metrics, weight, metrics)
-	d.trial.add(decision, metrics)
+	d.trial.add(decision, metrics, cost)
 	b.rewards.merge(moments{weight: weight, mean: reward, weightSquares: weight * weight})
 	b.enter(decision)
+	b.costs += weight * cost
+	reward -= cost
 	if chosen >= 0 {
 		b.action(chosen).chosen.add(weight, reward)
 	}

@@ -387,3 +387,26 @@ func BenchmarkHoldout(b *testing.B) {
 		})
 	}
 }
+
+func TestWhatIsComparedIsNetOfCosts(t *testing.T) {
+	for minimize, sign := range map[bool]float64{false: 1, true: -1} {
+		d, log := new(Digest), cycle(4000)
+		d.Configure(1, 0, fmt.Appendf(nil, `{"costs":{"b":4.5},"minimize":%t}`, minimize))
+		for _, decision := range log {
+			d.Add(decision)
+		}
+		d.Configure(2, 0, []byte(`{"costs":{"b":100}}`)) // which was not in force
+		revise(d, revise(d, log[0], 0), 5)
+		period := d.Latest(0, past)
+		f := period.Findings(minimize)
+		near(t, "the mean", f.Mean.Mean, 2-sign*4.5/4)
+		near(t, "always b", named(t, f, "b").Always.Value.Mean, 5-sign*4.5)
+		if point := period.Course().Points[3]; f.Fixed.Leader.Name != "a" || f.Largest[0].Reward != 5 || math.Abs(point.Mean.Mean-f.Mean.Mean) > 0.1 {
+			t.Errorf("the best is %q, the largest reward %v, and a point %v", f.Fixed.Leader.Name, f.Largest[0], point.Mean)
+		}
+	}
+	var d Digest
+	d.Configure(1, 0, []byte(`{"costs":{"a":1,"b":2,"c":4}}`))
+	d.Add(Decision{Actions: ballast.Actions("a", "b", "c"), Slots: []int{0, 2}, Reward: new(10.0), Trial: true})
+	near(t, "a slate's reward", d.Holdout().Reward().Treated, 5)
+}

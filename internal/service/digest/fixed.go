@@ -89,9 +89,9 @@ func (j judge) fixed(actions []Action) Fixed {
 	return f
 }
 
-// beatsAll reports whether an action is known to beat each that is not retired.
+// beatsAll reports whether an action is known to beat each that is neither retired nor limited.
 func (j judge) beatsAll(leader Action, actions []Action) bool {
-	others := slices.DeleteFunc(slices.Clone(actions), func(a Action) bool { return a.Retired || a.Slot == leader.Slot })
+	others := slices.DeleteFunc(slices.Clone(actions), func(a Action) bool { return a.Retired || a.Limited || a.Slot == leader.Slot })
 	return len(others) > 0 && leader.OnOffer >= throughout && !slices.ContainsFunc(others, func(other Action) bool {
 		if !other.Always.Known() {
 			return true

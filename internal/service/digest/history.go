@@ -34,6 +34,9 @@ type history struct {
 	// met, which a digest of version 1 never kept.
 	settings map[string]string
 	changes  []Change
+	// costs are what giving each action takes from a reward, by id. Under minimize
+	// they are negative.
+	costs map[string]float64
 }
 
 // Mark notes a change other than of the settings.
@@ -59,7 +62,7 @@ func (d *Digest) Configure(sequence, time int64, settings []byte) {
 			settings["holdout_by"], settings["late_rewards"] = cmp.Or(settings["holdout_by"], `"decision"`), cmp.Or(settings["late_rewards"], `"log"`)
 		}
 	}
-	d.history.settings = is
+	d.history.settings, d.history.costs = is, costsOf(settings)
 	if len(was) > 0 || sequence > 1 {
 		d.Mark(Change{Sequence: sequence, Time: time, Text: describe(was, is)})
 	}
@@ -69,6 +72,31 @@ func (d *Digest) Configure(sequence, time int64, settings []byte) {
 	case design(was) != design(is):
 		d.trial = d.trial.restarted(time)
 	}
+}
+
+func costsOf(settings []byte) map[string]float64 {
+	var read struct {
+		Costs    map[string]float64
+		Minimize bool
+	}
+	_ = json.Unmarshal(settings, &read) // the service wrote them
+	for id, cost := range read.Costs {
+		if read.Minimize {
+			read.Costs[id] = -cost
+		}
+	}
+	return read.Costs
+}
+
+// cost is what all that a decision gave takes from its reward, under the latest settings.
+func (h *history) cost(d *Decision) (cost float64) {
+	if d.Slots == nil {
+		return h.costs[d.Actions[d.Chosen].ID]
+	}
+	for _, i := range d.Slots {
+		cost += h.costs[d.Actions[i].ID]
+	}
+	return cost
 }
 
 // design is what settles who is held out, and what they get.

@@ -46,10 +46,13 @@ type Findings struct {
 	Decisions int
 	From, To  time.Time // of deciding
 	Mean      stats.Interval
-	Metrics   map[string]float64 // the mean of each for a decision
-	Uniform   Rival
-	Fixed     Fixed
-	Actions   []Action // the most played first
+	// Cost is the mean that the actions' costs took from a reward. The means and
+	// lifts are net of it.
+	Cost    float64
+	Metrics map[string]float64 // the mean of each for a decision
+	Uniform Rival
+	Fixed   Fixed
+	Actions []Action // the most played first
 	// Unfollowed is the most actions that one decision offered beyond those.
 	Unfollowed int
 	Largest    []Large
@@ -97,6 +100,7 @@ type Action struct {
 	// and Retired says that none of the newest did.
 	OnOffer    float64
 	Retired    bool
+	Limited    bool
 	WhenChosen stats.Interval
 	Always     Rival
 	key        uint64
@@ -106,10 +110,11 @@ type Action struct {
 func (a Action) Is(id string) bool { return a.key == feature.Hash(id) }
 
 // Candidate reports whether it counts in the search for the best fixed action.
-func (a Action) Candidate() bool { return !a.Retired && a.OnOffer >= mostly }
+func (a Action) Candidate() bool { return !a.Retired && !a.Limited && a.OnOffer >= mostly }
 
-// Findings estimates what the bandit earned, and what its rivals would have.
-func (p *Period) Findings(minimize bool) Findings {
+// Findings estimates what the bandit earned, and what its rivals would have. The
+// limited actions could not be played always.
+func (p *Period) Findings(minimize bool, limited ...string) Findings {
 	var total block
 	for i := range p.blocks {
 		total.merge(&p.blocks[i])
@@ -119,9 +124,9 @@ func (p *Period) Findings(minimize bool) Findings {
 	j := judge{&total, p.blocks, minimize, stats.Confidence}
 	f := Findings{
 		Decisions: total.decisions, From: time.UnixMicro(total.first), To: time.UnixMicro(total.last),
-		Mean:    j.mean(total.decisions, func(b *block) sum { return sum{b.rewards.weight, b.rewards.weight * b.rewards.mean} }),
+		Mean:    j.mean(total.decisions, (*block).net),
 		Uniform: j.rival(func(b *block) target { return b.uniform }),
-		Metrics: map[string]float64{}, Unfollowed: total.unfollowed, Largest: top[:min(len(top), shownRewards)],
+		Cost:    total.costs / total.rewards.weight, Metrics: map[string]float64{}, Unfollowed: total.unfollowed, Largest: top[:min(len(top), shownRewards)],
 	}
 	for i, sum := range total.metrics {
 		f.Metrics[p.metrics[i]] = sum / total.rewards.weight
@@ -130,6 +135,7 @@ func (p *Period) Findings(minimize bool) Findings {
 		if m := p.members[slot]; t.plays > 0 || t.offered.weight > 0 {
 			f.Actions = append(f.Actions, Action{
 				Name: m.name, key: m.key, Slot: slot, Plays: t.plays, Partial: m.late,
+				Limited: slices.ContainsFunc(limited, func(id string) bool { return feature.Hash(id) == m.key }),
 				OnOffer: t.offered.weight / total.uniform.offered.weight, Retired: j.retired(slot),
 				WhenChosen: j.mean(t.plays, func(b *block) sum { return b.tally(slot).chosen }), Always: j.rival(always(slot)),
 			})

@@ -60,8 +60,8 @@ func (g *group) side(d *Decision) *side {
 	return &g.sides[treated]
 }
 
-// add takes in a decision, with the values of its metrics.
-func (t *trial) add(d *Decision, metrics []float64) {
+// add takes in a decision, with the values of its metrics and its cost.
+func (t *trial) add(d *Decision, metrics []float64, cost float64) {
 	if !t.covers(d) {
 		t.pass(d)
 		return
@@ -81,6 +81,7 @@ func (t *trial) add(d *Decision, metrics []float64) {
 		t.baseline = clip(d.Actions[d.Chosen].ID)
 	}
 	t.credit(s, 1, *d.Reward, metrics)
+	s.reward -= cost
 }
 
 // pass takes note of a decision that does not count.
