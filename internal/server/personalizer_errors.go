@@ -13,6 +13,7 @@ var personalizerCodes = map[int]string{
 	http.StatusNotFound:              "ResourceNotFound",
 	http.StatusRequestEntityTooLarge: "PayloadSizeExceeded",
 	http.StatusTooManyRequests:       "TooManyRequests",
+	http.StatusInternalServerError:   "InternalServerError",
 	http.StatusNotImplemented:        "OperationNotAllowed",
 	http.StatusServiceUnavailable:    "InternalServerError",
 }
