@@ -31,9 +31,8 @@ type shard struct {
 func (s *shard) next(ids []string, worth []float64) (id uint64, options []option) {
 	s.rows++
 	id = feature.Mix(feature.Mix(s.seed) + s.rows)
-	free, ties, size := -1, uint64(0), 1e-100
+	free, ties, size := -1, uint64(0), sizeOf(worth)
 	for i, w := range worth {
-		size = max(size, math.Abs(w))
 		switch {
 		case s.kindOf[ids[i]] != 0:
 		case free < 0 || w > worth[free]:
@@ -50,7 +49,7 @@ func (s *shard) next(ids []string, worth []float64) (id uint64, options []option
 		if kind := s.kindOf[ids[i]]; i == free {
 			options = append(options, option{0, int32(i), w})
 		} else if kind != 0 && (free < 0 || w > worth[free]) {
-			options = append(options, option{int32(kind), int32(i), w + float64(size*nudge*uniform(id+uint64(kind)))})
+			options = append(options, option{int32(kind), int32(i), w - float64(size*nudge*uniform(id+uint64(kind)))})
 		}
 	}
 	for _, o := range options {
@@ -58,6 +57,17 @@ func (s *shard) next(ids []string, worth []float64) (id uint64, options []option
 	}
 	s.options = options
 	return id, options
+}
+
+// sizeOf returns the largest finite worth, either way, and never 0.
+func sizeOf(worth []float64) float64 {
+	size := 1e-100
+	for _, w := range worth {
+		if !math.IsInf(w, 0) {
+			size = max(size, math.Abs(w))
+		}
+	}
+	return size
 }
 
 // uniform returns a number in (0, 1] that is fixed by the key.

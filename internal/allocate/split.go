@@ -13,8 +13,7 @@ type Group struct {
 type Mixture struct {
 	// Portions has, for each group, the part of it that gets each of its actions.
 	Portions [][]float64
-	// Charges has what each limited action must gain over a free one, to be given.
-	Charges map[string]float64
+	Prices   Prices
 }
 
 // Split solves the linear programme of groups that are all in memory.
@@ -47,9 +46,9 @@ func Split(c Constraints, groups []Group) (*Mixture, error) {
 	if proof != nil {
 		return nil, l.conflict(proof, whole)
 	}
-	m, charges := &Mixture{Portions: make([][]float64, len(groups)), Charges: map[string]float64{}}, l.charges(p.prices)
+	m, charges := &Mixture{Portions: make([][]float64, len(groups)), Prices: Prices{}}, l.charges(p.prices)
 	for id, kind := range l.kindOf {
-		m.Charges[id] = charges[kind]
+		m.Prices[id] = charges[kind]
 	}
 	for i, row := range p.rows {
 		m.Portions[i] = make([]float64, len(groups[i].IDs))

@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/logs"
@@ -37,6 +38,10 @@ type Config struct {
 	Reward     string
 	Metrics    []metric.Metric
 	Guardrails []metric.Guardrail
+	// Constraints make every reward net of its cost, and keep the policies within limits.
+	allocate.Constraints
+	// Curve asks for what it takes to draw the gain against the budget.
+	Curve bool
 	// Contenders returns the policies to score besides the logged, uniform and
 	// fixed ones, given how many rows they will learn from. It may be nil.
 	Contenders func(rows int) ([]Contender, error)

@@ -40,6 +40,7 @@ func (d *dataset) read(ctx context.Context) error {
 }
 
 func (d *dataset) add(e *logs.Event) error {
+	d.config.net(e)
 	if d.survey != nil {
 		if err := d.survey.Add(e); err != nil {
 			return d.log.Blame(e, err)

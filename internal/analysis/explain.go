@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/policytree"
 	"github.com/ballast-bandits/ballast/internal/report"
+	"github.com/ballast-bandits/ballast/internal/sqltext"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
@@ -29,6 +31,13 @@ type Explanation struct {
 	TotalGain *judge.Total `json:"total_gain"`
 	// Gain compares the rules with the best single action, if there are several.
 	Gain *judge.Personalisation `json:"gain"`
+	// Curve has the gain at each budget, if actions have costs or limits. Peak is
+	// nil unless some budget is shown to pay, and OnCurve says both in words.
+	Curve   []Point `json:"curve"`
+	Peak    *Peak   `json:"peak"`
+	OnCurve string  `json:"-"`
+	// SQL is empty if the log allows no verdict.
+	SQL
 	// MeasuredRows are those that the rules' figures come from.
 	MeasuredRows int                 `json:"measured_rows"`
 	Decisive     []judge.DecisiveRow `json:"decisive_rows"`
@@ -45,18 +54,34 @@ type Rule struct {
 	Words  string       `json:"words"`
 	Action string       `json:"action"`
 	Share  stats.Number `json:"share"`
-	Value  stats.Number `json:"value"`
+	// Portion is the part of the rows that meet the condition which get the action,
+	// at random. It is 1 unless a limit leaves too little for them all.
+	Portion stats.Number `json:"portion"`
+	Value   stats.Number `json:"value"`
 	judge.Difference
+}
+
+// Who says in words which rows get the rule's action.
+func (r Rule) Who() string {
+	if r.Portion == 1 {
+		return r.Words
+	}
+	return fmt.Sprintf("%s: a random %s", r.Words, report.Percent(float64(r.Portion)))
 }
 
 // Explain reads log to its end, and finds a few rules for whom to give what.
 func Explain(ctx context.Context, log *logs.Log, config Config) (*Explanation, error) {
 	search := new(RuleSearch)
+	config.Curve = true
 	fit, shard, err := Analyse(ctx, log, config, search)
 	if err != nil {
 		return nil, err
 	}
-	return search.Finish().Explain(fit.Judge(shard, config, log.Place))
+	sums, err := search.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return sums.Explain(fit.Judge(shard, config, log.Place))
 }
 
 // Explain puts the rules beside the findings on the log that they came from, or
@@ -65,16 +90,29 @@ func (s *RuleSums) Explain(j *judge.Judge) (*Explanation, error) {
 	if len(j.Fixed) == 0 {
 		return nil, errors.New("no action is offered twice, so no rule could name one")
 	}
-	e := &Explanation{Basis: j.Basis(), Features: []policytree.Importance{}, Metrics: j.MetricNames()}
+	e := &Explanation{Basis: j.Basis(), Features: []policytree.Importance{}, Curve: []Point{}, SQL: s.SQL, Metrics: j.MetricNames()}
 	var judged []*judge.Finding
 	var caveats []string
-	if len(s.Rules) > 1 && !j.Screening.Distrusts() {
+	switch {
+	case j.Design.IsLimited() && s.Rules == nil:
+		return nil, errors.New("it has too few independent rows to find rules within the limits")
+	case j.Design.IsLimited():
+		judged = s.limitedRules(e, j)
+	case len(s.Rules) > 1 && !j.Screening.Distrusts():
 		judged = s.severalRules(e, j)
 	}
 	if e.Rules == nil {
 		judged = oneRule(e, j)
+		always := new(sqltext.Writer).Case([]sqltext.When{{Condition: "TRUE", Result: e.Rules[0].Action}}, e.Rules[0].Action)
+		e.SQL = SQL{always, always}
 	}
-	if sampled := j.Design.Survey.Rows; sampled < j.Sums.Rows && len(e.Rules) > 1 {
+	if j.Refusal() != "" {
+		e.SQL = SQL{}
+	}
+	e.addCurve(j, s.Curve)
+	if sampled := j.Design.Survey.Rows; sampled < j.Sums.Rows && len(e.Curve) > 0 {
+		caveats = append(caveats, fmt.Sprintf("The rules and the curve rest on a sample of %s rows.", report.Count(sampled)))
+	} else if sampled < j.Sums.Rows && len(e.Rules) > 1 {
 		caveats = append(caveats, fmt.Sprintf("The rules and their figures cover only a sample of %s rows.", report.Count(sampled)))
 	} else if sampled < j.Sums.Rows {
 		caveats = append(caveats, fmt.Sprintf("Rules were sought only in a sample of %s rows. The figures cover all the rows.", report.Count(sampled)))
@@ -92,26 +130,15 @@ func (s *RuleSums) Explain(j *judge.Judge) (*Explanation, error) {
 
 // severalRules reports the tree, if the log has the data for a verdict on it.
 func (s *RuleSums) severalRules(e *Explanation, j *judge.Judge) (judged []*judge.Finding) {
-	single, baseline := j.Fixed[slices.IndexFunc(j.Fixed, func(f *judge.Finding) bool { return f.Index == s.Single })], j.Baseline.Policy
+	single := j.Fixed[slices.IndexFunc(j.Fixed, func(f *judge.Finding) bool { return f.Index == slices.Index(s.Blind, 1) })]
 	all := accumulate.Policy{Name: "the rules", Kind: accumulate.Target}
 	gain, overall := j.Weigh(&s.Gain, all, single.Policy), j.WeighPolicy(&s.Overall, all)
 	if !gain.Enough {
 		return nil
 	}
-	for i := range s.Rules {
-		judged = append(judged, j.Weigh(&s.Measures[i], accumulate.Policy{Name: fmt.Sprintf("rule %d", i+1), Kind: accumulate.Target}, baseline))
-	}
-	j.AllowFor(judged)
-	for i, rule := range s.Rules {
-		share := judged[i].Weight() / gain.Weight()
-		e.Rules = append(e.Rules, Rule{rule.When, rule.Words, j.Design.Survey.FixedAction(rule.Action).Name, stats.Number(share), stats.Number(judged[i].Value.Mean), judged[i].Difference()})
-	}
-	e.Features, e.MeasuredRows, e.Gain = s.Features, s.Gain.Own.Rows, &judge.Personalisation{BestFixed: single.Name, Difference: gain.Difference()}
-	names := make([]string, len(e.Features))
-	for i, feature := range e.Features {
-		names[i] = feature.Name
-	}
-	e.Answer = fmt.Sprintf("The best action depends on %s.", judge.ListFew(names))
+	judged = s.listRules(e, j)
+	e.Gain = &judge.Personalisation{BestFixed: single.Name, Difference: gain.Difference()}
+	e.Answer = fmt.Sprintf("The best action depends on %s.", e.featureNames())
 	if single != j.Baseline {
 		e.Evidence = e.sumUp(j, overall, "The rules") + " "
 	}
@@ -124,6 +151,62 @@ func (s *RuleSums) severalRules(e *Explanation, j *judge.Judge) (judged []*judge
 		e.Evidence += " They beat every single action in a one-sided test at 5%, but not by the wider margin of this interval: confirm them in a live test."
 	}
 	e.Overall, e.TotalGain = j.PolicyOf(overall), j.TotalOf(overall.Lift)
+	return append(judged, overall)
+}
+
+// listRules gives the explanation the tree's rules, each with its own figures.
+func (s *RuleSums) listRules(e *Explanation, j *judge.Judge) (judged []*judge.Finding) {
+	for i := range s.Parts {
+		judged = append(judged, j.Weigh(&s.Parts[i].Measure, accumulate.Policy{Name: fmt.Sprintf("rule %d", i+1), Kind: accumulate.Target}, j.Baseline.Policy))
+	}
+	j.AllowFor(judged)
+	for i, part := range s.Parts {
+		rule, share := s.Rules[part.Rule], judged[i].Weight()/s.Gain.Own.Weight
+		if j.Design.IsLimited() { // which goes by all the rows
+			share = rule.Share * part.Portion
+		}
+		e.Rules = append(e.Rules, Rule{
+			rule.When, rule.Words, j.Design.Survey.FixedAction(part.Action).Name,
+			stats.Number(share), stats.Number(part.Portion), stats.Number(judged[i].Value.Mean), judged[i].Difference(),
+		})
+	}
+	e.Features, e.MeasuredRows = append(e.Features, s.Features...), s.Gain.Own.Rows
+	return judged
+}
+
+func (e *Explanation) featureNames() string {
+	names := make([]string, len(e.Features))
+	for i, feature := range e.Features {
+		names[i] = feature.Name
+	}
+	return judge.ListFew(names)
+}
+
+// limitedRules reports rules that keep within limits. Their rival is the same
+// limits spent at random.
+func (s *RuleSums) limitedRules(e *Explanation, j *judge.Judge) (judged []*judge.Finding) {
+	all := accumulate.Policy{Name: "the rules", Kind: accumulate.Target}
+	judged, overall := s.listRules(e, j), j.WeighPolicy(&s.Overall, all)
+	e.Overall = j.PolicyOf(overall)
+	switch {
+	case j.Refusal() != "":
+		e.Answer = j.Refusal()
+		for i := range e.Rules {
+			e.Rules[i].Low, e.Rules[i].High = stats.Number(math.Inf(-1)), stats.Number(math.Inf(1))
+		}
+	case !overall.Enough:
+		e.Answer = "Who should get what within the limits cannot be told: the log says too little about these rules."
+	case len(s.Rules) == 1:
+		e.Answer, e.Evidence = "Within the limits, no rule was found that beats treating everyone alike.", e.sumUp(j, overall, "That")
+		e.TotalGain = j.TotalOf(overall.Lift)
+	default:
+		const rival = "the limits spent at random"
+		gain := j.Weigh(&s.Gain, all, all)
+		e.Gain, e.TotalGain = &judge.Personalisation{BestFixed: rival, Difference: gain.Difference()}, j.TotalOf(overall.Lift)
+		e.Answer = fmt.Sprintf("Within the limits, who should get what depends on %s.", e.featureNames())
+		e.Evidence = fmt.Sprintf("%s On %s rows that they were not grown on, they have a lift over %s of %s.",
+			e.sumUp(j, overall, "The rules"), report.Count(e.MeasuredRows), rival, judge.InWords(j.Format, gain.Lift))
+	}
 	return append(judged, overall)
 }
 
@@ -158,10 +241,19 @@ func oneRule(e *Explanation, j *judge.Judge) (judged []*judge.Finding) {
 	if best == j.Baseline {
 		lift.Verdict, judged = stats.Same, j.Fixed[:min(len(j.Fixed), 2)] // the runner-up's lift decides it
 	}
-	e.Rules = []Rule{{policytree.Everyone, policytree.Everyone, action, 1, stats.Number(best.Value.Mean), lift}}
+	e.Rules = []Rule{{policytree.Everyone, policytree.Everyone, action, 1, 1, stats.Number(best.Value.Mean), lift}}
 	e.Overall, e.MeasuredRows = j.PolicyOf(best), j.Sums.Rows
 	if best.Enough {
 		e.TotalGain = j.TotalOf(best.Lift)
 	}
 	return judged
+}
+
+// Caveats are the warnings for one who sees only the rules: those of the whole
+// explanation, after its answer unless the rules are shown to be better.
+func (e *Explanation) Caveats() []string {
+	if e.Overall.Verdict == stats.Better {
+		return e.Warnings
+	}
+	return append([]string{e.Verdict}, slices.DeleteFunc(slices.Clone(e.Warnings), func(w string) bool { return strings.Contains(e.Verdict, w) })...)
 }

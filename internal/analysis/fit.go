@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/analysis/adjust"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
@@ -29,6 +30,12 @@ type Fit struct {
 	FirstPlace int
 	// LearnedRows is how many rows the learners learn from.
 	LearnedRows int
+	// Decisions is the weight of the whole log, which a budget is for. It is set under limits.
+	Decisions float64
+
+	// ladders are each fold's, if the configuration asks for the curve and there is one.
+	ladders     []*allocate.Ladder
+	constraints allocate.Constraints
 
 	// The rows that the models were fitted on, and their rewards. They are there
 	// only for the first Start of an [Observer].
@@ -97,11 +104,17 @@ func (d *dataset) fit(ctx context.Context) (*Fit, []Contender, error) {
 	if err := design.Enrol(d.config.Targets, policiesOf(contenders), cmp.Or(d.config.Against, Logged)); err != nil {
 		return nil, nil, err
 	}
+	if err := design.Constrain(d.config.Constraints); err != nil {
+		return nil, nil, err
+	}
 	held, err := d.hold(ctx, design)
 	if err != nil {
 		return nil, nil, err
 	}
 	if err := d.fitModels(ctx, fit, held); err != nil {
+		return nil, nil, err
+	}
+	if err := d.fitSpending(ctx, fit, held[:min(len(held), pricedRows)]); err != nil {
 		return nil, nil, err
 	}
 	design.ChooseRivals(held[:min(len(held), rivalRows)])
@@ -146,6 +159,7 @@ func (d *dataset) fitModels(ctx context.Context, fit *Fit, held []accumulate.Row
 			for o, v := range r.Outcomes {
 				values[o] = append(values[o], v)
 			}
+			values[0][seen] += design.Cost(r.Played) // an effect may be proportional, but a cost is not
 		}
 		seen++
 		if seen == SampleRows {

@@ -43,9 +43,11 @@ func policiesOf(contenders []Contender) (policies []accumulate.Policy) {
 // Learners that know nothing would add noise to the first rows. So those of
 // the first block are scored by other learners, trained on the second block.
 type lane struct {
-	log         *logs.Log
-	contenders  []Contender
-	hidden      []string
+	log        *logs.Log
+	contenders []Contender
+	hidden     []string
+	// ration keeps a contender within the limits.
+	ration      func(Contender, ballast.Policy) ballast.Policy
 	early, main team
 	// seen counts the rows so far. Those up to firstBlock are early's, and those up to lastLearned are learned.
 	seen, firstBlock, lastLearned int
@@ -60,6 +62,7 @@ type team []ballast.Policy
 
 func (d *dataset) newLane(ctx context.Context, fit *Fit, contenders []Contender) (l *lane, err error) {
 	l = &lane{log: d.log, contenders: contenders, hidden: fit.Screening.Hidden}
+	l.ration = func(c Contender, policy ballast.Policy) ballast.Policy { return d.config.ration(c, policy, fit) }
 	learning := d.survey != nil
 	if l.main, err = l.newTeam(learning); err != nil || !learning || len(contenders) == 0 {
 		return l, err
@@ -89,6 +92,7 @@ func (l *lane) newTeam(learning bool) (t team, err error) {
 			if t[i], err = c.New(); err != nil {
 				return nil, err
 			}
+			t[i] = l.ration(c, t[i])
 		}
 	}
 	return t, nil

@@ -34,12 +34,16 @@ func (c *Column) SQL(w *sqltext.Writer, bins Set) string {
 
 func (c *Column) rangeSQL(name string, bins Set) string {
 	first, last := c.span(bins)
+	literal := sqltext.Number
+	if c.isDate() {
+		literal = sqltext.Timestamp
+	}
 	var bounds []string
 	if first > 1 {
-		bounds = append(bounds, name+" > "+sqltext.Number(c.cuts[first-2]))
+		bounds = append(bounds, name+" > "+literal(c.cuts[first-2]))
 	}
 	if first > 0 && last < c.Bins()-1 {
-		bounds = append(bounds, name+" <= "+sqltext.Number(c.cuts[last-1]))
+		bounds = append(bounds, name+" <= "+literal(c.cuts[last-1]))
 	}
 	missing := c.gaps && bins.Has(0)
 	switch {

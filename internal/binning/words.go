@@ -72,12 +72,16 @@ func (c *Column) Describe(bins Set) string { return c.describe(bins, &symbols) }
 
 // Words is [Column.Describe] without symbols: "age is over 41".
 func (c *Column) Words(bins Set) string {
-	// A date is read as seconds since 1970.
-	const year1990, year2100 = 631152000, 4102444800
-	if len(c.cuts) > 0 && c.cuts[0] > year1990 && c.cuts[len(c.cuts)-1] < year2100 && dateName.MatchString(c.Name) {
+	if c.isDate() {
 		return c.describe(bins, &dates)
 	}
 	return c.describe(bins, &words)
+}
+
+// isDate reports whether the column looks like a date, which is read as seconds since 1970.
+func (c *Column) isDate() bool {
+	const year1990, year2100 = 631152000, 4102444800
+	return len(c.cuts) > 0 && c.cuts[0] > year1990 && c.cuts[len(c.cuts)-1] < year2100 && dateName.MatchString(c.Name)
 }
 
 func formatDate(seconds float64) string {

@@ -12,9 +12,11 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
+	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/analysis/view"
 	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/predict"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
@@ -139,6 +141,7 @@ func (f *analysisFlags) source(cmd *cobra.Command, name string, place func(line 
 type comparisonFlags struct {
 	analysisFlags
 	policies  policyFlags
+	limits    constraintFlags
 	estimator string
 	model     string
 	greedy    bool
@@ -147,6 +150,7 @@ type comparisonFlags struct {
 func (f *comparisonFlags) add(cmd *cobra.Command) {
 	f.analysisFlags.add(cmd)
 	f.log.addSlot(cmd)
+	f.limits.add(cmd)
 	f.policies.add(cmd, "the `policies` to learn from the log", catalog.Default)
 	flags := cmd.Flags()
 	flags.StringVar(&f.estimator, "estimator", string(stats.CatoniDR), "the estimator's `name`: ips, snips, dm, dr or catoni-dr")
@@ -157,7 +161,7 @@ func (f *comparisonFlags) add(cmd *cobra.Command) {
 }
 
 // prepare checks the flags, and gives the configuration its contenders.
-func (f *comparisonFlags) prepare() error {
+func (f *comparisonFlags) prepare(cmd *cobra.Command) error {
 	c := &f.config
 	c.Estimator, c.Minimize, c.Seed = stats.Estimator(f.estimator), f.policies.config.Minimize, f.policies.config.Seed
 	if err := c.Estimator.Check(); err != nil {
@@ -172,7 +176,7 @@ func (f *comparisonFlags) prepare() error {
 	if err := cmp.Or(err, checkOutputPath("report", f.output.report, f.model)); err != nil {
 		return err
 	}
-	saved, err := f.savedContenders()
+	saved, err := f.savedContenders(cmd)
 	c.Contenders = func(rows int) ([]analysis.Contender, error) {
 		learners, err := f.learners(rows)
 		return append(learners, saved...), err
@@ -191,17 +195,19 @@ func (f *comparisonFlags) learners(rows int) ([]analysis.Contender, error) {
 			Name: choice.name,
 			New: func() (ballast.Policy, error) {
 				policy, err := choice.build(choice.config.Seed)
-				return f.played(policy), err
+				return f.played(policy, nil), err
 			},
 		})
 	}
 	return contenders, err
 }
 
-// savedContenders returns the model of --model, if there is one.
-func (f *comparisonFlags) savedContenders() ([]analysis.Contender, error) {
+// savedContenders returns the model of --model, if there is one. It also settles
+// the costs and limits, which include that model's own.
+func (f *comparisonFlags) savedContenders(cmd *cobra.Command) (_ []analysis.Contender, err error) {
 	if f.model == "" {
-		return nil, nil
+		f.config.Constraints, err = f.limits.parse(cmd, allocate.Constraints{})
+		return nil, err
 	}
 	model, err := f.log.loadModel(f.model)
 	switch {
@@ -212,12 +218,19 @@ func (f *comparisonFlags) savedContenders() ([]analysis.Contender, error) {
 	case !model.Minimize && f.policies.config.Minimize:
 		return nil, usagef("%s maximizes its rewards, so --minimize does not suit it", f.model)
 	}
-	return []analysis.Contender{{Name: "model", Frozen: true, New: func() (ballast.Policy, error) { return f.played(model.Policy), nil }}}, nil
+	own := constraintsOf(model.Policy)
+	own.Counts = nil // what is left today says nothing of the log's days
+	if f.config.Constraints, err = f.limits.parse(cmd, own); err != nil {
+		return nil, err
+	}
+	played := f.played(model.Policy, f.config.Costs)
+	return []analysis.Contender{{Name: "model", Frozen: true, New: func() (ballast.Policy, error) { return played, nil }}}, keepOnlyCosts(model.Policy, f.config.Costs)
 }
 
-func (f *comparisonFlags) played(policy ballast.Policy) ballast.Policy {
+// played returns a policy as it is scored. costs are those that its estimates do not allow for.
+func (f *comparisonFlags) played(policy ballast.Policy, costs map[string]float64) ballast.Policy {
 	if f.greedy {
-		return greedyPolicy{policy, f.policies.config.Minimize}
+		return predict.Greedy{Policy: policy, Minimize: f.policies.config.Minimize, Costs: costs}
 	}
 	return policy
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/allocate"
 )
 
@@ -61,4 +63,28 @@ func parseByAction(flag string, texts []string, values map[string]float64) (map[
 		values[id], given = value, append(given, id)
 	}
 	return values, nil
+}
+
+// constraintsOf returns a model's own costs and limits, with what is left of its counts.
+func constraintsOf(policy ballast.Policy) allocate.Constraints {
+	bandit, ok := policy.(*ballast.Bandit)
+	if !ok {
+		return allocate.Constraints{}
+	}
+	own := allocate.Constraints{Costs: bandit.Costs(), Shares: map[string]float64{}, Counts: bandit.Left()}
+	for id, limit := range bandit.Limits() {
+		if limit.Share > 0 {
+			own.Shares[id] = limit.Share
+		}
+	}
+	return own
+}
+
+// keepOnlyCosts has a model explore by these costs, if it can, and pace nothing:
+// a command keeps to the limits over all its rows at once.
+func keepOnlyCosts(policy ballast.Policy, costs map[string]float64) error {
+	if bandit, ok := policy.(*ballast.Bandit); ok {
+		return errors.Join(bandit.SetLimits(nil), bandit.SetCosts(costs))
+	}
+	return nil
 }

@@ -29,7 +29,7 @@ It also says whether choosing by the context beats the best fixed action.
 			if f.config.Top < 0 {
 				return usagef("--top is %d: it must be at least 0", f.config.Top)
 			}
-			if err := f.prepare(); err != nil {
+			if err := f.prepare(cmd); err != nil {
 				return err
 			}
 			return f.run(cmd, paths, nil, func(found findings) error {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
@@ -33,24 +32,4 @@ func (f *logFlags) loadModel(path string) (catalog.Model, error) {
 		f.options.Known = slices.Sorted(maps.Keys(bandit.CommonFeatures()))
 	}
 	return model, err
-}
-
-// greedyPolicy plays the action with the best estimate. Ties share the mass.
-type greedyPolicy struct {
-	ballast.Policy
-	minimize bool
-}
-
-func (g greedyPolicy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	scores, err := g.Estimate(context, actions)
-	if err != nil {
-		return nil, err
-	}
-	if g.minimize {
-		for i := range scores {
-			scores[i] = -scores[i]
-		}
-	}
-	draw.Greedy(scores)
-	return scores, nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
@@ -28,16 +28,7 @@ const (
 // constrain joins the flags' costs and limits to the model's own, and leaves the
 // model with the costs alone.
 func (p *prediction) constrain(cmd *cobra.Command) (err error) {
-	var own allocate.Constraints
-	bandit, isDefault := p.decider.Model.Policy.(*ballast.Bandit)
-	if isDefault {
-		own = allocate.Constraints{Costs: bandit.Costs(), Shares: map[string]float64{}, Counts: bandit.Left()}
-		for id, limit := range bandit.Limits() {
-			if limit.Share > 0 {
-				own.Shares[id] = limit.Share
-			}
-		}
-	}
+	own := constraintsOf(p.decider.Model.Policy)
 	known := own.IDs()
 	for _, action := range slices.Concat(p.usual, p.mismatch.KnownActions()) {
 		known = append(known, action.ID)
@@ -56,12 +47,10 @@ func (p *prediction) constrain(cmd *cobra.Command) (err error) {
 	switch limited := p.constraints.Limited(); {
 	case limited && p.decider.Slots > 0:
 		return usagef("--slots does not go with a share, a count or a budget: only live decisions pace slates")
-	case isDefault:
-		return cmp.Or(bandit.SetLimits(nil), bandit.SetCosts(p.constraints.Costs))
-	case len(p.constraints.Costs) > 0 && !limited && !p.decider.Greedy:
+	case p.decider.Model.Name != catalog.Default && len(p.constraints.Costs) > 0 && !limited && !p.decider.Greedy:
 		return usagef("the policy %s cannot explore with costs: give --greedy", p.decider.Model.Name)
 	}
-	return nil
+	return keepOnlyCosts(p.decider.Model.Policy, p.constraints.Costs)
 }
 
 // allocateAll decides under limits, for rows that are all at hand.

@@ -171,7 +171,7 @@ func partOf(shard *analysis.Shard, observer analysis.Observer) (p part, err erro
 	p.Shard = shard
 	switch o := observer.(type) {
 	case *analysis.RuleSearch:
-		p.Rules = o.Finish()
+		p.Rules, err = o.Finish()
 	case *plan.Gatherer:
 		p.Plan, err = o.Finish()
 	}

@@ -2,6 +2,7 @@ package policytree
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,6 +10,9 @@ import (
 	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/binning"
 )
+
+// mostUnspent is the share of all rows that may go without, for a threshold to replace a draw.
+const mostUnspent = 0.015
 
 // Limits are what rules must keep to, on a log of so many rows.
 type Limits struct {
@@ -126,8 +130,8 @@ func (l *limiter) allot(root *node) (binds bool, err error) {
 			leaf.portions = nil
 		}
 	}
-	for _, charge := range mixture.Charges {
-		binds = binds || charge > 0
+	for _, price := range mixture.Prices {
+		binds = binds || price > 0
 	}
 	return binds, nil
 }
@@ -155,16 +159,16 @@ func (l *limiter) prune(root *node) (*node, error) {
 	return root, nil
 }
 
-// sharpen replaces a draw between two actions by a threshold on a number that
-// the tree already uses, where that earns as much.
+// sharpen replaces a draw between two actions by a threshold on a number that the
+// tree already splits on, from the end at which the scarce action gains more.
 func (l *limiter) sharpen(root *node) {
-	var columns []int
+	var ordered []split
 	var drawn []*node
 	root.visit(func(n *node) {
 		if n.portions != nil && n.isLeaf() {
 			drawn = append(drawn, n)
 		} else if !n.isLeaf() && l.scheme.Columns[n.column].Ordered() {
-			columns = append(columns, n.column)
+			ordered = append(ordered, n.split)
 		}
 	})
 	for _, leaf := range drawn {
@@ -172,24 +176,21 @@ func (l *limiter) sharpen(root *node) {
 		if !ok {
 			continue
 		}
+		lift := func(rows []int) (mean float64) {
+			for _, i := range rows {
+				mean += (l.firm.of(i)[scarce] - l.firm.of(i)[spare]) / float64(len(rows))
+			}
+			return mean
+		}
 		rows := slices.DeleteFunc(l.counted.all(), func(i int) bool { return root.leafOf(l.counted.rows[i].Bins) != leaf })
-		best, most := *leaf, 0.0
-		for _, column := range columns {
-			for _, side := range l.thresholds(column, rows, leaf.portions[scarce]) {
-				gain := 0.0
-				for _, i := range rows {
-					if i < len(l.firm.rows) {
-						taken, contrasts := -leaf.portions[scarce], l.firm.of(i)
-						if side.holds(l.firm.rows[i].Bins) {
-							taken++
-						}
-						gain += taken * (contrasts[scarce] - contrasts[spare])
-					}
-				}
-				if gain > most {
-					yes, no := &node{action: scarce, share: leaf.share * side.share}, &node{action: spare, share: leaf.share * (1 - side.share)}
-					best, most = node{split: side.split, yes: yes, no: no}, gain
-				}
+		grownOn := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return i >= len(l.firm.rows) })
+		best, most := *leaf, math.Inf(-1)
+		for _, known := range ordered {
+			high, low := l.firm.partition(l.firm.all(), known)
+			s, share := l.threshold(known.column, lift(high) > lift(low), rows, leaf.portions[scarce])
+			taken, _ := l.firm.partition(grownOn, s)
+			if gain := share * lift(taken); gain > most && leaf.share*(leaf.portions[scarce]-share) <= mostUnspent && share > 0 {
+				best, most = node{split: s, yes: &node{action: scarce, share: leaf.share * share}, no: &node{action: spare, share: leaf.share * (1 - share)}}, gain
 			}
 		}
 		*leaf = best
@@ -216,27 +217,24 @@ func (l *limiter) pair(leaf *node) (scarce, spare int, ok bool) {
 	return 0, 0, false
 }
 
-// side is the rows on one side of a threshold, with their share.
-type side struct {
-	split
-	share float64
-}
-
-// thresholds returns the most rows from each end of a column that are within a portion.
-func (l *limiter) thresholds(column int, rows []int, portion float64) (sides []side) {
+// threshold returns the most of some rows, from one end of a column, that are
+// within a portion of them, and their share.
+func (l *limiter) threshold(column int, fromTop bool, rows []int, portion float64) (s split, share float64) {
 	weights := make([]float64, l.scheme.Columns[column].Bins())
 	for _, i := range rows {
 		weights[l.counted.rows[i].Bins[column]] += l.counted.weight(i)
 	}
-	total := floats.Sum(weights)
-	for _, end := range []struct{ first, step int }{{1, 1}, {len(weights) - 1, -1}} {
-		s := side{split: split{column: column}}
-		for bin := end.first; bin > 0 && bin < len(weights) && s.share+weights[bin]/total <= portion; bin += end.step {
-			s.bins, s.share = s.bins.With(bin), s.share+weights[bin]/total
+	floats.Scale(1/floats.Sum(weights), weights)
+	s.column = column
+	for step := 1; step < len(weights); step++ {
+		bin := step
+		if fromTop {
+			bin = len(weights) - step
 		}
-		if s.share > 0 {
-			sides = append(sides, s)
+		if share+weights[bin] > portion {
+			break
 		}
+		s.bins, share = s.bins.With(bin), share+weights[bin]
 	}
-	return sides
+	return s, share
 }

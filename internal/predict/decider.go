@@ -45,30 +45,19 @@ func (p *Decider) Appraise(context *feature.Set, d *Decision) (worth []float64, 
 	if len(d.Actions) == 0 {
 		return nil, errNoActions
 	}
-	if worth, err = p.worth(context, d.Actions); err != nil {
+	if worth, err = p.greedy().worth(context, d.Actions); err != nil {
 		return nil, err
 	}
 	return worth, p.score(context, d)
 }
 
-func (p *Decider) worth(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	worth, err := p.Model.Policy.Estimate(context, actions)
-	for i, mean := range worth {
-		if p.Model.Minimize {
-			mean = -mean
-		}
-		worth[i] = mean - p.Costs[actions[i].ID]
-	}
-	return worth, err
-}
+func (p *Decider) greedy() Greedy { return Greedy{p.Model.Policy, p.Model.Minimize, p.Costs} }
 
 func (p *Decider) weigh(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	if !p.Greedy {
-		return p.Model.Policy.Probabilities(context, actions)
+	if p.Greedy {
+		return p.greedy().Probabilities(context, actions)
 	}
-	worth, err := p.worth(context, actions)
-	draw.Greedy(worth)
-	return worth, err
+	return p.Model.Policy.Probabilities(context, actions)
 }
 
 func (p *Decider) decideSlate(context *feature.Set, d *Decision) error {

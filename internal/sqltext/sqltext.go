@@ -4,10 +4,12 @@ package sqltext
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Dialect decides how a name that needs quotes is written, which is the one
@@ -70,6 +72,11 @@ func Number(v float64) string {
 		return text
 	}
 	return strconv.FormatFloat(v, 'e', -1, 64)
+}
+
+// Timestamp writes seconds since 1970 as a time in UTC.
+func Timestamp(seconds float64) string {
+	return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC().Format("TIMESTAMP '2006-01-02 15:04:05.999999'")
 }
 
 // When is one branch of a CASE expression: a condition in SQL, and plain text.

@@ -34,3 +34,12 @@ def test_predict_keeps_to_the_bandits_limits(experiment: pandas.DataFrame) -> No
         model.set_limits({"ship": {"share": 0.2}})
         shipped = experiment[model.predict(experiment)["action"] == "ship"]
     assert len(shipped) == 300 and set(shipped["device"]) == {"phone"}
+
+
+def test_analyses_keep_to_a_budget(experiment: pandas.DataFrame) -> None:
+    with pytest.warns(ballast.BallastWarning):
+        rules = ballast.explain(experiment, action="offer", reward="spend", cost={"ship": 1, "discount": 9}, budget=300)
+        policies = ballast.evaluate(experiment, action="offer", reward="spend", against="none", max_share={"ship": 0.2}).policies
+    assert rules.rules.query("action == 'ship'")["share"].sum() == pytest.approx(0.2)
+    assert len(rules.curve) == 21 and "random() < " in rules.sql
+    assert policies.set_index("name")["lift"]["always:ship"] == pytest.approx(0.4, abs=0.1)

@@ -61,6 +61,9 @@ type Design struct {
 	Outcomes []string
 	Metrics  []Metric
 
+	// Spending is nil unless an action has a cost or a limit.
+	Spending *Spending
+
 	Encoder *adjust.Encoder
 	Models  []*adjust.Model // for each outcome
 	Folding Folding
@@ -115,7 +118,7 @@ func (d *Design) OutcomesOf(e *logs.Event) ([]float64, error) {
 	return values, nil
 }
 
-// UnknownPolicyError says that the baseline is none of the policies.
+// UnknownPolicyError says that a flag names a policy or an action that is not there.
 type UnknownPolicyError struct{ error }
 
 // Enrol lists the policies, once the survey is finished. against names the
@@ -164,7 +167,7 @@ func (d *Design) Play(r *Row, policy int) Play {
 	case Uniform:
 		return r.plays[0]
 	case Fixed:
-		return r.Always(policy - firstFixed)
+		return d.always(r, policy-firstFixed)
 	default:
 		return r.plays[1+policy-firstFixed-len(d.Survey.Fixed)]
 	}

@@ -26,6 +26,8 @@ type Row struct {
 	// Contended has each contender's probabilities for the offer, or nil for one
 	// that is not there to be asked. Whoever has the contenders sets it, before scoring.
 	Contended [][]float64
+	// Appraisals are those of the folds that score it, if the design has [Spending].
+	Appraisals []Appraisal
 
 	action  *Action
 	stratum *stratum
@@ -100,6 +102,6 @@ func (r *Row) outcome(p Play, o int) stats.Outcome {
 // Light returns a copy that is cheap to keep, as it lacks the context.
 func (r *Row) Light() Row {
 	light := *r
-	light.Context, light.Aside, light.Actions, light.Contended, light.means = nil, nil, nil, nil, slices.Clone(r.means)
+	light.Context, light.Aside, light.Actions, light.Contended, light.Appraisals, light.means = nil, nil, nil, nil, nil, slices.Clone(r.means)
 	return light
 }

@@ -2,7 +2,6 @@ package accumulate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/adjust"
 )
@@ -32,22 +31,45 @@ func (s *Scorer) Score(r *Row) error {
 	var favourites [adjust.Folds]int
 	for fold, share := range shares {
 		for o := 0; o < outcomes && share > 0; o++ {
-			d.Models[o].Predict(s.means, &s.input, fold)
+			s.predict(o, fold)
 			for a, mean := range s.means {
 				r.means[a*outcomes+o] += share * mean
 			}
 			if o == 0 {
-				favourites[fold] = s.favourite(r, d.Rivals[fold])
+				favourites[fold] = s.choose(r, fold, share)
 			}
 		}
 	}
 	for fold, share := range shares {
 		if share > 0 && s.candidates > 0 {
 			r.personal.add(share, r.Always(favourites[fold]))
-			r.rival.add(share, r.Always(d.Rivals[fold]))
+			r.rival.add(share, d.always(r, d.Rivals[fold]))
 		}
 	}
 	return s.play(r)
+}
+
+// predict sets the means of an outcome by one fold's model, for the input.
+func (s *Scorer) predict(outcome, fold int) {
+	d := s.design
+	d.Models[outcome].Predict(s.means, &s.input, fold)
+	for a := 0; a < len(s.means) && outcome == 0 && d.Spending != nil; a++ {
+		s.means[a] -= d.Cost(a)
+	}
+}
+
+// choose returns the fixed action that a fold would give by the latest means,
+// within any limits.
+func (s *Scorer) choose(r *Row, fold int, share float64) int {
+	d := s.design
+	if d.Spending != nil {
+		a := s.appraise(r, fold, share)
+		r.Appraisals = append(r.Appraisals, a)
+		if d.IsLimited() {
+			return a.Fixed[d.Spending.Prices[fold].Choose(r.Key(), a.IDs, a.Worth)]
+		}
+	}
+	return s.favourite(r, d.Rivals[fold])
 }
 
 // favourite returns the fixed action with the best of the latest means. The
@@ -68,13 +90,13 @@ func (s *Scorer) play(r *Row) error {
 		s.even = slices.Repeat([]float64{1 / float64(size)}, size)
 	}
 	others := d.Policies[firstFixed+len(d.Survey.Fixed):]
-	r.plays = append(make([]Play, 0, 1+len(others)), r.Mixed(s.even))
-	for _, policy := range others {
+	r.plays = append(make([]Play, 0, 1+len(others)), d.mixed(r, int(Uniform), s.even))
+	for i, policy := range others {
 		var p Play
 		switch {
 		case policy.Kind == Target:
 			var err error
-			if p, err = r.target(strings.TrimPrefix(policy.Name, "target:"), d.Survey.offers); err != nil {
+			if p, err = d.target(r, len(d.Policies)-len(others)+i); err != nil {
 				return err
 			}
 		case r.Contended != nil && r.Contended[policy.Index] != nil:
@@ -83,6 +105,14 @@ func (s *Scorer) play(r *Row) error {
 		r.plays = append(r.plays, p)
 	}
 	return nil
+}
+
+// meanWithin returns the latest mean of a fixed policy, within any limits.
+func (s *Scorer) meanWithin(fixed int) float64 {
+	if kept := s.design.kept(firstFixed + fixed); kept != nil {
+		return kept[fixed]*s.means[fixed] + (1-kept[fixed])*s.means[s.design.Spending.Spare]
+	}
+	return s.means[fixed]
 }
 
 // ChooseRivals gives each fold the fixed action that its model rates highest on
@@ -97,10 +127,10 @@ func (d *Design) ChooseRivals(rows []Row) {
 		r := &rows[i]
 		d.Encoder.Encode(r.Context, &s.input)
 		for fold := range gains {
-			d.Models[0].Predict(s.means, &s.input, fold)
+			s.predict(0, fold)
 			for a := range s.candidates {
 				if r.Offer.has[a] {
-					gains[fold][a] += d.Oriented(s.means[a] - s.means[r.Played])
+					gains[fold][a] += d.Oriented(s.meanWithin(a) - s.means[r.Played])
 				}
 			}
 		}

@@ -152,7 +152,7 @@ func (s *Sums) describe(d *Design, r *Row) {
 		plain = a.Total / float64(a.Played)
 	}
 	s.plain += r.Weight * (r.Reward - plain)
-	s.adjusted += r.Weight * (r.Reward - r.Predicted(len(d.Survey.Fixed))[0] - d.Models[0].Level(r.Played))
+	s.adjusted += r.Weight * (r.Reward - r.Predicted(len(d.Survey.Fixed))[0] - d.Models[0].Level(r.Played) + d.Cost(r.Played))
 }
 
 // EndUnit ends the open unit, if there is one.

@@ -25,9 +25,26 @@ const (
 // roundingSlack is how far from 1 probabilities may sum, when written with few digits.
 const roundingSlack = 0.02
 
-// target plays the user's own policy, which the log gives row by row: the cell
-// NAME holds its action, or the cells NAME:ACTION its probabilities.
-func (r *Row) target(name string, known func(action string) bool) (Play, error) {
+// target plays one of the user's own policies.
+func (d *Design) target(r *Row, policy int) (Play, error) {
+	probabilities, err := r.targeted(d.Policies[policy], d.Survey.offers)
+	if probabilities == nil {
+		p := r.AsLogged()
+		p.Fallback = Silent
+		return p, err
+	}
+	p := d.mixed(r, policy, probabilities)
+	if missing := 1 - floats.Sum(probabilities); missing > 1e-9 {
+		p.add(missing, r.AsLogged())
+		p.Fallback = NotOffered
+	}
+	return p, nil
+}
+
+// targeted returns a target's probabilities for the offer, or nil if it chooses
+// nothing. The cell NAME holds its action, or the cells NAME:ACTION its probabilities.
+func (r *Row) targeted(policy Policy, known func(action string) bool) ([]float64, error) {
+	name := strings.TrimPrefix(policy.Name, "target:")
 	probabilities := make([]float64, len(r.Offer.Actions))
 	total, choice := 0.0, ""
 	give := func(action string, probability float64) error {
@@ -51,31 +68,24 @@ func (r *Row) target(name string, known func(action string) bool) (Play, error) 
 		probability, ok := cell.Number()
 		given = true
 		if !ok || !(probability >= 0 && probability <= 1) {
-			return Play{}, fmt.Errorf("%.60q is %.60q: it must be a probability, from 0 to 1", cell.Name, cell.Text)
+			return nil, fmt.Errorf("%.60q is %.60q: it must be a probability, from 0 to 1", cell.Name, cell.Text)
 		}
 		if err := give(action, probability); err != nil {
-			return Play{}, err
+			return nil, err
 		}
 	}
 	switch {
 	case given && math.Abs(total-1) > roundingSlack:
-		return Play{}, fmt.Errorf("the probabilities of --target %s sum to %.4g, and not to 1", name, total)
+		return nil, fmt.Errorf("the probabilities of --target %s sum to %.4g, and not to 1", name, total)
 	case !given && choice == "":
-		p := r.AsLogged()
-		p.Fallback = Silent
-		return p, nil
+		return nil, nil
 	case !given:
 		if err := give(choice, 1); err != nil {
-			return Play{}, err
+			return nil, err
 		}
 	}
 	floats.Scale(1/total, probabilities)
-	p := r.Mixed(probabilities)
-	if missing := 1 - floats.Sum(probabilities); missing > 1e-9 {
-		p.add(missing, r.AsLogged())
-		p.Fallback = NotOffered
-	}
-	return p, nil
+	return probabilities, nil
 }
 
 // find returns the position of the action on offer that has a name, or -1. Data

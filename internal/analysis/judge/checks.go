@@ -99,7 +99,7 @@ func playsAsLogged(s stats.Support) bool {
 func (e *Evidence) isCandidate(p accumulate.Policy) bool {
 	if p.Kind == accumulate.Logged {
 		_, isPlain := e.Design.Survey.Split()
-		return !isPlain && e.Sums.BlindRows == 0
+		return !isPlain && e.Sums.BlindRows == 0 && !e.Design.IsLimited()
 	}
 	return p.Kind != accumulate.Uniform
 }

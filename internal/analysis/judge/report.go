@@ -26,6 +26,8 @@ type Basis struct {
 	TrafficSaved stats.Number `json:"traffic_saved"`
 	// Format suits the reward.
 	Format report.Format `json:"-"`
+	// Net says that rewards are net of the actions' costs.
+	Net bool `json:"net_of_costs,omitempty"`
 }
 
 // Report is the findings, in the shape of `ballast evaluate --json`.
@@ -164,7 +166,8 @@ type Slot struct {
 
 // Basis says what the findings rest on.
 func (j *Judge) Basis() Basis {
-	b := Basis{j.Sums.Rows, j.Sums.Units, j.Skipped, j.Design.Estimator, j.Design.Minimize, j.Baseline.Name, 0, j.Format}
+	b := Basis{j.Sums.Rows, j.Sums.Units, j.Skipped, j.Design.Estimator, j.Design.Minimize, j.Baseline.Name, 0, j.Format, false}
+	b.Net = j.Design.Spending != nil && slices.Max(j.Design.Spending.Costs) > 0
 	if j.Design.Estimator.UsesModel() && len(j.Design.Encoder.Columns) > 0 && j.Sums.Plain > 0 {
 		b.TrafficSaved = stats.Number(max(1-j.Sums.Adjusted/j.Sums.Plain, 0))
 	}

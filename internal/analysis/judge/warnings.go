@@ -42,7 +42,7 @@ func (j *Judge) Warnings(decisive []DecisiveRow, caveats []string, findings []*F
 			warnings = append(warnings, row.Sentence)
 		}
 	}
-	return append(warnings, slices.Concat(j.Notes, j.Advice, j.assumptions(), caveats, j.doubts(findings))...)
+	return append(warnings, slices.Concat(j.Notes, j.Advice, j.assumptions(), j.onLimits(findings), caveats, j.doubts(findings))...)
 }
 
 // alarms say what to do about the checks that the log has failed.

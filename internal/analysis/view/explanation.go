@@ -20,7 +20,7 @@ type Explanation struct {
 func (v Explanation) table() report.Table {
 	table := report.Table{Header: []string{"when", "action", "share", measure(v.Basis), "lift", "95% interval", "verdict"}, Names: []string{"action"}}
 	for _, rule := range v.Rules {
-		table.Add(rule.Words, rule.Action, report.Percent(float64(rule.Share)), v.Format.Number(float64(rule.Value)),
+		table.Add(rule.Who(), rule.Action, report.Percent(float64(rule.Share)), v.Format.Number(float64(rule.Value)),
 			v.Format.Signed(float64(rule.Lift)), v.Format.Range(rule.Interval()), verdictCell(rule.Verdict, rule.Outlook))
 		table.Tones = append(table.Tones, tones[rule.Verdict])
 	}
@@ -33,7 +33,7 @@ func (v Explanation) liftNote() string {
 
 // WriteText writes the rules for a terminal.
 func (v Explanation) WriteText(w io.Writer) error {
-	sentences := []string{v.Verdict, v.liftNote(), v.Saving()}
+	sentences := []string{v.Verdict, v.liftNote(), v.curveNote(), v.Saving()}
 	if len(v.Features) > 0 {
 		shares := make([]string, len(v.Features))
 		for i, f := range v.Features {
@@ -42,7 +42,7 @@ func (v Explanation) WriteText(w io.Writer) error {
 		sentences = append(sentences, "Importance: "+strings.Join(shares, ", ")+".")
 	}
 	_, warnings := decisive(v.Decisive, v.Warnings)
-	tables := append([]report.Table{v.table()}, metricTables(v.Basis, v.Metrics, []judge.Policy{v.Overall})...)
+	tables := slices.Concat([]report.Table{v.table()}, metricTables(v.Basis, v.Metrics, []judge.Policy{v.Overall}), v.curveTables())
 	return report.WriteTables(w, fmt.Sprintf("%s (%s)", v.Name, heading(v.Basis)), tables, sentences, warnings)
 }
 
@@ -50,9 +50,9 @@ func (v Explanation) WriteText(w io.Writer) error {
 func (v Explanation) Page() report.Page {
 	answer, lifts := []string{v.Answer}, []report.Interval{}
 	for _, rule := range v.Rules {
-		lifts = append(lifts, bar(rule.Words+" → "+rule.Action, rule.Interval(), rule.Verdict))
-		if len(v.Rules) > 1 {
-			answer = append(answer, fmt.Sprintf("When %s (%s of rows), give %s.", rule.Words, report.Percent(float64(rule.Share)), rule.Action))
+		lifts = append(lifts, bar(rule.Who()+" → "+rule.Action, rule.Interval(), rule.Verdict))
+		if len(v.Features) > 0 {
+			answer = append(answer, fmt.Sprintf("When %s (%s of rows), give %s.", rule.Who(), report.Percent(float64(rule.Share)), rule.Action))
 		}
 	}
 	charts := []report.Chart{liftChart(v.Basis, lifts)}
@@ -65,6 +65,7 @@ func (v Explanation) Page() report.Page {
 	}
 	sections := []report.Section{{Title: "Rules", Text: v.liftNote(), Table: verdictBesideName(v.table()), Charts: charts}}
 	sections = append(sections, metricSections(v.Basis, v.Metrics, []judge.Policy{v.Overall})...)
+	sections = append(sections, v.curveSections()...)
 	_, warnings := decisive(v.Decisive, v.Warnings)
 	if len(warnings) > 0 || v.Saving() != "" {
 		sections = append(sections, report.Section{Title: "How far to trust it", Text: v.Saving(), Warnings: warnings})
@@ -76,7 +77,7 @@ func (v Explanation) Page() report.Page {
 	}, liftTerms(v.Basis))
 	measured := report.Term{Name: "Measured on", Meaning: report.Count(v.MeasuredRows) + " rows"}
 	return report.Page{
-		Title: "Who should get what, by " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: append(answer, v.Evidence),
+		Title: "Who should get what, by " + v.shortName(), Subtitle: v.subtitle(v.Basis), Answer: append(answer, strings.TrimSpace(v.Evidence+" "+v.OnCurve)),
 		Sections: append(sections, report.Section{Title: "Terms", Terms: terms}, v.method(v.Rows, measured, estimatorTerm(v.Basis))),
 	}
 }

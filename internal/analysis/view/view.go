@@ -75,6 +75,9 @@ func heading(b judge.Basis) string {
 	if b.Against != analysis.Logged {
 		text += ", lifts over " + judge.Label(b.Against)
 	}
+	if b.Net {
+		text += ", net of costs"
+	}
 	if b.Minimize {
 		text += ", lower is better"
 	}
@@ -86,7 +89,11 @@ func (s Source) subtitle(b judge.Basis) string {
 	if b.Minimize {
 		direction = "lower"
 	}
-	return fmt.Sprintf("%s rows. The measure is the mean of “%s” for each decision, and %s is better.", report.Count(b.Rows), s.Reward, direction)
+	net := ""
+	if b.Net {
+		net = ", net of costs"
+	}
+	return fmt.Sprintf("%s rows. The measure is the mean of “%s” for each decision%s, and %s is better.", report.Count(b.Rows), s.Reward, net, direction)
 }
 
 func liftTerms(b judge.Basis) []report.Term {

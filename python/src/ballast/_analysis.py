@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from . import _command, _frames, _spark
-from ._command import Data, Model, Names, Path, documents, given, reads_data, takes_policy, warn
+from ._command import Amounts, Data, Model, Names, Path, documents, given, reads_data, takes_policy, warn
 from ._scratch import Scratch
 
 
@@ -62,6 +62,15 @@ class Explanation(Result):
     """Who should get what."""
 
     verdict: str
+    sql: str
+    """The rules as one CASE expression for DuckDB and PostgreSQL. It is empty if the log allows no verdict."""
+    spark_sql: str
+    """The same for Spark."""
+
+    @property
+    def curve(self) -> Any:
+        """A frame of the gain at each budget, given costs or limits: spend, share, gain, low and high."""
+        return self._frame("curve", "spend", "share", "gain", "low", "high")
 
     @property
     def rules(self) -> Any:
@@ -74,7 +83,10 @@ class Explanation(Result):
         return self._frame("features", "name", "importance")
 
     def __repr__(self) -> str:
-        rows = (f"{r['when']}: {r['action']}, lift {_estimate(r['lift'], r['low'], r['high'])}" for r in self.json["rules"])
+        rows = []
+        for r in self.json["rules"]:
+            portion = "" if r["portion"] == 1 else f" to a random {r['portion']:.1%}"
+            rows.append(f"{r['when']}: {r['action']}{portion}, lift {_estimate(r['lift'], r['low'], r['high'])}")
         return "\n  ".join([self.verdict, *rows])
 
 
@@ -122,6 +134,9 @@ target: a policy of your own: the column of its actions, or the prefix of the co
 model: a Bandit or a file to score as well, which must not have learned from this log.
 greedy: score the learned policies without their exploration.
 slot: the column of each row's place in a slate.
+cost: what each action costs in the reward's unit, such as {"coupon": 5}. All figures are then net of it.
+max_share: the most rows that may get each action, such as {"coupon": 0.2}.
+budget: the most that the costs of all the log's rows may add up to.
 """
 _ANALYSING = """
 cluster: the column that marks one unit's rows, which are not independent; by default the log's unit, and with "" none.
@@ -148,6 +163,9 @@ def evaluate(
     greedy: bool = False,
     top: int | None = None,
     slot: str | None = None,
+    cost: Amounts | None = None,
+    max_share: Amounts | None = None,
+    budget: float | None = None,
     cluster: str | None = None,
     strata: Names | None = None,
     metrics: Names | None = None,
@@ -194,6 +212,9 @@ def explain(
     model: Model | Path | None = None,
     greedy: bool = False,
     slot: str | None = None,
+    cost: Amounts | None = None,
+    max_share: Amounts | None = None,
+    budget: float | None = None,
     cluster: str | None = None,
     strata: Names | None = None,
     metrics: Names | None = None,
