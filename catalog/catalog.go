@@ -33,15 +33,6 @@ func (info Info) Takes(name string) bool {
 // NeedsHorizon reports whether the policy must be told how many events will come.
 func (info Info) NeedsHorizon() bool { return info.Takes("horizon") }
 
-// Narrow returns c without the settings that the policy does not take, for
-// sharing one Config among several policies.
-func (info Info) Narrow(c Config) Config {
-	c = c.only(func(s Setting) bool { return info.Takes(s.Name) })
-	c.Params = maps.Clone(c.Params)
-	maps.DeleteFunc(c.Params, func(name string, _ float64) bool { return !slices.Contains(info.Params, name) })
-	return c
-}
-
 // check refuses a setting that the policy would have to ignore or guess.
 func (info Info) check(c Config) error {
 	for _, s := range settings {

@@ -119,7 +119,12 @@ func (c Config) Given() map[string]string {
 
 // Fixed returns c without its tunable settings.
 func (c Config) Fixed() Config {
-	return c.only(func(s Setting) bool { return !s.Tunable })
+	for _, s := range settings {
+		if s.Tunable {
+			s.in(&c).SetZero()
+		}
+	}
+	return c
 }
 
 // FixedChange returns the JSON key and the value in c of something that next
@@ -145,15 +150,6 @@ func (s Setting) effective(c Config) string {
 		return s.Choices[0]
 	}
 	return fmt.Sprint(s.in(&c))
-}
-
-func (c Config) only(keep func(Setting) bool) Config {
-	for _, s := range settings {
-		if !keep(s) {
-			s.in(&c).SetZero()
-		}
-	}
-	return c
 }
 
 // param returns the named parameter, or fallback if it is not set.

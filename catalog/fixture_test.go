@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -58,20 +59,61 @@ func TestVersion1GivesTheEstimatesThatItGave(t *testing.T) {
 	}
 }
 
-func TestEveryPolicyLoadsVersion2(t *testing.T) {
+// course is what a model estimates, what it goes on to choose, and what it then estimates.
+type course struct {
+	First   []float64
+	Choices string
+	Last    []float64
+}
+
+func (s subject) course(t *testing.T, policy ballast.Policy) course {
+	r := s.round(1000)
+	c := course{First: must(policy.Estimate(r.context, r.actions))(t)}
+	for _, choice := range s.play(t, policy, 100, 250) {
+		c.Choices += strconv.Itoa(choice)
+	}
+	c.Last = must(policy.Estimate(r.context, r.actions))(t)
+	return c
+}
+
+// fixtures calls check for each saved model of a format, with the number of
+// outcomes that it learned.
+func fixtures(t *testing.T, prefix string, check func(t *testing.T, s subject, fixture string, rounds int)) {
 	for _, s := range subjects() {
 		if s.name == catalog.Default {
 			continue
 		}
-		t.Run(s.label, func(t *testing.T) { checkVersion2(t, s, "v2-"+s.label, 9) })
+		t.Run(s.label, func(t *testing.T) { check(t, s, prefix+s.label, 9) })
 		if strings.HasSuffix(s.label, "-named") { // past the warm-up of the shared fit
-			t.Run(s.label+"-centred", func(t *testing.T) { checkVersion2(t, s, "v2-"+s.name+"-centred", 70) })
+			t.Run(s.label+"-centred", func(t *testing.T) { check(t, s, prefix+s.name+"-centred", 70) })
 		}
 	}
 }
 
-// checkVersion2 loads a fixture that learned so many outcomes, which do not depend on its choices.
-func checkVersion2(t *testing.T, s subject, fixture string, rounds int) {
+// The courses are those of the release that wrote the models.
+func TestVersion2GoesOnAsItDid(t *testing.T) {
+	var courses map[string]course
+	if err := json.Unmarshal(must(os.ReadFile("testdata/v2-courses.json"))(t), &courses); err != nil {
+		t.Fatal(err)
+	}
+	fixtures(t, "v2-", func(t *testing.T, s subject, fixture string, _ int) {
+		want := courses[fixture]
+		upgraded := must(catalog.Load(bytes.NewReader(saved(t, loadFixture(t, fixture).Policy))))(t).Policy
+		checkEstimates(t, upgraded, s.round(1000), want.First)
+		if runtime.GOARCH != "amd64" {
+			return // a long course magnifies rounding, which differs between processors
+		}
+		if got := s.course(t, upgraded); got.Choices != want.Choices {
+			t.Errorf("it went on to choose %v, want %v", got.Choices, want.Choices)
+		}
+		checkEstimates(t, upgraded, s.round(1000), want.Last)
+	})
+}
+
+func TestEveryPolicyLoadsVersion3(t *testing.T) { fixtures(t, "v3-", checkPresentFormat) }
+
+// checkPresentFormat loads a fixture that learned so many outcomes, which do not depend on its choices.
+func checkPresentFormat(t *testing.T, s subject, fixture string, rounds int) {
 	fresh := s.fresh(t)
 	for number := range rounds {
 		r, index := s.round(number), number%3

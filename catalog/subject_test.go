@@ -29,7 +29,7 @@ type world func(rng *rand.Rand) (ballast.Features, []ballast.Action, []float64)
 // of action that it treats differently.
 func subjects() (all []subject) {
 	for _, info := range catalog.Policies() {
-		config := info.Narrow(catalog.Config{Seed: 7, Horizon: horizon})
+		config := withHorizon(info.Name, catalog.Config{Seed: 7}, horizon)
 		if !info.Takes("class") {
 			all = append(all, subject{info.Name, info.Name, config, describedWorld})
 			continue
@@ -49,6 +49,14 @@ func subjects() (all []subject) {
 		all = append(all, subject{name + "-named", name, catalog.Config{Seed: 7, Horizon: horizon}, namedWorld})
 	}
 	return all
+}
+
+// withHorizon adds a horizon, if the policy takes one.
+func withHorizon(name string, config catalog.Config, horizon int) catalog.Config {
+	if info, _ := catalog.Lookup(name); info.NeedsHorizon() {
+		config.Horizon = horizon
+	}
+	return config
 }
 
 // describedWorld has rewards that are linear in the actions' features.

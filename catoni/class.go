@@ -66,6 +66,12 @@ func measuresUnit(class Class) bool {
 	return ok && c.ball == 0
 }
 
+// hasBall reports whether a class is a ball of stated size.
+func hasBall(class Class) bool {
+	c, ok := class.(*linearClass)
+	return ok && c.ball != 0
+}
+
 // isCentred reports whether a class's blocks can learn the rewards less a linear
 // fit that they share.
 func isCentred(class Class) bool { return kindOf(class) == linearKind && measuresUnit(class) }

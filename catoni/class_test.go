@@ -138,15 +138,20 @@ func TestSurvivorsAreNamed(t *testing.T) {
 func TestTheSetHoldsTheTruthInTwentyDimensions(t *testing.T) {
 	const d, rounds, runs = 20, 250, 8
 	truth := slices.Repeat([]float64{0.15}, d)
-	w := world{offer: cube(5, d), mean: func(x []float64) float64 { return linalg.Dot(x, truth) }, sigma: 0.5}
+	var offers [][][]float64
+	w := world{mean: func(x []float64) float64 { return linalg.Dot(x, truth) }, sigma: 0.5, offer: func(r *rand.Rand) [][]float64 {
+		offers = append(offers, cube(5, d)(r))
+		return offers[len(offers)-1]
+	}}
 	for _, ball := range []float64{0, 1} {
 		held := 0
 		for seed := range uint64(runs) {
 			policy := must(New(OFULCandidates, Linear(ball), Options{Horizon: rounds}))
-			w.play(policy, seed, rounds)
+			offers = nil
+			choices, _ := w.play(policy, seed, rounds)
 			l, distance := policy.learner.levels(0)[0], 0.0
 			for i, x := range l.points {
-				distance += l.weights[i] * square(l.set.Estimate(x)-w.mean(x))
+				distance += l.weights[i] * square(l.set.Estimate(x)-w.mean(offers[i][choices[i]]))
 			}
 			if distance <= square(l.radius) {
 				held++

@@ -14,6 +14,7 @@ type constants struct {
 	seed         uint64
 	leastSquares bool
 	newSet       func(lambda float64) Set
+	measured     bool    // the weights come from clipped residuals
 	noise        float64 // the deviation of a sample that states none
 
 	valueBound, iota, lambda, epsilon float64
@@ -24,6 +25,7 @@ type constants struct {
 
 	firstLevel, gamma            float64
 	elimination                  float64
+	revisit                      bool
 	variance, squareVariance     float64
 	varianceBonus, varianceFloor float64
 	radiusVariance               float64
@@ -32,7 +34,7 @@ type constants struct {
 
 func (o Options) delta() float64 { return o.param(Delta, 0.05) }
 
-func (o Options) constants(algorithm Algorithm, class Class, size size) constants {
+func (o Options) constants(algorithm Algorithm, class Class, size size, format int) constants {
 	newSet := class.NewSet
 	if linear, ok := class.(*linearClass); ok && measuresUnit(class) {
 		unit := cmp.Or(size.unit, 1)
@@ -47,6 +49,13 @@ func (o Options) constants(algorithm Algorithm, class Class, size size) constant
 	}
 	c.variance = o.param(Variance, square(c.valueBound))
 	c.squareVariance = o.param(SquareVariance, 2*c.variance) // as for normal noise
+	// A stated ball's sets are too wide to eliminate by, so its levels stay the paper's.
+	// So they do if line 11's margin is stated, which revisiting would not use.
+	revisit := 0.0
+	if _, stated := o.Params[Elimination]; !o.Theory && format >= 3 && !hasBall(class) && !stated {
+		revisit = 1
+	}
+	c.revisit = o.param(Revisit, revisit) == 1
 	switch {
 	case !o.Theory:
 		c.setPractical(o, class, size)

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 )
@@ -14,7 +13,7 @@ import (
 // KernelOptions are the settings of [Kernel]. Zero means the default.
 type KernelOptions struct {
 	// Bandwidth is the distance between features, in their own units, over which
-	// the mean reward changes. It is 1 by default.
+	// the mean reward changes. By default it is 1, and features are scaled as for [Linear].
 	Bandwidth float64
 	// Frequencies is how many random waves stand in for the kernel: 24 by default,
 	// and at most 127.
@@ -27,7 +26,7 @@ type KernelOptions struct {
 // the action, and a 1 for the id. It is [Linear] on a constant and on random
 // Fourier features (Rahimi and Recht, 2007), which are the same in every run.
 func Kernel(o KernelOptions) Class {
-	return &linearClass{kind: kernelKind, ball: o.Ball, kernel: fourier{cmp.Or(o.Bandwidth, 1), cmp.Or(o.Frequencies, 24)}}
+	return &linearClass{kind: kernelKind, ball: o.Ball, inOwnUnits: o.Bandwidth != 0, kernel: fourier{cmp.Or(o.Bandwidth, 1), cmp.Or(o.Frequencies, 24)}}
 }
 
 // kernelTerms is the d of the practical constants. The kernel's eigenvalues fall
@@ -49,12 +48,8 @@ func (k fourier) check() error {
 }
 
 // point returns 1, and then the sine and cosine of each ⟨ω, z⟩ over √frequencies.
-func (k fourier) point(context ballast.Context, action ballast.Action) ([]float64, error) {
-	contextSet, contextErr := feature.Freeze(context)
-	actionSet, actionErr := feature.Freeze(action.Features)
-	if err := cmp.Or(contextErr, actionErr); err != nil {
-		return nil, err
-	}
+func (k fourier) point(d design.Design, id string, features []feature.Item) []float64 {
+	context, action := d.Terms(features)
 	// A feature's key seeds its coordinate of every ω, so none has to be stored.
 	var source rand.PCG
 	random, phases := rand.New(&source), make([]float64, k.frequencies)
@@ -64,18 +59,18 @@ func (k fourier) point(context ballast.Context, action ballast.Action) ([]float6
 			phases[i] += random.NormFloat64() * value / k.bandwidth
 		}
 	}
-	for place, set := range []*feature.Set{contextSet, actionSet} {
-		for _, item := range set.Items() {
+	for place, items := range [][]feature.Item{context, action} {
+		for _, item := range items {
 			add(uint64(place), item.Key, item.Value)
 		}
 	}
-	if action.ID != "" {
-		add(2, feature.Hash(action.ID), 1)
+	if id != "" {
+		add(2, feature.Hash(id), 1)
 	}
 	x, size := append(make([]float64, 0, k.dimension()), 1), 1/math.Sqrt(float64(k.frequencies))
 	for _, phase := range phases {
 		sin, cos := math.Sincos(phase)
 		x = append(x, size*sin, size*cos)
 	}
-	return x, nil
+	return x
 }

@@ -17,6 +17,7 @@ type level struct {
 	points           [][]float64
 	rewards, weights []float64
 	totalWeight      float64
+	followed         int // samples that a guide took and did not keep
 
 	radius    float64 // β at the latest fit
 	fittedOn  int     // how many samples that fit had
@@ -52,6 +53,7 @@ func (l *level) refit(c *constants, theta thetaRule, radius, margin float64) {
 		reversed:      c.algorithm.usesCandidates(),
 		leastSquares:  c.leastSquares,
 		reach:         radius,
+		measured:      c.measured,
 	}
 	if c.algorithm.usesCandidates() {
 		problem.Enough = c.candidateSlack * square(radius)
@@ -89,6 +91,13 @@ func (l *ladders) own(block int) []*level {
 		l.blocks = append(l.blocks, l.build(len(l.blocks)))
 	}
 	return l.blocks[block]
+}
+
+// forget gives a block fresh levels.
+func (l *ladders) forget(block int) {
+	if block < len(l.blocks) {
+		l.blocks[block] = l.build(block)
+	}
 }
 
 // heaviest returns the level whose samples weigh most.

@@ -1,19 +1,22 @@
 package catoni
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
+	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Linear returns the class of functions ⟨θ, φ⟩ with ‖θ‖ ≤ ball. φ holds an
 // action's id and features, and their products with the context, as in package
-// linear; past 256 terms, new ones are hashed onto the old. Features are not
-// rescaled. With a ball of 0 a policy measures θ's size from the rewards, or
-// takes 1 under the theory's constants.
+// linear; past 256 terms, new ones are hashed onto the old. With a ball of 0 a
+// policy scales the features and measures θ's size from the rewards, or takes 1
+// under the theory's constants. A stated ball is in the features' own units.
 //
 // The eluder coefficient has a closed form. The estimate comes from a local
 // search, and the confidence set is that of the latest refit alone.
@@ -32,12 +35,13 @@ func LogLinear() Class { return &linearClass{kind: logLinearKind} }
 type linearClass struct {
 	kind        string
 	ball        float64 // 0 if it is not stated
+	inOwnUnits  bool    // a bandwidth is stated, so a new policy must not scale the features
 	kernel      fourier
 	coordinates design.Coordinates
 }
 
 func (c *linearClass) fresh() featureClass {
-	return &linearClass{kind: c.kind, ball: c.ball, kernel: c.kernel}
+	return &linearClass{kind: c.kind, ball: c.ball, inOwnUnits: c.inOwnUnits, kernel: c.kernel}
 }
 
 func (c *linearClass) check() error {
@@ -61,18 +65,24 @@ func (c *linearClass) admit(context ballast.Context, action ballast.Action) ([]f
 }
 
 func (c *linearClass) read(context ballast.Context, action ballast.Action, admit bool) ([]float64, error) {
-	if c.kind == kernelKind {
-		return c.kernel.point(context, action)
-	}
-	d, err := design.New(&c.coordinates, context)
-	if err != nil {
+	contextItems, contextErr := policy.Items(context)
+	features, actionErr := policy.Items(action.Features)
+	if err := cmp.Or(contextErr, actionErr); err != nil {
 		return nil, err
 	}
-	x, err := d.Vector(action.ID, action.Features)
-	if err == nil && admit {
-		d.Admit()
+	return c.vector(design.New(nil, contextItems), action.ID, features, admit), nil
+}
+
+// vector is read for features that have been flattened.
+func (c *linearClass) vector(d design.Design, id string, features []feature.Item, admit bool) []float64 {
+	if c.kind == kernelKind {
+		return c.kernel.point(d, id, features)
 	}
-	return x, err
+	x, keep := d.Vector(&c.coordinates, id, features)
+	if admit {
+		keep()
+	}
+	return x
 }
 
 // Size uses the usual bound on a ball's covering number, (1 + 2/resolution)ᵈ.

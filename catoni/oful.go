@@ -10,23 +10,23 @@ import (
 type oful struct {
 	constants
 	ladders
-	// share gives the share of β in the bonus of a centred block, which has one from
-	// its first sample on. It is nil for other blocks.
-	share func() float64
+	// bonus gives the standard errors that a smoothSet adds to an estimate, from its
+	// first sample on. If it is nil, optimism is over the confidence set.
+	bonus func(samples int) float64
 }
 
-func newOFUL(c constants, share func() float64) *oful {
+func newOFUL(c constants, bonus func(samples int) float64) *oful {
 	return &oful{c, newLadders(func(block int) []*level {
 		return []*level{{block: block, set: c.newSet(c.lambda), radius: c.radius}}
-	}), share}
+	}), bonus}
 }
 
 func (o *oful) optimism(at place, sign float64) float64 {
-	if o.share == nil {
-		return o.levels(at.block)[0].set.Extreme(at.point, sign)
+	l := o.levels(at.block)[0]
+	if smooth, ok := l.set.(*smoothSet); ok && o.bonus != nil {
+		return smooth.within(o.bonus(len(l.points)+l.followed), at.point, sign)
 	}
-	mean, doubt := o.predict(at)
-	return sign*mean + o.share()*o.radius*doubt
+	return l.set.Extreme(at.point, sign)
 }
 
 func (o *oful) probabilities(offer []place, sign float64) []float64 {
@@ -70,6 +70,7 @@ func (o *oful) follow(s sample) {
 		set.Add(s.point, weight)
 		set.step(s.point, s.reward, weight, o.radius)
 		set.radius = o.radius
+		l.followed++
 	}
 }
 

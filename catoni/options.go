@@ -99,6 +99,7 @@ const (
 	FirstLevel     Param = "first-level"     // l⋆
 	Gamma          Param = "gamma"           // γ, the uncertainty below which play is optimistic
 	Elimination    Param = "elimination"     // c, where line 11 drops an action that trails by c·ρβ
+	Revisit        Param = "revisit"         // 1 lets what is learned later correct a level that is full
 	SquareVariance Param = "square-variance" // c_η, a bound on Var[η²]/Var[η]
 	VarianceBonus  Param = "variance-bonus"
 	VarianceFloor  Param = "variance-floor"
@@ -141,6 +142,7 @@ var params = []param{
 	{FirstLevel, 0, maxLevel, Algorithm.hasLevels},
 	{Gamma, minSetting, maxSetting, Algorithm.hasLevels},
 	{Elimination, 0, maxSetting, Algorithm.hasLevels},
+	{Revisit, 0, 1, Algorithm.hasLevels},
 	{SquareVariance, 0, maxSetting, Algorithm.hasLevels},
 	{VarianceBonus, 0, maxSetting, Algorithm.hasLevels},
 	{VarianceFloor, 0, maxSetting, Algorithm.hasLevels},
@@ -165,7 +167,7 @@ func (o Options) check(algorithm Algorithm) error {
 		switch p, value := params[i], o.Params[name]; {
 		case !(value >= p.least && value <= p.most):
 			return fmt.Errorf("%s is %v: it must be from %g to %g", name, value, p.least, p.most)
-		case name == FirstLevel && value != math.Trunc(value):
+		case (name == FirstLevel || name == Revisit) && value != math.Trunc(value):
 			return fmt.Errorf("%s is %v: it must be a whole number", name, value)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
+	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // world is a problem on which to play a policy.
@@ -178,7 +179,7 @@ func TestTheoryConstants(t *testing.T) {
 	const horizon, functions, reach, delta = 1e4, 200.0, 100.0, 0.05
 	options := Options{Horizon: horizon, Theory: true}
 	get := func(a Algorithm) constants {
-		return options.constants(a, pointClass{}, size{bound: 1, reach: reach, logCover: math.Log(functions)})
+		return options.constants(a, pointClass{}, size{bound: 1, reach: reach, logCover: math.Log(functions)}, modelfile.Version)
 	}
 	one, two, three, four := get(OFUL), get(VACB), get(OFULCandidates), get(VACBCandidates)
 	for name, pair := range map[string][2]float64{

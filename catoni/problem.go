@@ -29,6 +29,7 @@ type Problem struct {
 	theta        thetaRule
 	reversed     bool // the loss is −L(rival, f), as in (24)
 	leastSquares bool
+	measured     bool    // ordinary residuals are at most about 1/√weight
 	reach        float64 // β: the distance √V at which rivals matter
 	terms        []float64
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
+	"github.com/ballast-bandits/ballast/internal/maths/scale"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -101,16 +102,24 @@ func LoadWithClass(r io.Reader, class Class) (*Policy, error) {
 
 func (p *Policy) code(c *modelfile.Codec) {
 	p.options.code(c)
-	if c.Version() == 1 {
-		p.formatOne = true
-	} else {
-		c.Bool(&p.formatOne)
+	p.codeFormat(c)
+	design.CodeScaler(c, &p.scaler)
+	if c.Reading() {
+		p.clearHistory()
+	}
+	if c.Version() > 1 {
 		p.layout.Code(c)
 		p.gauge.Code(c)
 		p.size.code(c)
 	}
 	if p.layout.Centred && c.Require(isCentred(p.classes[0]), "shared fit") {
-		centre.Code(c, &p.shared, p.layout.Len())
+		if c.Reading() {
+			p.shared = centre.New(p.format)
+		}
+		p.shared.Code(c, p.layout.Len())
+	}
+	if p.scaler != nil {
+		modelfile.Slice(c, &p.noises, func(noise *scale.Noise) { noise.Code(c) })
 	}
 	for block := range p.layout.Len() {
 		if block == len(p.classes) {
@@ -122,7 +131,7 @@ func (p *Policy) code(c *modelfile.Codec) {
 		c.Require(cmp.Or(p.options.check(p.algorithm), checkClass(p.classes[block])) == nil, "settings")
 	}
 	_, linear := p.classes[0].(*linearClass)
-	c.Require(linear || !p.layout.Split && p.layout.Len() == 1, "blocks")
+	c.Require((linear || !p.layout.Split && p.layout.Len() == 1 && p.scaler == nil) && len(p.noises) <= len(p.classes), "blocks")
 	p.stream.Code(c)
 	p.rules.Code(c)
 	modelfile.Slice(c, &p.history, func(s *sample) {
@@ -133,6 +142,18 @@ func (p *Policy) code(c *modelfile.Codec) {
 		c.Require(linalg.Finite(s.point) && math.Abs(s.reward) <= feature.MaxMagnitude && s.block >= 0 && s.block < len(p.classes) &&
 			(s.variance >= 0 || s.variance == unstated) && s.count > 0 && s.count <= math.MaxFloat64, "outcome")
 	})
+}
+
+// codeFormat also reads format 2's mark of a policy that was started in format 1.
+func (p *Policy) codeFormat(c *modelfile.Codec) {
+	policy.CodeFormat(c, &p.format)
+	if c.Version() == 2 {
+		var older bool
+		c.Bool(&older)
+		if older {
+			p.format = 1
+		}
+	}
 }
 
 // code leaves Minimize to the file's header.

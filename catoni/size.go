@@ -27,7 +27,7 @@ func (p *Policy) sizeAt(s sample) size {
 		resolution = max(math.Pow(max(1, next.reach), -4)*math.Pow(float64(o.Horizon), -10), 1e-300)
 	}
 	bound, logCover := p.classes[0].Size(s.point, resolution)
-	if class, ok := p.classes[0].(parametricClass); ok && !o.Theory && !p.formatOne {
+	if class, ok := p.classes[0].(parametricClass); ok && !o.Theory && p.format > 1 {
 		terms := class.terms(s.point)
 		next.terms, logCover = float64(terms), logBallCover(terms, resolution)
 	}

@@ -55,22 +55,26 @@ func (s *smoothSet) Estimate(x []float64) float64 {
 	return value
 }
 
-// Extreme takes the θ of the ellipsoid that is furthest along the gradient,
-// which is exact for a link.
 func (s *smoothSet) Extreme(x []float64, sign float64) float64 {
-	if math.IsInf(s.radius, 1) {
-		return math.Inf(1)
+	return s.within(s.radius, x, sign)
+}
+
+// within is Extreme for any radius. It takes the θ of the ellipsoid that is
+// furthest along the gradient, which is exact for a link.
+func (s *smoothSet) within(radius float64, x []float64, sign float64) float64 {
+	if math.IsInf(radius, 1) {
+		return radius
 	}
 	value, gradient := s.model.tangent(s.estimate, x)
 	width := inverseNorm(s.gram, gradient, s.ridge)
 	if isLinear(s.model) || width == 0 {
-		return sign*value + s.radius*width
+		return sign*value + radius*width
 	}
 	n := s.gram.Size()
 	theta := padded(gradient, n)
 	s.gram.Solve(theta[:n])
 	linalg.Scale(theta[n:], 1/s.ridge)
-	linalg.Scale(theta, sign*s.radius/width)
+	linalg.Scale(theta, sign*radius/width)
 	linalg.AddScaled(theta, 1, s.estimate)
 	shorten(theta, s.ball)
 	if far, _ := s.model.tangent(theta, x); sign*far > sign*value {

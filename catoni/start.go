@@ -21,6 +21,9 @@ func (p *Problem) huberThreshold(values []float64, dimension int) float64 {
 	if err != nil || scale == 0 || p.leastSquares {
 		return math.Inf(1)
 	}
+	if p.measured {
+		scale = min(scale, 1)
+	}
 	n := float64(len(residuals))
 	return scale * math.Sqrt(n/(float64(dimension)+math.Log(n)))
 }

@@ -9,6 +9,12 @@ import (
 )
 
 // vacb is Algorithm 2, or Algorithm 4 with candidate sets.
+//
+// In the paper a level starts from nothing, and is never fitted again once it is
+// full. With radii small enough to learn, it then errs for good, and deeper levels
+// try again the actions that were known to be bad. So with revisit one learner sees
+// every outcome, and both eliminates first and ranks line 13's choices: the guide
+// if there is one, and otherwise level l⋆.
 type vacb struct {
 	constants
 	ladders // each from l⋆ to L
@@ -38,6 +44,12 @@ func (v *vacb) probabilities(offer []place, sign float64) []float64 {
 		left[i] = i
 	}
 	scores := slices.Repeat([]float64{math.Inf(-1)}, len(offer))
+	if v.revisit && v.guide != nil { // keep the actions whose optimism reaches the best estimate
+		left = plausible(offer, left, func(at place) (low, high float64) {
+			mean, _ := v.guide.predict(at)
+			return sign * mean, v.guide.optimism(at, sign)
+		})
+	}
 	for depth, blank := range v.blank {
 		var uncertain []int
 		greatest := 0.0
@@ -61,7 +73,8 @@ func (v *vacb) probabilities(offer []place, sign float64) []float64 {
 		if len(uncertain) > 0 {
 			break
 		}
-		if left = v.eliminate(offer, left, depth, sign); len(left) == 1 {
+		left = plausible(offer, left, func(at place) (low, high float64) { return v.bounds(at, depth, sign) })
+		if len(left) == 1 {
 			scores[left[0]] = 0 // every deeper level would choose it too
 			break
 		}
@@ -70,16 +83,17 @@ func (v *vacb) probabilities(offer []place, sign float64) []float64 {
 	return scores
 }
 
-// promise ranks the uncertain actions, of which line 13 allows any, by the
-// estimate of the level above.
+// promise ranks the uncertain actions, of which line 13 allows any.
 func (v *vacb) promise(at place, depth int, sign float64) float64 {
 	switch {
-	case depth > 0:
-		return sign * v.levels(at.block)[depth-1].set.Estimate(at.point)
-	case v.guide != nil:
+	case v.guide != nil && (depth == 0 || v.revisit):
 		return v.guide.optimism(at, sign)
+	case depth == 0:
+		return 0
+	case v.revisit:
+		return sign * v.levels(at.block)[0].set.Estimate(at.point)
 	}
-	return 0
+	return sign * v.levels(at.block)[depth-1].set.Estimate(at.point)
 }
 
 func (v *vacb) predict(at place) (mean, doubt float64) {
@@ -89,20 +103,31 @@ func (v *vacb) predict(at place) (mean, doubt float64) {
 	return v.guide.predict(at)
 }
 
-// eliminate is line 11: it drops the actions that are clearly not the best. Two
-// actions of different blocks each bring half of the margin.
-func (v *vacb) eliminate(offer []place, left []int, depth int, sign float64) []int {
+// plausible is line 11: it drops the actions that are clearly not the best.
+func plausible(offer []place, left []int, bounds func(place) (low, high float64)) []int {
 	highs, best := make([]float64, len(offer)), math.Inf(-1)
 	for _, i := range left {
-		l, margin := v.levels(offer[i].block)[depth], math.Inf(1)
-		if l.trusted(&v.constants) {
-			margin = v.elimination * threshold(l.number) * l.radius / 2
-		}
-		estimate := sign * l.set.Estimate(offer[i].point)
-		highs[i], best = estimate+margin, max(best, estimate-margin)
+		low, high := bounds(offer[i])
+		highs[i], best = high, max(best, low)
 	}
 	return slices.DeleteFunc(left, func(i int) bool { return highs[i] < best })
 }
+
+// bounds returns where a level holds sign·f(x) to be. Two actions each bring half
+// of line 11's margin, since they may be of different blocks.
+func (v *vacb) bounds(at place, depth int, sign float64) (low, high float64) {
+	l := v.levels(at.block)[depth]
+	switch {
+	case !l.trusted(&v.constants):
+		return math.Inf(-1), math.Inf(1)
+	case v.revisitsFirstLevel():
+		return -l.set.Extreme(at.point, -sign), l.set.Extreme(at.point, sign)
+	}
+	estimate, margin := sign*l.set.Estimate(at.point), v.elimination*threshold(l.number)*l.radius/2
+	return estimate - margin, estimate + margin
+}
+
+func (v *vacb) revisitsFirstLevel() bool { return v.revisit && v.guide == nil }
 
 // learn is lines 14 to 16. An action that was chosen at line 13 was certain at
 // every level above, so its level is the first at which it is uncertain.
@@ -110,19 +135,32 @@ func (v *vacb) learn(s sample) {
 	if v.guide != nil {
 		v.guide.follow(s)
 	}
-	for _, l := range v.own(s.block) {
-		if w := l.set.Coefficient(s.point, false) / threshold(l.number); w > 1 {
-			l.add(s, s.count/square(w))
+	for depth, l := range v.own(s.block) {
+		w := l.set.Coefficient(s.point, false) / threshold(l.number)
+		if w > 1 || depth == 0 && v.revisitsFirstLevel() {
+			l.add(s, s.count/square(max(w, 1)))
 			if l.due(&v.constants) {
 				v.refit(l)
 			}
+		}
+		if w > 1 {
 			return
 		}
 	}
 }
 
+func (v *vacb) forget(block int) {
+	v.ladders.forget(block)
+	if v.guide != nil {
+		v.guide.forget(block)
+	}
+}
+
 func (v *vacb) refit(l *level) {
 	rho := threshold(l.number)
+	if v.revisitsFirstLevel() && l.number == int(v.firstLevel) { // past full, its samples are less uncertain
+		rho = min(rho, 1/math.Sqrt(l.totalWeight))
+	}
 	lambda := v.lambda * rho * rho
 	spread := square(rho * l.radius) // ρ²β² of the fit before
 	variance := v.totalVariance(l, spread) + v.varianceBonus + v.varianceFloor*lambda

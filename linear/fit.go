@@ -79,3 +79,18 @@ func (m *Model) rescaled(factor float64) *Model {
 	next.fittedAt, next.fittedOn = 0, 0
 	return &next
 }
+
+// discounted returns a copy in which every σ so far is factor times as large.
+func (m *Model) discounted(factor float64) *Model {
+	next, d, keep := m.grown(0), len(m.theta), 1/factor/factor
+	next.samples = slices.Clone(m.samples)
+	for i := range next.samples {
+		next.samples[i].Sigma = min(factor*next.samples[i].Sigma, math.MaxFloat64)
+	}
+	linalg.Scale(next.moment, keep)
+	gram := m.gram.Matrix()
+	linalg.Scale(gram, keep)
+	next.gram.Factor(gram, d, (1-keep)*m.options.Ridge)
+	next.fittedAt, next.fittedOn = 0, 0
+	return &next
+}

@@ -33,6 +33,8 @@ type Model struct {
 	terms    int             // the most entries other than 0 in any φ
 	// elastic lets the ball grow with the estimate, for a θ* of unknown length.
 	elastic bool
+	// pointwise leaves the practical β to the Policy: see [design.Bonus].
+	pointwise bool
 }
 
 // NewModel returns a model that has learned nothing.
@@ -129,6 +131,8 @@ func (m *Model) radius() float64 {
 	switch {
 	case o.Radius != 0:
 		return o.Radius
+	case m.pointwise:
+		return o.growth(float64(m.rounds + 1))
 	case !o.Theory:
 		return design.Radius(m.activeTerms()) * o.growth(float64(m.rounds+1))
 	case o.Algorithm == HeavyOFUL, o.Algorithm == HvtUCB:

@@ -1,16 +1,16 @@
 package linear
 
 import (
-	"cmp"
-	"math"
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
+	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Policy is a [Model] on named features. It implements [ballast.Policy].
@@ -27,11 +27,13 @@ import (
 // models learn only how their action differs from a fit that all actions share.
 type Policy struct {
 	given  Options // without defaults
+	format int     // of the model that it was started in, whose constants it keeps
 	blank  *Model  // of an action that is yet to be learned
 	stream draw.Source
 	rules  ballast.Rules
 
 	mu     sync.RWMutex
+	scaler *design.Scaler // nil if features are taken as they come
 	layout design.Blocks
 	blocks []block
 	shared *centre.Fit // the blocks learn the rewards less this; nil if they are not centred
@@ -42,17 +44,19 @@ type Policy struct {
 type block struct {
 	model       *Model
 	coordinates *design.Coordinates
+	noise       scale.Noise
 }
 
 // New returns a policy that has learned nothing.
 func New(options Options) (*Policy, error) {
-	p := &Policy{given: options, layout: design.Blocks{Split: !options.Theory}}
+	p := &Policy{given: options, format: modelfile.Version}
+	if options.measuresUnit() {
+		p.scaler = design.NewScaler()
+	}
 	if err := p.start(); err != nil {
 		return nil, err
 	}
-	if options.measuresUnit() {
-		p.shared, p.layout.Centred = new(centre.Fit), true
-	}
+	p.forget()
 	p.stream.Start(options.Seed)
 	return p, nil
 }
@@ -62,34 +66,42 @@ func (p *Policy) start() (err error) {
 		return err
 	}
 	p.given.Algorithm, p.blank.elastic = p.blank.options.Algorithm, p.given.measuresUnit()
-	p.blocks, p.unit = []block{p.newBlock()}, 1
+	p.blank.pointwise = p.scaler != nil
 	return nil
 }
 
-func (p *Policy) newBlock() block { return block{new(p.blank.grown(0)), new(design.Coordinates)} }
-
-// locate returns an action's block, its number and the action's φ in it.
-func (p *Policy) locate(vectors *design.Design, action ballast.Action) (b block, number int, phi []float64, err error) {
-	if number = p.layout.Of(action.ID, len(action.Features)); number < len(p.blocks) {
-		b = p.blocks[number]
-	} else {
-		b = p.newBlock()
+// forget leaves the policy with only its settings and its scales.
+func (p *Policy) forget() {
+	p.layout = design.Blocks{Split: !p.given.Theory, Centred: p.given.measuresUnit()}
+	p.blocks, p.gauge, p.unit = []block{p.newBlock()}, scale.NewGauge(p.format), 1
+	if p.layout.Centred {
+		p.shared = centre.New(p.format)
 	}
-	vectors.Use(b.coordinates)
-	phi, err = vectors.Vector(action.ID, action.Features)
-	return b, number, phi, err
+}
+
+func (p *Policy) newBlock() block {
+	return block{model: new(p.blank.grown(0)), coordinates: new(design.Coordinates)}
+}
+
+// locate returns an action's block, and its number.
+func (p *Policy) locate(id string, features []feature.Item) (*block, int) {
+	number := p.layout.Of(id, len(features))
+	if number == len(p.blocks) {
+		return new(p.newBlock()), number
+	}
+	return &p.blocks[number], number
 }
 
 // Estimate returns ⟨φ, θ⟩ for each action, plus what all actions share.
 func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	context = p.rules.Read(context)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	means, err := p.apply(func(m *Model) (func([]float64) float64, error) { return m.mean, nil }, context, actions)
+	d, err := p.design(context, actions)
 	if err != nil {
 		return nil, err
 	}
-	common, err := p.shared.At(context)
+	means, err := p.apply(func(m *Model) (func([]float64) float64, error) { return m.mean, nil }, d, actions)
+	common := p.shared.At(d)
 	for i := range means {
 		means[i] += common
 	}
@@ -98,37 +110,58 @@ func (p *Policy) Estimate(context ballast.Context, actions []ballast.Action) ([]
 
 // Probabilities shares all the mass among the actions with the highest score.
 func (p *Policy) Probabilities(context ballast.Context, actions []ballast.Action) ([]float64, error) {
-	context = p.rules.Read(context)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	optimism := 1.0
-	if p.given.Radius == 0 {
-		optimism = p.shared.Optimism(len(p.blocks)-1, p.blank.options.Horizon)
+	d, err := p.design(context, actions)
+	if err != nil {
+		return nil, err
 	}
-	scores, err := p.apply(func(m *Model) (func([]float64) float64, error) { return m.scorer(optimism) }, context, actions)
+	scores, err := p.apply(p.scorer(), d, actions)
 	draw.Greedy(scores)
 	return scores, err
 }
 
-// apply returns, for each action's φ, the value of the function that its model gives.
-func (p *Policy) apply(function func(*Model) (func([]float64) float64, error), context ballast.Context, actions []ballast.Action) ([]float64, error) {
+// scorer returns what gives each model's optimistic score.
+func (p *Policy) scorer() func(*Model) (func([]float64) float64, error) {
+	if p.given.Radius != 0 {
+		return func(m *Model) (func([]float64) float64, error) { return m.scorer(1) }
+	}
+	optimism, rounds := p.shared.Optimism(len(p.blocks)-1, p.blank.options.Horizon), 0
+	for i := range p.blocks {
+		rounds += p.blocks[i].model.rounds
+	}
+	return func(m *Model) (func([]float64) float64, error) {
+		if !m.pointwise {
+			return m.scorer(optimism)
+		}
+		return m.scorer(optimism * design.Bonus(m.rounds, float64(rounds)/float64(len(p.blocks))))
+	}
+}
+
+// design checks a request, and starts on its context.
+func (p *Policy) design(context ballast.Context, actions []ballast.Action) (design.Design, error) {
+	context = p.rules.Read(context)
 	if err := ballast.Validate(context, actions); err != nil {
-		return nil, err
+		return design.Design{}, err
 	}
-	vectors, err := design.New(nil, context)
-	if err != nil {
-		return nil, err
-	}
+	items, err := policy.Items(context)
+	return design.New(p.scaler, items), err
+}
+
+// apply returns, for each action's φ, the value of the function that its model gives.
+func (p *Policy) apply(function func(*Model) (func([]float64) float64, error), d design.Design, actions []ballast.Action) ([]float64, error) {
 	var f func([]float64) float64
 	values, last := make([]float64, len(actions)), -1
 	for i, action := range actions {
-		b, number, phi, err := p.locate(vectors, action)
+		features, err := policy.Items(action.Features)
+		b, number := p.locate(action.ID, features)
 		if err == nil && number != last {
 			f, err = function(b.model)
 		}
 		if err != nil {
 			return nil, err
 		}
+		phi, _ := d.Vector(b.coordinates, action.ID, features)
 		values[i], last = p.unit*f(phi), number
 	}
 	return values, nil
@@ -144,112 +177,3 @@ func (p *Policy) Rules() *ballast.Rules { return &p.rules }
 
 // Reseed makes the draws repeatable from now on. A loaded policy has no seed.
 func (p *Policy) Reseed(seed uint64) { p.stream.Seed(seed) }
-
-// Learn takes in one outcome.
-func (p *Policy) Learn(outcome ballast.Outcome) error {
-	outcome.Context = p.rules.Read(outcome.Context)
-	if err := outcome.Validate(); err != nil {
-		return err
-	}
-	vectors, err := design.New(nil, outcome.Context)
-	if err != nil {
-		return err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.kept() >= design.MaxHistory {
-		return design.ErrHistoryFull
-	}
-	b, number, phi, err := p.locate(vectors, outcome.Action)
-	if err != nil {
-		return err
-	}
-	psi, admit, err := p.shared.Vector(outcome.Context)
-	if err != nil {
-		return err
-	}
-	s := centre.Sample{Block: number, Point: phi, Context: psi, Reward: outcome.Reward, Variance: -1, Weight: cmp.Or(outcome.Weight, 1)}
-	if outcome.Variance != nil {
-		s.Variance = *outcome.Variance
-	}
-	if err := p.learn(b, s); err != nil {
-		return err
-	}
-	if number == p.layout.Len() {
-		p.layout.Add(outcome.Action.ID)
-	}
-	vectors.Admit()
-	if admit(); p.shared != nil && !p.shared.Started() {
-		p.warmUp(s)
-	}
-	return nil
-}
-
-// learn teaches a sample to its block. Nothing is kept until the model has
-// accepted it.
-func (p *Policy) learn(b block, s centre.Sample) error {
-	reward, share := p.shared.Residual(s)
-	gauge, unit, model := p.gauge, p.unit, b.model
-	if gauge.AddReward(reward * math.Sqrt(share)); model.elastic && (scale.Moved(unit, gauge.Size()) || p.gauge.Blank()) {
-		unit = gauge.Size()
-		model = model.rescaled(p.unit / unit)
-	}
-	mean, variance := unit*model.mean(s.Point), p.blank.options.Variance
-	if s.Variance >= 0 {
-		variance = s.Variance
-	} else if p.measuresNoise() {
-		gauge.AddResidual((reward-mean)*math.Sqrt(share), unit*model.width(s.Point, make([]float64, len(model.theta))))
-		variance = gauge.Noise() * gauge.Noise()
-	}
-	if err := model.learn(s.Point, reward/unit, variance/unit/unit, s.Weight*share); err != nil {
-		return err
-	}
-
-	if unit != p.unit {
-		for i, other := range p.blocks {
-			p.blocks[i].model = other.model.rescaled(p.unit / unit)
-		}
-	}
-	if s.Block == len(p.blocks) {
-		p.blocks = append(p.blocks, b)
-	}
-	p.blocks[s.Block].model, p.gauge, p.unit = model, gauge, unit
-	p.shared.Learn(s, mean)
-	return nil
-}
-
-// warmUp holds a sample for the shared fit. After the last one it learns them all
-// again, centred, unless no action has a block of its own or a model refuses.
-func (p *Policy) warmUp(latest centre.Sample) {
-	held := p.shared.Hold(latest)
-	if held == nil {
-		return
-	}
-	next := &Policy{given: p.given, blank: p.blank, shared: p.shared, unit: 1}
-	p.shared, p.layout.Centred = nil, false
-	if len(p.blocks) == 1 {
-		return
-	}
-	for _, b := range p.blocks {
-		next.blocks = append(next.blocks, block{p.newBlock().model, b.coordinates})
-	}
-	for _, s := range held {
-		if next.learn(next.blocks[s.Block], s) != nil {
-			return
-		}
-	}
-	p.shared, p.layout.Centred = next.shared, true
-	p.blocks, p.gauge, p.unit = next.blocks, next.gauge, next.unit
-}
-
-func (p *Policy) measuresNoise() bool {
-	return !p.given.Theory && p.given.Variance == 0 && p.blank.options.Sigma == 0
-}
-
-// kept returns the bytes of samples in all the models.
-func (p *Policy) kept() (bytes int) {
-	for _, b := range p.blocks {
-		bytes += b.model.kept
-	}
-	return bytes
-}

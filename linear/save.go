@@ -5,7 +5,9 @@ import (
 	"io"
 
 	"github.com/ballast-bandits/ballast/internal/maths/centre"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
+	"github.com/ballast-bandits/ballast/internal/maths/scale"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
@@ -31,13 +33,18 @@ func Load(r io.Reader) (*Policy, error) {
 func (p *Policy) code(c *modelfile.Codec) {
 	o := &p.given
 	o.code(c)
+	policy.CodeFormat(c, &p.format)
+	design.CodeScaler(c, &p.scaler)
 	if c.Version() == 1 { // it measured nothing, and had one block
 		if o.Ball = cmp.Or(o.Ball, 1); o.isWeighted() && o.Sigma == 0 {
 			o.Variance = cmp.Or(o.Variance, 1)
 		}
 	}
-	if c.Reading() && !c.Require(p.start() == nil, "settings") {
-		return
+	if c.Reading() {
+		if !c.Require(p.start() == nil, "settings") {
+			return
+		}
+		p.blocks, p.gauge, p.unit = []block{p.newBlock()}, scale.NewGauge(p.format), 1
 	}
 	// H was built on this λ, whatever a later release takes as the default.
 	c.Float(&p.blank.options.Ridge)
@@ -49,7 +56,10 @@ func (p *Policy) code(c *modelfile.Codec) {
 		c.Float(&p.unit)
 	}
 	if p.layout.Centred {
-		centre.Code(c, &p.shared, p.layout.Len())
+		if c.Reading() {
+			p.shared = centre.New(p.format)
+		}
+		p.shared.Code(c, p.layout.Len())
 	}
 	if !c.Require(p.blank.options.Ridge > 0 && p.unit >= setting.Smallest && p.unit <= setting.Largest, "unit") {
 		return
@@ -58,9 +68,12 @@ func (p *Policy) code(c *modelfile.Codec) {
 		if c.Reading() {
 			p.blocks = append(p.blocks[:i], p.newBlock())
 		}
-		b := p.blocks[i]
+		b := &p.blocks[i]
 		b.model.code(c)
 		b.coordinates.Code(c)
+		if p.scaler != nil {
+			b.noise.Code(c)
+		}
 		c.Require(b.coordinates.Len() == len(b.model.theta), "coordinates")
 	}
 }

@@ -121,7 +121,7 @@ func (f *policyFlags) choose(events int) ([]policyChoice, error) {
 			return nil, usageError{err}
 		}
 		maps.DeleteFunc(unused, func(name, _ string) bool { return info.Takes(name) })
-		own := spec.over(info.Narrow(config))
+		own := spec.over(narrow(config, info))
 		if info.NeedsHorizon() {
 			if own.Horizon = cmp.Or(own.Horizon, events); own.Horizon == 0 {
 				return nil, usagef("policy %s needs the number of events to come: give --horizon", info.Name)
@@ -135,6 +135,17 @@ func (f *policyFlags) choose(events int) ([]policyChoice, error) {
 		}
 	}
 	return choices, refuseUnused(unused, config, choices)
+}
+
+// narrow returns shared without the settings that a policy does not take.
+func narrow(shared catalog.Config, info catalog.Info) catalog.Config {
+	own := catalog.Config{Seed: shared.Seed, Minimize: shared.Minimize}
+	for name, text := range shared.Given() {
+		if info.Takes(name) {
+			_ = own.Set(name, text) // Set takes all that Given returns
+		}
+	}
+	return own
 }
 
 // chooseOne is choose for a command that runs a single policy.

@@ -29,8 +29,8 @@ const (
 	// threshold is Huber's, in standard deviations.
 	threshold = 3
 	// roundsPerTerm is how many rounds the horizon must hold for each term of each
-	// block, for trying them all to pay.
-	roundsPerTerm = 12
+	// block, for trying them all to pay. The wider bonus of format 2 needs more.
+	roundsPerTerm, roundsPerTermWide = 4, 12
 )
 
 // Sample is an outcome as vectors.
@@ -44,9 +44,10 @@ type Sample struct {
 }
 
 // Fit is g(ψ) = level + ⟨θ, ψ⟩, where ψ is a 1 and the context, by recursive
-// least squares with Huber's weights. The zero value is warming up. A nil Fit is
+// least squares with Huber's weights. A new one is warming up. A nil Fit is
 // that of a policy whose rewards are not centred.
 type Fit struct {
+	format      int // of the model that the policy was started in
 	coordinates design.Coordinates
 	held        []Sample // during the warm-up
 
@@ -59,21 +60,21 @@ type Fit struct {
 	outcomes  int
 }
 
+// New returns the fit of a policy that was started in the given model format.
+func New(format int) *Fit {
+	return &Fit{format: format, spread: scale.NewGauge(format), residuals: scale.NewGauge(format)}
+}
+
 // Started reports whether the warm-up is over.
 func (f *Fit) Started() bool { return f != nil && f.started }
 
 // Vector returns a context's ψ, and a function that gives its new terms their
 // places for good.
-func (f *Fit) Vector(context feature.Source) (psi []float64, admit func(), err error) {
+func (f *Fit) Vector(d design.Design) (psi []float64, admit func()) {
 	if f == nil {
-		return nil, func() {}, nil
+		return nil, func() {}
 	}
-	d, err := design.New(&f.coordinates, context)
-	if err != nil {
-		return nil, nil, err
-	}
-	psi, err = d.Vector("shared", nil)
-	return psi, d.Admit, err
+	return d.Vector(&f.coordinates, "shared", nil)
 }
 
 // Hold keeps a sample of the warm-up. The last one starts the fit, and Hold then
@@ -93,7 +94,7 @@ func (f *Fit) Hold(s Sample) []Sample {
 		f.spread.AddReward(s.Reward - f.level)
 	}
 	for range warmUpPasses {
-		var residuals scale.Gauge
+		residuals := scale.NewGauge(f.format)
 		for _, s := range held {
 			if residual, share := f.Residual(s); share > 0.25 {
 				residuals.AddReward(residual * math.Sqrt(share))
@@ -106,12 +107,12 @@ func (f *Fit) Hold(s Sample) []Sample {
 }
 
 // At returns g in a context, or 0 unless the fit has started.
-func (f *Fit) At(context feature.Source) (float64, error) {
+func (f *Fit) At(d design.Design) float64 {
 	if !f.Started() {
-		return 0, nil
+		return 0
 	}
-	psi, _, err := f.Vector(context)
-	return f.value(psi), err
+	psi, _ := f.Vector(d)
+	return f.value(psi)
 }
 
 func (f *Fit) value(psi []float64) float64 {
@@ -206,15 +207,15 @@ func (f *Fit) Optimism(blocks, horizon int) float64 {
 	}
 	perTerm := float64(max(horizon, f.outcomes)) / float64(max(1, blocks*len(f.theta)))
 	share := min(1, perTerm/roundsPerTerm)
+	if f.format < 3 {
+		share = min(1, perTerm/roundsPerTermWide)
+	}
 	return share * share
 }
 
 // Code writes or reads the fit of a policy with so many blocks.
-func Code(c *modelfile.Codec, f **Fit, blocks int) {
-	if c.Reading() {
-		*f = new(Fit)
-	}
-	c.Section("shared fit", 1, func(c *modelfile.Codec) { (*f).code(c, blocks) })
+func (f *Fit) Code(c *modelfile.Codec, blocks int) {
+	c.Section("shared fit", 1, func(c *modelfile.Codec) { f.code(c, blocks) })
 }
 
 func (f *Fit) code(c *modelfile.Codec, blocks int) {

@@ -46,62 +46,62 @@ func (c *Coordinates) Code(codec *modelfile.Codec) {
 
 // Design builds the φ of each action in one context.
 type Design struct {
-	known   *Coordinates
-	builder feature.Builder
-	context []feature.Item
-	phi     []float64
-	unseen  []uint64 // the keys of phi's entries past the known coordinates
+	scaler  *Scaler
+	context []feature.Item // scaled
 }
 
-// New starts on a context.
-func New(known *Coordinates, context feature.Source) (*Design, error) {
-	set, err := feature.Freeze(context)
-	return &Design{known: known, context: set.Items()}, err
+// New starts on a context. The scaler may be nil.
+func New(scaler *Scaler, context []feature.Item) Design {
+	return Design{scaler, scaler.Context(context)}
 }
 
-// Use places the vectors that follow among other coordinates.
-func (d *Design) Use(known *Coordinates) { d.known = known }
+// Terms returns the scaled features of the context, and of an action.
+func (d Design) Terms(features []feature.Item) (context, action []feature.Item) {
+	return d.context, d.scaler.Action(features)
+}
 
-// Admit gives the last vector's new terms their places for good.
-func (d *Design) Admit() { d.known.add(d.unseen) }
-
-// Vector returns the action's φ, which is valid until the next call.
-func (d *Design) Vector(id string, features feature.Source) ([]float64, error) {
-	items, err := d.builder.Flatten(features)
-	if err != nil {
-		return nil, err
+// Vector returns an action's φ among the known coordinates, and a function that
+// gives its new terms their places for good.
+func (d Design) Vector(known *Coordinates, id string, features []feature.Item) (phi []float64, admit func()) {
+	v := &builder{known: known, phi: make([]float64, len(known.keys))}
+	switch {
+	case id != "":
+		v.cross(feature.Mix(feature.Hash(id)), 1, d.context)
+	case len(d.context) > 0 || d.scaler != nil: // scaled features have lost their origin
+		v.cross(constantKey, 1, d.context)
 	}
-	d.phi, d.unseen = append(d.phi[:0], make([]float64, len(d.known.keys))...), d.unseen[:0]
-	if id != "" {
-		d.cross(feature.Mix(feature.Hash(id)), 1, len(d.context))
-	} else if len(d.context) > 0 {
-		d.cross(constantKey, 1, len(d.context))
-	}
-	for i, it := range items {
+	for i, it := range d.scaler.Action(features) {
 		partners := 0
 		if i < maxCrossed {
 			partners = min(len(d.context), maxCrossed)
 		}
-		d.cross(feature.Cross(constantKey, it.Key), it.Value, partners)
+		v.cross(feature.Cross(constantKey, it.Key), it.Value, d.context[:partners])
 	}
-	return d.phi, nil
+	return v.phi, func() { known.add(v.unseen) }
 }
 
-// cross adds a term, and its products with the context's first features.
-func (d *Design) cross(key uint64, value float64, partners int) {
-	d.put(key, value)
-	for _, it := range d.context[:partners] {
-		d.put(feature.Cross(key, it.Key), min(max(value*it.Value, -feature.MaxMagnitude), feature.MaxMagnitude))
+// builder holds a φ that is being built.
+type builder struct {
+	known  *Coordinates
+	phi    []float64
+	unseen []uint64 // the keys of phi's entries past the known coordinates
+}
+
+// cross adds a term, and its products with partners.
+func (v *builder) cross(key uint64, value float64, partners []feature.Item) {
+	v.put(key, value)
+	for _, it := range partners {
+		v.put(feature.Cross(key, it.Key), min(max(value*it.Value, -feature.MaxMagnitude), feature.MaxMagnitude))
 	}
 }
 
-func (d *Design) put(key uint64, value float64) {
-	switch place, known := d.known.places[key]; {
+func (v *builder) put(key uint64, value float64) {
+	switch place, known := v.known.places[key]; {
 	case known:
-		d.phi[place] += value
-	case len(d.phi) < MaxDimension:
-		d.phi, d.unseen = append(d.phi, value), append(d.unseen, key)
+		v.phi[place] += value
+	case len(v.phi) < MaxDimension:
+		v.phi, v.unseen = append(v.phi, value), append(v.unseen, key)
 	default:
-		d.phi[key%MaxDimension] += value
+		v.phi[key%MaxDimension] += value
 	}
 }

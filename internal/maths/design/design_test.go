@@ -8,20 +8,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
 func vector(t *testing.T, known *Coordinates, context ballast.Features, action ballast.Action, admit bool) []float64 {
 	t.Helper()
-	d, err := New(known, context)
-	if err != nil {
-		t.Fatal(err)
+	contextSet, contextErr := feature.Freeze(context)
+	actionSet, actionErr := feature.Freeze(action.Features)
+	if contextErr != nil || actionErr != nil {
+		t.Fatal(contextErr, actionErr)
 	}
-	phi, err := d.Vector(action.ID, action.Features)
-	if err != nil {
-		t.Fatal(err)
-	}
+	phi, keep := New(nil, contextSet.Items()).Vector(known, action.ID, actionSet.Items())
 	if admit {
-		d.Admit()
+		keep()
 	}
 	return phi
 }

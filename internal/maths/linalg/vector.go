@@ -3,7 +3,14 @@
 // triangle is read or written. Callers own the buffers and check the lengths.
 package linalg
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// longVector is the length from which a call to assembly pays.
+const longVector = 16
 
 // Dot returns Σ xᵢyᵢ over the length of x. y may be longer.
 func Dot(x, y []float64) float64 {
@@ -18,6 +25,10 @@ func Dot(x, y []float64) float64 {
 // AddScaled adds scale·x to the start of dst.
 func AddScaled(dst []float64, scale float64, x []float64) {
 	dst = dst[:len(x)]
+	if len(x) >= longVector {
+		floats.AddScaled(dst, scale, x) // it rounds as the loop does, on which old models rely
+		return
+	}
 	for i, v := range x {
 		dst[i] += scale * v
 	}

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -20,6 +24,36 @@ func Decide(p ballast.Policy, stream *draw.Source, context ballast.Context, acti
 		return ballast.Decision{}, err
 	}
 	return ballast.Draw(context, actions, probabilities, stream.Float64())
+}
+
+// Items flattens features.
+func Items(source feature.Source) ([]feature.Item, error) {
+	set, err := feature.Freeze(source)
+	return set.Items(), err
+}
+
+// Flatten returns a valid outcome as the linear models take it.
+func Flatten(o ballast.Outcome) (design.Outcome, error) {
+	context, contextErr := Items(o.Context)
+	features, actionErr := Items(o.Action.Features)
+	flat := design.Outcome{Variance: -1, Event: encode.Event{
+		Context: context, Action: encode.Choice{ID: o.Action.ID, Features: features}, Reward: o.Reward, Weight: cmp.Or(o.Weight, 1),
+	}}
+	if o.Variance != nil {
+		flat.Variance = *o.Variance
+	}
+	return flat, cmp.Or(contextErr, actionErr)
+}
+
+// CodeFormat codes the model format in which a policy was started, and whose
+// constants it keeps. Files before format 3 do not hold it.
+func CodeFormat(c *modelfile.Codec, format *int) {
+	if c.Version() < 3 {
+		*format = c.Version()
+		return
+	}
+	c.Int(format)
+	c.Require(*format >= 1 && *format <= c.Version(), "format")
 }
 
 // Save writes a model file. It holds mu while code runs, and not while it waits
