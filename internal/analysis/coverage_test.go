@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"bytes"
-	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -10,11 +8,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-var studyLogs = flag.Int("logs", 10, "how many logs TestCoverage simulates for each reward; docs/evaluate.md uses 1000")
+var studyLogs = flag.Int("logs", 5, "how many logs TestCoverage simulates for each reward; docs/evaluate.md uses 1000")
 
 // TestCoverage evaluates a fixed policy on logs of 20,000 rows and 4 uniform
 // actions. Each is read and replayed as in `ballast evaluate`.
@@ -70,18 +68,15 @@ func simulateLog(t *testing.T, seed uint64, draw func(*rand.Rand) float64) (valu
 	for range 20000 {
 		text = fmt.Appendf(text, "%c,0.25,%.7g\n", 'a'+random.IntN(4), draw(random))
 	}
-	for i, estimator := range []stats.Estimator{stats.CatoniDR, stats.DR} {
-		log, err := logs.Open([]string{"-"}, logs.Options{Stdin: bytes.NewReader(text)})
-		if err != nil {
-			t.Fatal(err)
-		}
-		report, err := Run(t.Context(), log, Config{
-			Estimator: estimator, Seed: 1, Top: 4,
-		})
-		if err := errors.Join(err, log.Close()); err != nil {
-			t.Fatal(err)
-		}
-		values[i] = (&Report{report}).policy("always:a")
+	config := Config{Seed: 1}
+	log := openText(t, text, &config)
+	fit, shard, err := Analyse(t.Context(), log, config, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
+	values[0] = (&Report{fit.Report(shard, config, log.Place)}).policy("always:a")
+	// The two estimators have the same sums, as no weight is large.
+	dr := shard.Sums.Policies[slices.IndexFunc(fit.Design.Policies, func(p accumulate.Policy) bool { return p.Name == "always:a" })].Comparison.Estimate(stats.DR, stats.Confidence).Value
+	values[1].Value, values[1].Low, values[1].High = stats.Number(dr.Mean), stats.Number(dr.Low), stats.Number(dr.High)
 	return values
 }

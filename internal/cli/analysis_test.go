@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -89,14 +90,83 @@ func TestAnalysesOfTinyLogs(t *testing.T) {
 
 func TestAnalysesRefuseWrongCalls(t *testing.T) {
 	for line, want := range map[string]string{
-		"evaluate - --against always:middle": `"always:left"`,
-		"explain - --against control":        `"always:left"`,
-		"evaluate - --target side,Side":      "twice",
-		"plan - --lift 0":                    "--lift is 0",
-		"plan - --per-day 0":                 "--per-day is 0",
+		"evaluate - --against always:middle":       `"always:left"`,
+		"explain - --against control":              `"always:left"`,
+		"evaluate - --target side,Side":            "twice",
+		"explain - --top 3":                        "unknown flag",
+		"evaluate - --guardrail side":              "not a guardrail",
+		"evaluate - --metrics a/":                  "not a metric",
+		"evaluate - --metrics side --context side": "is a metric",
+		"plan - --lift 0":                          "--lift is 0",
+		"plan - --per-day 0":                       "--per-day is 0",
 	} {
 		if _, stderr := onLog(t, 2, experimentLog(experimentRows(20, 0)), line); !strings.Contains(stderr, want) {
 			t.Errorf("%s: %s", line, stderr)
 		}
+	}
+}
+
+func TestPlanPrintsTheCommandWithItsFlags(t *testing.T) {
+	log := "visitor,action,ms,errors\n"
+	for i := range 200 {
+		log += fmt.Sprintf("v%d,old cache,%d,%d\n", i/2, 100+i%7, i%2)
+	}
+	p := jsonOf[struct{ Command string }](t, log, "plan - --reward ms --minimize --cluster visitor --guardrail errors<=+1% --lift 0.1 --per-day 5")
+	if want := "ballast evaluate LOG --cluster visitor --guardrail 'errors<=+1%' --minimize --reward ms --against always:CONTROL"; p.Command != want {
+		t.Errorf("got %s, want %s", p.Command, want)
+	}
+}
+
+func TestEveryAnswerNamesTheRowThatDecidesIt(t *testing.T) {
+	rows, page := experimentRows(2000, 0), filepath.Join(t.TempDir(), "page.html")
+	rows[700] = "left,left,900000\n"
+	for _, command := range []string{"evaluate", "explain", "plan"} {
+		stdout, _ := onLog(t, 0, experimentLog(rows), command+" - --report "+page)
+		html, err := os.ReadFile(page)
+		_, answer, _ := strings.Cut(string(html), `<div class="answer">`)
+		answer, _, _ = strings.Cut(answer, "</div>")
+		if err != nil || !strings.Contains(answer, "line 702") || strings.Count(stdout, "One row, line 702") != 1 {
+			t.Errorf("%s: %v: %s\n%s", command, err, answer, stdout)
+		}
+	}
+}
+
+// Action b is the only choice besides the baseline, so the bound must be its own.
+func TestAnOpenVerdictBoundsTheOtherAction(t *testing.T) {
+	stdout, _ := onLog(t, 0, "action,reward\n"+strings.Repeat("a,99\nb,98.99\na,101\nb,100.99\n", 100), "evaluate - --against a")
+	if !strings.Contains(stdout, "The gain of always:b, if any, is at most 0.1") {
+		t.Error(stdout)
+	}
+}
+
+func TestStrataNeedNotBeInTheContext(t *testing.T) {
+	log := "x," + experimentLog(nil)
+	for i, row := range experimentRows(400, 2) {
+		log += fmt.Sprint(i%3, ",", row)
+	}
+	for _, flags := range []string{"--context x", "--ignore side"} {
+		if result, _ := evaluateJSON(t, log, "--strata side "+flags); result.Rows != 400 || !strings.Contains(strings.Join(result.Warnings, ""), `with the same "side"`) {
+			t.Errorf("%s: %+v", flags, result)
+		}
+	}
+}
+
+func TestAnActionThatLooksLikeANumberIsText(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "page.html")
+	log := strings.NewReplacer(",left,", ",10%,", ",right,", ",free shipping,").Replace(experimentLog(experimentRows(1000, 2)))
+	onLog(t, 0, log, "explain - --report "+page)
+	if html, err := os.ReadFile(page); err != nil || !strings.Contains(string(html), `class="text" data-label="action">10%<`) || !strings.Contains(string(html), "When side is left") {
+		t.Errorf("%v: %s", err, html[len(html)/2:])
+	}
+}
+
+// Its check of personalising would weigh every action on every row.
+func TestTrainDoesNotCheckAThousandActions(t *testing.T) {
+	var log strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&log, "%d,a%d,%d\n", i%3, i*7%1000, i%5)
+	}
+	if stdout, _ := onLog(t, 0, "x,action,reward\n"+log.String(), "train - --out "+filepath.Join(t.TempDir(), "model")); strings.Contains(stdout, "One fixed action") {
+		t.Error(stdout)
 	}
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
-var studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward; docs/plan.md uses 40")
+var (
+	studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward; docs/plan.md uses 40")
+	studyRuns = flag.Int("runs", 0, "how many tests TestEvaluateFindsThePlannedLift runs of each plan; docs/plan.md uses 200")
+)
 
 // setup is a plan's configuration, with that of its analysis.
 type setup struct {
@@ -155,6 +158,58 @@ func TestLightTailsFollowTheFormula(t *testing.T) {
 		p, err := planOn(t, logOf(1, 20000, c.repeats, c.draw), c.config)
 		if err != nil || math.Abs(float64(p.Rows)/c.want-1.05) > 0.1 || math.Abs(float64(p.NormalRows)/c.want-1) > 0.06 || p.Days != (p.Rows+99)/100 {
 			t.Errorf("%s: got %+v, want about %.0f (%v)", c.name, p, c.want, err)
+		}
+	}
+}
+
+// customers draws spend of which past spend explains so much, on the scale of
+// logarithms. Action b multiplies it.
+func customers(seed uint64, rows int, explained, noise, gain float64) []byte {
+	random, text := rand.New(rand.NewPCG(seed, 6)), []byte("past,age,action,reward\n")
+	for range rows {
+		past, action := random.NormFloat64(), random.IntN(2)
+		spend := math.Exp(explained*past+noise*random.NormFloat64()) * []float64{1, gain}[action]
+		text = fmt.Appendf(text, "%.4g,%d,%c,%.5g\n", math.Exp(past), 18+random.IntN(50), 'a'+action, spend)
+	}
+	return text
+}
+
+// Spend has a variance of e^0.89 − 1 times its squared mean, of which past spend leaves e^0.89 − e^0.64.
+func TestThePlanCountsWhatTheContextSaves(t *testing.T) {
+	p, err := planOn(t, customers(1, 10000, 0.8, 0.5, 1), setup{Lift: 0.05})
+	if want := 1 - (math.Exp(0.89)-math.Exp(0.64))/(math.Exp(0.89)-1); err != nil || math.Abs(p.TrafficSaved-want) > 0.07 {
+		t.Errorf("got %+v, want a saving of %.2f (%v)", p, want, err)
+	}
+}
+
+func TestEvaluateFindsThePlannedLift(t *testing.T) {
+	if *studyRuns == 0 {
+		t.Skip("it is a long study: give -runs")
+	}
+	const pilots = 10
+	for _, c := range []struct{ explained, noise, lift float64 }{{0, 1, 0.15}, {0.8, 0.5, 0.1}, {1, 0.3, 0.12}, {1, 1, 0.25}} {
+		found, rows := 0, 0
+		for pilot := range pilots {
+			p, err := planOn(t, customers(uint64(pilot), 20000, c.explained, c.noise, 1), setup{Lift: c.lift})
+			if err != nil {
+				t.Fatal(err)
+			}
+			rows += p.Rows
+			for run := range *studyRuns / pilots {
+				log := openText(t, customers(uint64(1000*(pilot+1)+run), p.Rows, c.explained, c.noise, 1+c.lift), logs.Options{})
+				report, err := analysis.Run(t.Context(), log, analysis.Config{Against: "a"})
+				if err != nil {
+					t.Fatal(err)
+				}
+				if report.Recommended != nil {
+					found++
+				}
+			}
+		}
+		power := float64(found) / float64(*studyRuns)
+		t.Logf("%+v: %d rows on average find the lift in %.1f%% of tests", c, rows/pilots, 100*power)
+		if power < 0.75 || power > 0.9 {
+			t.Error("that is not about four times in five")
 		}
 	}
 }
