@@ -1,9 +1,12 @@
 package feature
 
-import "reflect"
+import (
+	"reflect"
+	"time"
+)
 
 // Clone returns a deep copy of values that have passed Check. Nested maps
-// become map[string]any.
+// become map[string]any, and times their seconds, which JSON leaves as they are.
 func Clone(values map[string]any) map[string]any {
 	copied := make(map[string]any, len(values))
 	for name, value := range values {
@@ -13,14 +16,19 @@ func Clone(values map[string]any) map[string]any {
 }
 
 func cloneValue(value any) any {
-	if source, ok := value.(Source); ok {
-		return Clone(source.Map())
+	switch v := value.(type) {
+	case Source:
+		return Clone(v.Map())
+	case time.Time:
+		return Seconds(v)
+	case time.Duration:
+		return v.Seconds()
 	}
 	switch v := reflect.ValueOf(value); v.Kind() {
 	case reflect.Map:
 		return Clone(asMap(v))
 	case reflect.Slice, reflect.Array:
-		if zero := reflect.Zero(v.Type().Elem()); v.Kind() == reflect.Slice && (isNumber(zero) || zero.Kind() == reflect.String) {
+		if zero := reflect.Zero(v.Type().Elem()); v.Kind() == reflect.Slice && zero.Type() != reflect.TypeFor[time.Duration]() && (isNumber(zero) || zero.Kind() == reflect.String) {
 			return reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v).Interface()
 		}
 		list := make([]any, v.Len())

@@ -62,3 +62,10 @@ func TestRulesGiveValuesTheirMeaning(t *testing.T) {
 		}
 	}
 }
+
+func TestACloneHoldsTimesAsSeconds(t *testing.T) {
+	got := Clone(values{"at": time.Unix(90, 0), "waits": []time.Duration{time.Minute}})
+	if want := (map[string]any{"at": 90.0, "waits": []any{60.0}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -64,7 +64,7 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 			return err
 		}
 		records := p.parquet.Records()
-		if records == nil || o.Action != "" || o.Eligible != "" && o.Eligible != "actions" {
+		if records == nil || o.Action != "" {
 			return l.startGrid(p, grid.WithConstants(p.parquet, constants))
 		}
 		p.read = jsonl.NewLog(jsonl.WithConstants(records, constants), o, l.selection, &l.notes).Event
@@ -79,7 +79,7 @@ func (l *Log) start(p *part, constants []grid.Constant) (err error) {
 	default:
 		return fmt.Errorf("no format is named %q", p.format)
 	}
-	if o.Eligible == "actions" { // as every format has it
+	if p.layout() == formatJSONLines { // it may name a key
 		o.Eligible = ""
 	}
 	if column := cmp.Or(o.Action, o.Reward, o.Probability, o.Variance, o.Eligible); column != "" {

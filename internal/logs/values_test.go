@@ -47,6 +47,9 @@ func TestEveryWayToListActions(t *testing.T) {
 		Reward  float64  `parquet:"reward"`
 	}
 	files := []string{asParquet(t, []row{{[]string{"none", "free ship"}, "free ship", 1}})}
+	for _, listed := range []string{`["none","free ship"]`, `"none|free ship"`} {
+		files = append(files, `{"actions":`+listed+`,"chosen":1,"reward":1}`)
+	}
 	for _, cell := range []string{
 		`none|free ship`, `none | free ship | none`, `["none","free ship"]`, `[{"id":"none"},{"id":"free ship"}]`,
 		`['none', 'free ship']`, `['none' 'free ship']`, `[none, free ship]`, `{none,"free ship"}`,
@@ -61,6 +64,10 @@ func TestEveryWayToListActions(t *testing.T) {
 				t.Errorf("%.60q gave %+v, %v", file, events, err)
 			}
 		}
+	}
+	if events, _, err := readEvents(t, `{"may":[1,2]}`+"\n"+`{"context":{}}`, Options{Eligible: "may", ContextsOnly: true}); len(events) != 1 ||
+		events[0].Actions[1].ID != "2" || err == nil || !strings.Contains(err.Error(), `line 2: it lists no action under the key "may"`) {
+		t.Errorf("%+v, %v", events, err)
 	}
 	expectEvents(t, "actions,action,reward\n7,a,1\n", Options{}, "[actions:7] a[] p=0 r=1\n")
 	for cell, want := range map[string]string{"": "lists no action", "[]": "lists no action", "b|c": `does not list the row's action, "a"`, "[[1]]": "no action's id"} {

@@ -76,8 +76,8 @@ func (j *Reader) context() {
 // that it does not know to other.
 func (j *Reader) action(other func(key []byte)) {
 	var action ballast.Action
-	if j.Peek() == '"' {
-		action.ID = parse.Intern(&j.texts, j.Text())
+	if c := j.Peek(); c == '"' || c-'0' <= 9 {
+		action.ID = parse.Intern(&j.texts, j.Name())
 	} else {
 		j.Fields(func(key []byte) {
 			switch string(key) {

@@ -1,7 +1,9 @@
 package jsonl
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -92,25 +94,36 @@ func (j *Log) leftOut(line *event.Reader) error {
 }
 
 func (j *Log) field(e *jsonEvent, key []byte) {
-	switch string(key) {
-	case "context":
+	switch {
+	case string(key) == "context":
 		e.hasContext = true
 		j.context()
-	case "actions":
+	case strings.EqualFold(string(key), cmp.Or(j.options.Eligible, "actions")):
 		e.hasActions = true
-		j.Array(func() {
-			j.action(func(key []byte) {
-				if string(key) != "reward" && string(key) != "mean" && string(key) != "variance" {
-					j.notes.Add(`The key %s of an action is ignored: features go under "features".`, parse.Quote(key))
-				}
-				j.Skip()
-			})
-		})
-	default:
-		if !e.line.Outcome(&j.Scanner, key) {
-			j.other(e, key)
-		}
+		j.actions()
+	case !e.line.Outcome(&j.Scanner, key):
+		j.other(e, key)
 	}
+}
+
+// actions reads an array into the offer, or text as a column would hold it.
+func (j *Log) actions() {
+	if j.Peek() == '"' {
+		listed, err := parse.Eligible(string(j.Text()))
+		j.Fail(err)
+		for _, action := range listed {
+			j.Fail(j.offer.Add(action))
+		}
+		return
+	}
+	j.Array(func() {
+		j.action(func(key []byte) {
+			if string(key) != "reward" && string(key) != "mean" && string(key) != "variance" {
+				j.notes.Add(`The key %s of an action is ignored: features go under "features".`, parse.Quote(key))
+			}
+			j.Skip()
+		})
+	})
 }
 
 // other reads a key that matters only if it names the cluster.
@@ -136,6 +149,8 @@ func (j *Log) finish(e *jsonEvent) (err error) {
 	switch {
 	case len(j.offer.Actions) > 0:
 		e.Actions, err = j.offer.List()
+	case j.options.Eligible != "":
+		err = fmt.Errorf("it lists no action under the key %q", j.options.Eligible)
 	case e.line.Range != nil:
 		e.Actions, err = j.bandsOf(*e.line.Range)
 	case !j.options.ContextsOnly:
