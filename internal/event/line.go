@@ -11,12 +11,13 @@ import (
 
 // Line is a decision with what became of it. encoding/json writes it.
 type Line struct {
-	Sequence int64            `json:"sequence,omitempty" doc:"Pass the last one as after to go on. In the log, it is the line's place."`
-	ID       string           `json:"id,omitempty"`
-	Time     time.Time        `json:"time,omitzero"`
-	Unit     string           `json:"unit,omitempty" doc:"Who the decision was for."`
-	Context  ballast.Features `json:"context"`
-	Actions  []ballast.Action `json:"actions,omitempty"`
+	Sequence    int64            `json:"sequence,omitempty" doc:"Pass the last one as after to go on. In the log, it is the line's place."`
+	LogSequence int64            `json:"log_sequence,omitempty" doc:"Among changes: the line's place in the log."`
+	ID          string           `json:"id,omitempty"`
+	Time        time.Time        `json:"time,omitzero"`
+	Unit        string           `json:"unit,omitempty" doc:"Who the decision was for."`
+	Context     ballast.Features `json:"context"`
+	Actions     []ballast.Action `json:"actions,omitempty"`
 	// Range takes the place of Actions where an amount was chosen. Chosen and
 	// Probabilities are then of its bands, and Probability is the amount's.
 	Range  *ballast.Range `json:"range,omitempty"`
@@ -37,6 +38,7 @@ type Line struct {
 
 	Frozen    bool    `json:"frozen,omitempty" doc:"It was not learned, because the bandit was frozen."`
 	Undone    bool    `json:"undone,omitempty" doc:"A rollback has taken it out of the model."`
+	Erased    bool    `json:"erased,omitempty" doc:"Its features are gone, and a random name stands for its unit."`
 	Holdout   float64 `json:"holdout,omitempty" doc:"The chance that it had of being held out. Its probabilities include that."`
 	Baseline  *int    `json:"baseline,omitempty" doc:"With holdout: the position of the action that it gets."`
 	HoldoutBy string  `json:"holdout_by,omitempty" enum:"decision,unit" doc:"Present if the unit was drawn, and not the decision."`

@@ -78,6 +78,10 @@ func (r *Reader) Record(s *jsonscan.Scanner, key []byte) {
 	switch string(key) {
 	case "sequence":
 		r.Sequence = whole(s)
+	case "log_sequence":
+		r.LogSequence = whole(s)
+	case "erased":
+		r.Erased = mark(s)
 	case "id":
 		r.ID = string(s.Text())
 	case "time":

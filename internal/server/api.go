@@ -15,6 +15,7 @@ const (
 
 func (s *Server) apiRoutes() []route {
 	const bandit = "/v1/bandits/{name}"
+	exports := &budget{limit: maxExports}
 	return []route{{
 		pattern: "POST " + bandit + "/decisions", needs: apiRole, maxBody: maxRequest, handle: s.decide,
 		doc: operation{id: "decide", summary: "Choose an action", takes: jsonOf[service.Request](), gives: jsonOf[service.Decision]()},
@@ -24,6 +25,9 @@ func (s *Server) apiRoutes() []route {
 	}, {
 		pattern: "POST " + bandit + "/units/{unit}/rewards", needs: apiRole, maxBody: maxRequest, handle: s.rewardUnit,
 		doc: operation{id: "rewardUnit", summary: "Report what a unit's decision earned", takes: jsonOf[service.Reward](), gives: jsonOf[service.Receipt]()},
+	}, {
+		pattern: "POST " + bandit + "/rewards", needs: apiRole, maxBody: maxBatch, cost: service.CostOfBatch, timeout: bulkTimeout, handle: s.rewards,
+		doc: operation{id: "rewards", summary: "Report a batch of rewards", takes: linesOf[service.Addressed](), gives: jsonOf[service.Receipts]()},
 	}, {
 		pattern: "POST " + bandit + "/outcomes", needs: apiRole, maxBody: maxBatch, cost: service.CostOfBatch, timeout: bulkTimeout, handle: s.importOutcomes,
 		doc: operation{id: "importOutcomes", summary: "Learn from decisions made elsewhere", takes: linesOf[outcome](), gives: jsonOf[service.Imported]()},
@@ -52,8 +56,17 @@ func (s *Server) apiRoutes() []route {
 		pattern: "GET " + bandit + "/decisions/{id}", needs: readRole, handle: s.lookup,
 		doc: operation{id: "getDecision", summary: "Read one decision, pending or finished", gives: jsonOf[service.Logged]()},
 	}, {
-		pattern: "GET " + bandit + "/log", needs: readRole, timeout: endless, calls: &budget{limit: maxExports}, handle: s.export,
+		pattern: "GET " + bandit + "/log", needs: readRole, timeout: endless, calls: exports, handle: s.export,
 		doc: operation{id: "getLog", summary: "Export the finished decisions", query: exportQuery, gives: linesOf[service.Logged]()},
+	}, {
+		pattern: "GET " + bandit + "/changes", needs: readRole, timeout: endless, calls: exports, handle: s.changes,
+		doc: operation{id: "getChanges", summary: "Follow the lines that are new or have changed", query: exportQuery[:1], gives: linesOf[service.Logged]()},
+	}, {
+		pattern: "GET " + bandit + "/units/{unit}", needs: readRole, timeout: endless, calls: exports, handle: s.unit,
+		doc: operation{id: "getUnit", summary: "Read all that is stored of a unit", gives: jsonOf[unitRecord]()},
+	}, {
+		pattern: "DELETE " + bandit + "/units/{unit}", needs: adminRole, timeout: bulkTimeout, handle: s.erase,
+		doc: operation{id: "eraseUnit", summary: "Erase a unit's id and features", gives: jsonOf[erased]()},
 	}, {
 		pattern: "GET " + bandit + "/model", needs: readRole, timeout: bulkTimeout, calls: &budget{limit: maxDownloads}, handle: s.download,
 		doc: operation{id: "getModel", summary: "Download the live model", gives: content{media: modelFile}},
@@ -102,6 +115,14 @@ func (s *Server) rewardUnit(c *call) error {
 		return err
 	}
 	return c.answer(s.service.RewardUnit(c.ctx, c.bandit(), c.request.PathValue("unit"), reward))
+}
+
+func (s *Server) rewards(c *call) error {
+	batch, err := decode.Rewards(c.body)
+	if err != nil {
+		return err
+	}
+	return c.answer(s.service.Rewards(c.ctx, c.bandit(), batch))
 }
 
 func (s *Server) importOutcomes(c *call) error {
@@ -186,6 +207,18 @@ func (s *Server) remove(c *call) error {
 	s.log.Info("bandit deleted", "bandit", c.bandit())
 	c.WriteHeader(http.StatusNoContent)
 	return nil
+}
+
+type erased struct {
+	Erased int `json:"erased" doc:"The decisions that the unit had."`
+}
+
+func (s *Server) erase(c *call) error {
+	decisions, err := s.service.Erase(c.ctx, c.bandit(), c.request.PathValue("unit"))
+	if err == nil {
+		s.log.Info("unit erased", "bandit", c.bandit(), "decisions", decisions)
+	}
+	return c.answer(erased{decisions}, err)
 }
 
 func (s *Server) lookup(c *call) error {

@@ -1,8 +1,11 @@
 package server
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -13,7 +16,7 @@ import (
 )
 
 var exportQuery = []parameter{
-	{"after", "integer", "Only lines whose sequence is above this."},
+	{"after", "integer", "The sequence of the last line that you have."},
 	{"from", "string", "Only decisions made at or after this RFC 3339 time, or date in UTC."},
 	{"to", "string", "Only decisions made before this RFC 3339 time, or date in UTC."},
 	{"strict", "boolean", "Answer 410 if retention has removed lines that were asked for. It is true by default if after is given."},
@@ -28,28 +31,97 @@ func (s *Server) export(c *call) error {
 	if err != nil {
 		return err
 	}
+	return s.lines(c, export, export.Each)
+}
+
+func (s *Server) changes(c *call) error {
+	query := c.request.URL.Query()
+	query.Del("after")
+	if len(query) > 0 {
+		return service.Refuse(service.Invalid, "changes takes only after")
+	}
+	part, err := parseRange(c.request.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	var after *int64
+	if part.Strict {
+		after = &part.After
+	}
+	export, err := s.service.Changed(c.ctx, c.bandit(), after)
+	if err != nil {
+		return err
+	}
+	return s.lines(c, export, export.EachChange)
+}
+
+// eachLine calls a function with some lines.
+type eachLine func(context.Context, func(service.Logged) error) error
+
+func (s *Server) lines(c *call, export *service.Export, each eachLine) error {
 	c.Header().Set("Ballast-Log-Oldest", strconv.FormatInt(export.Oldest, 10))
+	c.Header().Set("Ballast-Log-Head", strconv.FormatInt(export.Head, 10))
 	if export.Missed > 0 {
 		c.Header().Set("Ballast-Log-Missed", strconv.FormatInt(export.Missed, 10))
 	}
 	c.Header().Set("Content-Type", jsonLines)
-	encoder := json.NewEncoder(c)
+	return s.stream(c, each, "", "\n", "\n")
+}
+
+// unitRecord is what unit writes, a decision at a time.
+type unitRecord struct {
+	Unit      string           `json:"unit"`
+	Decisions []service.Logged `json:"decisions" nullable:"false"`
+}
+
+func (s *Server) unit(c *call) error {
+	unit := c.request.PathValue("unit")
+	quoted, err := json.Marshal(unit)
+	if err != nil {
+		return err
+	}
+	c.Header().Set("Content-Type", "application/json")
+	return s.stream(c, func(ctx context.Context, use func(service.Logged) error) error {
+		return s.service.EachOfUnit(ctx, c.bandit(), unit, use)
+	}, `{"unit":`+string(quoted)+`,"decisions":[`, ",", "]}\n")
+}
+
+// stream writes lines as they come, within and between some text. An error
+// before the first line is still answered as a problem.
+func (s *Server) stream(c *call, each eachLine, opening, between, closing string) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false) // or a line could outgrow what the commands read
 	started := false
 	var extended time.Time
-	err = export.Each(c.ctx, func(line service.Logged) error {
-		if started = true; time.Since(extended) > time.Second {
+	err := each(c.ctx, func(line service.Logged) error {
+		if time.Since(extended) > time.Second {
 			extended = time.Now()
 			c.extend(bulkTimeout)
 		}
-		return encoder.Encode(line)
+		text.Reset()
+		text.WriteString(opening)
+		if err := encoder.Encode(line); err != nil {
+			return err
+		}
+		started, opening = true, between
+		_, err := c.Write(bytes.TrimSuffix(text.Bytes(), []byte("\n")))
+		return err
 	})
-	if err != nil && started {
-		// Break the connection, so that half a log cannot pass for the whole.
+	switch {
+	case err != nil && started:
+		// Break the connection, so that a part cannot pass for the whole.
 		s.log.Warn("an export was cut short", "bandit", c.bandit(), "error", err)
 		panic(http.ErrAbortHandler)
+	case err != nil:
+		return err
+	case !started && opening == "":
+		return nil
+	case !started:
+		closing = opening + closing
 	}
-	return err
+	_, _ = io.WriteString(c, closing) // the reader may have gone
+	return nil
 }
 
 func parseRange(rawQuery string) (part service.Range, err error) {

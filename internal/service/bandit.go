@@ -39,6 +39,8 @@ type bandit struct {
 	view      atomic.Pointer[view]
 	head      atomic.Int64 // the last entry known to be committed
 	snapshot  atomic.Int64 // the last snapshot known to be committed
+	sifts     atomic.Int64 // known to be done
+	sifting   atomic.Bool  // in the background, on this replica
 	maxBytes  atomic.Int64 // the last bound known to be logged
 	fitted    bool         // whether upkeep has looked at that since the start
 
@@ -76,6 +78,7 @@ type standing struct {
 	bounded       bool // the policy can keep within a bound
 	needsVariance bool
 	sequence      int64
+	sifts         int64         // after which the model was loaded
 	outdated      chan struct{} // closed when there is a later one
 }
 
@@ -122,8 +125,12 @@ func (b *bandit) observe(row *store.Bandit) error {
 	if row.Decisions > b.history.decisions {
 		b.history.decisions, b.history.seen = row.Decisions, time.Now()
 	}
-	if b.history.reach(row.Head, row.Link) {
-		b.head.Store(row.Head)
+	moved, sifted := b.history.reach(row.Head, row.Link), row.Sifts.Done > b.sifts.Load()
+	if sifted {
+		b.sifts.Store(row.Sifts.Done)
+	}
+	if moved || sifted {
+		b.head.Store(b.history.head)
 		select {
 		case b.wake <- struct{}{}:
 		default:

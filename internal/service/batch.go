@@ -13,8 +13,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
-// maxBatchLines bounds the memory of a batch of very short lines.
-const maxBatchLines = 250_000
+// MaxBatchLines bounds the memory of a batch of very short lines.
+const MaxBatchLines = 250_000
 
 // batch is the outcomes of an import.
 type batch struct {
@@ -50,7 +50,7 @@ func parseBatch(text []byte, now int64) (*batch, error) {
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", number(), err)
-		case len(b.outcomes) == maxBatchLines:
+		case len(b.outcomes) == MaxBatchLines:
 			return nil, errLongBatch
 		case d == nil:
 			b.skipped++
@@ -66,7 +66,7 @@ func parseBatch(text []byte, now int64) (*batch, error) {
 	return b, nil
 }
 
-var errLongBatch = fmt.Errorf("the batch has more lines than the limit of %d: send it in parts", maxBatchLines)
+var errLongBatch = fmt.Errorf("the batch has more lines than the limit of %d: send it in parts", MaxBatchLines)
 
 // maxOutcome keeps an imported decision as small as one made here, so that its
 // exported line stays within the limit on a line of a file.

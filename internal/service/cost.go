@@ -48,7 +48,7 @@ func CostOfBatch(data []byte) (int64, error) {
 		if line[0] == '{' {
 			lines++
 		}
-		if dearest = max(dearest, cost); lines > maxBatchLines {
+		if dearest = max(dearest, cost); lines > MaxBatchLines {
 			return 0, invalid(errLongBatch)
 		}
 	}

@@ -63,14 +63,13 @@ func (g *digesting) take(e *step, undone bool) {
 }
 
 // rollBackDigest gives a rollback to the digest, which after an error is as it was.
-func (f *follower) rollBackDigest(e *step) error {
+func (f *follower) rollBackDigest(g *digesting, e *step) error {
 	then, err := f.digestBefore(e.Sequence)
 	if errors.Is(err, errBehind) && f.healing { // no figures are better than undone ones
 		then = new(digest.Digest)
 	} else if err != nil {
 		return err
 	}
-	g := &f.bandit.digest
 	g.mu.Lock()
 	g.digest.RollBack(then)
 	g.mu.Unlock()
@@ -152,7 +151,7 @@ func (e *step) digested() digest.Decision {
 	}
 	// A unit's first decision is the first to count only if all wait out their
 	// windows and none is dropped. A later context may follow from the unit's side.
-	if !out.ByUnit || !d.Is(store.FinishOnReward) && d.DefaultReward != nil {
+	if d.Erased == 0 && (!out.ByUnit || !d.Is(store.FinishOnReward) && d.DefaultReward != nil) {
 		out.Context = e.decoded.Context
 	}
 	switch form.Of(d) {

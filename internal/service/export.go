@@ -30,6 +30,7 @@ func (r Range) bounds() (from, to int64) {
 // Export is a part of a bandit's log, as far as it went when it was opened.
 type Export struct {
 	Oldest int64 // the first entry that retention has left
+	Head   int64 // the last entry
 	Missed int64 // the entries after Range.After that it has removed
 
 	service *Service
@@ -46,7 +47,7 @@ func (s *Service) Export(ctx context.Context, name string, part Range) (*Export,
 	if part.Strict && part.After < row.PrunedOutcome {
 		return nil, removed(part.After, row.Pruned)
 	}
-	return &Export{row.Pruned + 1, max(0, row.Pruned-part.After), s, row, part}, nil
+	return &Export{row.Pruned + 1, row.Head, max(0, row.Pruned-part.After), s, row, part}, nil
 }
 
 func removed(after, through int64) error {
@@ -67,7 +68,7 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 		after = max(after, before)
 	}
 	for after < x.row.Head {
-		entries, rewards, through, err := x.page(ctx, after)
+		entries, rewards, through, err := x.page(ctx, after, x.row.Head, x.part.Strict)
 		if err != nil {
 			return err
 		}
@@ -95,12 +96,12 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 	return nil
 }
 
-// page reads the next entries, and their rewards by decision.
-func (x *Export) page(ctx context.Context, after int64) (entries []*store.Entry, rewards map[string][]*store.Reward, through int64, err error) {
+// page reads the next entries up to last, and their rewards by decision.
+func (x *Export) page(ctx context.Context, after, last int64, strict bool) (entries []*store.Entry, rewards map[string][]*store.Reward, through int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	db := x.service.store
-	through = min(x.row.Head, after+pageEntries)
+	through = min(last, after+pageEntries)
 	if entries, err = db.Entries(ctx, x.row.ID, after, through); err != nil {
 		return nil, nil, 0, err
 	}
@@ -108,7 +109,7 @@ func (x *Export) page(ctx context.Context, after int64) (entries []*store.Entry,
 	if len(entries) > 0 {
 		gone, through = entries[0].Sequence-1, entries[len(entries)-1].Sequence
 	}
-	if x.part.Strict && gone > after {
+	if strict && gone > after {
 		return nil, nil, 0, removed(after, gone)
 	}
 	all, err := db.LoggedRewards(ctx, x.row.ID, after, through)

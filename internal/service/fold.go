@@ -89,7 +89,7 @@ func (f *fold) take(e *step) error {
 			return f.learn(e, d.Total)
 		}
 		return nil
-	case e.Kind == store.UnlearnedEntry:
+	case e.Kind == store.UnlearnedEntry, e.Kind == store.ErasureEntry:
 		return nil
 	case e.unreadable != nil:
 		f.Lost++
@@ -124,8 +124,11 @@ func (f *fold) learn(e *step, total store.Total) error {
 }
 
 // tell takes the model from what it was told that a decision had earned, which
-// is nothing at first, to what is now known.
+// is nothing at first, to what is now known. An erased one has nothing to teach.
 func (f *fold) tell(d *form.Decision, told, known store.Total) error {
+	if d.Row.Erased != 0 {
+		return nil
+	}
 	before, err := d.Outcomes(told)
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ const (
 type follower struct {
 	*Service
 	bandit     *bandit
+	sifts      int64     // that had been done when the model was loaded
 	healing    bool      // the newest snapshot was no use, and is still to be replaced
 	unsaved    time.Time // since when the stored snapshot has been behind, or zero
 	saveAfter  time.Time // the earliest time for the next
@@ -81,6 +82,8 @@ func (f *follower) catchUp() error {
 		switch wait, needed := f.nextSnapshot(); {
 		case b.fold == nil:
 			err = f.load()
+		case f.sifts < b.sifts.Load():
+			err = f.reload()
 		case needed && wait <= 0:
 			err = f.save(b.life)
 		case f.position() >= b.head.Load():
@@ -143,7 +146,7 @@ func (f *follower) publish() {
 	f.weigh(f.bandit, model.bytes())
 	close(f.bandit.standing.Swap(&standing{
 		foldState: model.foldState, loaded: true, healing: f.healing, bounded: canBound, needsVariance: model.needsVariance(),
-		sequence: f.position(), outdated: make(chan struct{}),
+		sequence: f.position(), sifts: f.sifts, outdated: make(chan struct{}),
 	}).outdated)
 }
 
@@ -168,7 +171,7 @@ func (f *follower) take(e *step) error {
 		}
 	}
 	if e.Sequence > b.digest.sequence { // a rollback, which the model must not wait for
-		if err := f.rollBackDigest(e); err != nil {
+		if err := f.rollBackDigest(&b.digest, e); err != nil {
 			return err
 		}
 	}
@@ -184,17 +187,27 @@ func (b *bandit) learn(e *step) error {
 	return b.fold.take(e)
 }
 
+func (f *follower) row() (*store.Bandit, error) {
+	b := f.bandit
+	ctx, cancel := context.WithTimeout(b.life, readTimeout)
+	defer cancel()
+	current, row, err := f.refresh(ctx, b.name)
+	if err == nil && (current != b || row.ID != b.id) {
+		return nil, errStale
+	}
+	return row, err
+}
+
 // load starts from the newest snapshots that are sound. What retention has
 // removed since those were made is lost to them.
 func (f *follower) load() error {
 	b := f.bandit
-	ctx, cancel := context.WithTimeout(b.life, readTimeout)
-	defer cancel()
-	current, row, err := f.refresh(ctx, b.name) // first, so that a snapshot made meanwhile covers what is pruned
+	row, err := f.row() // first, so that a snapshot made meanwhile covers what is pruned
 	if err != nil {
 		return err
-	} else if current != b || row.ID != b.id {
-		return errStale
+	}
+	if b.fold == nil {
+		f.sifts = row.Sifts.Done
 	}
 	r, err := f.restore(b.life, b, math.MaxInt64)
 	if err != nil {
@@ -259,7 +272,7 @@ func (f *follower) save(ctx context.Context) error {
 	defer cancel()
 	b, start := f.bandit, time.Now()
 	err := f.contain(b.name, func() error {
-		return f.withCopy(ctx, b.fold.bytes(), func() error { return f.saveSnapshot(ctx, b) })
+		return f.withCopy(ctx, b.fold.bytes(), func() error { return f.saveSnapshot(ctx, b, f.sifts) })
 	})
 	rest := snapshotRest * time.Since(start)
 	switch {

@@ -55,6 +55,9 @@ func (r *recent) handOver(l *ledger) {
 		key := recentKey{l.row.ID, logged.join.Time, logged.join.ID}
 		if e := r.steps[key]; e != nil {
 			delete(r.steps, key)
+			if logged.join.Erased != 0 {
+				continue
+			}
 			e.Sequence, e.Time, e.Link, e.Decision.Join = logged.join.Sequence, logged.time, logged.link, *logged.join
 			l.bandit.handed.add(e)
 		}

@@ -32,7 +32,7 @@ type history struct {
 func (b *bandit) continues(row *store.Bandit) bool {
 	b.observing.Lock()
 	defer b.observing.Unlock()
-	return b.isOf(row) && b.history.leadsTo(row)
+	return b.isOf(row) && b.history.leadsTo(row) && row.Sifts.Done >= b.sifts.Load()
 }
 
 // isOutdatedBy is for a row whose reading began at a time. What b has seen since

@@ -45,10 +45,16 @@ func (s *Service) Lookup(ctx context.Context, name, id string) (Logged, error) {
 	if err != nil {
 		return Logged{}, err
 	}
-	d, err := s.store.Decision(ctx, row.ID, id)
+	line, err := s.lookup(ctx, s.ifRoomFor, row, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return Logged{}, unknownDecision(id)
-	} else if err != nil {
+	}
+	return line, err
+}
+
+func (s *Service) lookup(ctx context.Context, withRoom roomFor, row *store.Bandit, id string) (Logged, error) {
+	d, err := s.store.Decision(ctx, row.ID, id)
+	if err != nil {
 		return Logged{}, err
 	}
 	rewards, err := s.store.Rewards(ctx, row.ID, id)
@@ -58,7 +64,7 @@ func (s *Service) Lookup(ctx context.Context, name, id string) (Logged, error) {
 	if err := s.store.Place(ctx, row.ID, &d.Join); err != nil {
 		return Logged{}, err
 	}
-	return lineOf(ctx, s.ifRoomFor, row, d, rewards)
+	return lineOf(ctx, withRoom, row, d, rewards)
 }
 
 // Sample returns the finished decisions at the given places in the log, as
@@ -78,7 +84,7 @@ func (s *Service) Sample(ctx context.Context, name string, sequences []int64) ([
 	}
 	lines := make([]Logged, 0, len(entries))
 	for _, e := range entries {
-		if e.Decision.ID == "" || e.Kind == store.UnlearnedEntry {
+		if e.Kind != store.OutcomeEntry && e.Kind != store.CorrectionEntry {
 			continue
 		}
 		e.Decision.Sequence = e.Sequence

@@ -76,17 +76,24 @@ func (s *Service) create(ctx context.Context, name string, untrained ballast.Pol
 	return created, err
 }
 
-// Delete removes a bandit and frees its name. Its rows go in the background.
+// purgePatience is how long a deletion waits for a bandit's rows to go.
+const purgePatience = 2 * time.Second
+
+// Delete removes a bandit and frees its name. A large one's rows go in the background.
 func (s *Service) Delete(ctx context.Context, name string) error {
 	return s.withBandit(ctx, name, func(b *bandit) error {
 		err := s.change(ctx, b, func(l *ledger) error {
 			l.row.Name = ""
 			return nil
 		})
-		if err == nil {
-			s.forget(b)
+		if err != nil {
+			return err
 		}
-		return err
+		s.forget(b)
+		for more, start := true, time.Now(); more && time.Since(start) < purgePatience; {
+			more, _ = s.purge(b.id) // what fails is tried again in the background
+		}
+		return nil
 	})
 }
 
@@ -94,6 +101,9 @@ func (s *Service) Delete(ctx context.Context, name string) error {
 // meanwhile, and use must neither keep the policy nor call Decide or Learn.
 func (s *Service) Inspect(ctx context.Context, name string, use func(policy ballast.Policy, version int64) error) error {
 	return s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
+		if err := b.awaitSifts(ctx, row.Sifts.Done); err != nil {
+			return err
+		}
 		return b.read(ctx, row.Head, time.Now().Add(foldPatience), func(f *fold) error { return use(f.policy, f.Version) })
 	})
 }

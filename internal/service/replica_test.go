@@ -65,6 +65,25 @@ func (r replica) another() replica {
 	return r
 }
 
+// mortal starts a replica that dies at a statement of a transaction, from which
+// on none of its writes succeeds, or when it is killed.
+func (r replica) mortal(statements int64) (victim replica, kill func()) {
+	var left atomic.Int64
+	left.Store(statements)
+	r.db = storetest.WithFaults(storetest.Open(r.T, r.location), func() error {
+		if left.Add(-1) <= 0 {
+			return errFault
+		}
+		return nil
+	})
+	victim = r.another()
+	return victim, func() {
+		left.Store(0)
+		victim.Close()
+		_ = victim.db.Close()
+	}
+}
+
 func (r replica) restart() replica {
 	r.Close()
 	return r.another()

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,11 +58,22 @@ func (s *Service) Rollback(ctx context.Context, name string, to Point) (sequence
 	case s.rebuilding <- struct{}{}:
 		defer func() { <-s.rebuilding }()
 	case <-ctx.Done():
-		return 0, Refuse(Overloaded, "another rollback is in progress")
+		return 0, Refuse(Overloaded, "another rollback or an erasure is in progress")
 	}
+	err = errOvertaken
+	for errors.Is(err, errOvertaken) {
+		sequence, err = s.rollBack(ctx, name, to)
+	}
+	return sequence, err
+}
+
+func (s *Service) rollBack(ctx context.Context, name string, to Point) (sequence int64, err error) {
 	b, row, err := s.refresh(ctx, name)
 	if err != nil {
 		return 0, err
+	}
+	if row.Sifts.Asked != row.Sifts.Done {
+		return 0, cmp.Or(s.siftAlone(ctx, b), errOvertaken)
 	}
 	if sequence, err = s.sequenceOf(ctx, row, to); err != nil {
 		return 0, err
@@ -80,6 +92,9 @@ func (s *Service) Rollback(ctx context.Context, name string, to Point) (sequence
 			return err
 		}
 		return s.change(ctx, b, func(l *ledger) error {
+			if l.mustBeSifted(row.Sifts.Done) != nil {
+				return errOvertaken
+			}
 			if err := l.mustHold(then.sequence, then.Link); err != nil {
 				return err
 			}

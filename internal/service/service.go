@@ -53,7 +53,7 @@ type Service struct {
 	stored     *semaphore.Weighted // the bytes for parsing stored decisions
 	storedHeld atomic.Int64        // the bytes of those that calls wait to parse
 	recent     recent
-	rebuilding chan struct{} // held during a rollback
+	rebuilding chan struct{} // held during a rollback or a sift
 
 	panics                panics
 	rewinds, badSnapshots atomic.Int64

@@ -47,7 +47,7 @@ func (s *Service) begin(tx *store.Tx, row *store.Bandit, untrained ballast.Polic
 
 // saveSnapshot stores the follower's model and digest, and reads them back
 // before retention may remove what they could be rebuilt from.
-func (s *Service) saveSnapshot(ctx context.Context, b *bandit) error {
+func (s *Service) saveSnapshot(ctx context.Context, b *bandit, sifts int64) error {
 	model := b.fold
 	snapshot, err := model.snapshot(b.digest.digest)
 	if err != nil {
@@ -55,7 +55,7 @@ func (s *Service) saveSnapshot(ctx context.Context, b *bandit) error {
 	}
 	ifHeld := func(apply func(*ledger) error) error {
 		return s.change(ctx, b, func(l *ledger) error {
-			if err := l.mustHold(model.sequence, model.Link); err != nil {
+			if err := cmp.Or(l.mustBeSifted(sifts), l.mustHold(model.sequence, model.Link)); err != nil {
 				return err
 			}
 			return apply(l)

@@ -62,7 +62,7 @@ func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.En
 		if e.unreadable = json.Unmarshal(entry.Body, &e.correction); e.unreadable == nil {
 			e.decoded, e.unreadable = form.Decode(&entry.Decision)
 		}
-	case store.UnlearnedEntry:
+	case store.UnlearnedEntry, store.ErasureEntry:
 	case store.SettingsEntry, store.MemoryEntry:
 		e.unreadable = json.Unmarshal(entry.Body, &e.tuning)
 	case store.RollbackEntry:

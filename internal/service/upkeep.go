@@ -31,8 +31,8 @@ type agenda struct {
 
 // chores are when one bandit next has each kind of work.
 type chores struct {
-	bandit        *bandit // nil if it is deleted, and waits to be purged
-	expire, prune int64
+	bandit              *bandit // nil if it is deleted, and waits to be purged
+	expire, prune, sift int64
 }
 
 // keepUp notices what other replicas have done, closes windows, and prunes.
@@ -126,15 +126,16 @@ func (s *Service) schedule(a *agenda, row *store.Listed, asked time.Time) {
 		if err != nil || b.id != row.ID {
 			return
 		}
-		c = chores{b, never, never}
+		keep := time.Duration(b.view.Load().Retention)
+		c = chores{b, never, never, siftDue(&row.Bandit, keep)}
 		if row.NextDeadline != 0 {
 			c.expire = row.NextDeadline
 		}
-		if keep := time.Duration(b.view.Load().Retention); keep > 0 && row.Pruned < row.Snapshot {
+		if keep > 0 && row.Pruned < row.Snapshot {
 			c.prune = row.OldestEntry + keep.Microseconds() + 1
 		}
 	}
-	if due := min(c.expire, c.prune); due != never {
+	if due := min(c.expire, c.prune, c.sift); due != never {
 		a.chores[row.ID], a.earliest = c, min(a.earliest, due)
 	}
 }
@@ -148,20 +149,28 @@ func (s *Service) doChores(a *agenda) (more bool, err error) {
 	}
 	a.earliest = never
 	note := func(unfinished bool, failure error) {
-		if more = more || unfinished; failure != nil && !errors.Is(failure, errStale) {
+		more = more || unfinished
+		if failure != nil && !errors.Is(failure, errStale) {
 			err = failure
 		}
 	}
 	for id, c := range a.chores {
-		if a.earliest = min(a.earliest, c.expire, c.prune); c.bandit == nil {
+		a.earliest = min(a.earliest, c.expire, c.prune, c.sift)
+		if c.bandit == nil {
 			note(s.purge(id))
 			continue
 		}
 		if c.expire <= now {
 			note(s.chore(c.bandit, (*ledger).expire))
 		}
+		pruning := false
 		if c.prune <= now {
-			note(s.chore(c.bandit, (*ledger).prune))
+			var failure error
+			pruning, failure = s.chore(c.bandit, (*ledger).prune)
+			note(pruning, failure)
+		}
+		if c.sift <= now && !pruning {
+			s.siftInBackground(c.bandit)
 		}
 	}
 	return more, err
@@ -206,5 +215,8 @@ func (s *Service) purge(id int64) (more bool, err error) {
 		tx.Save(deleted)
 		return err
 	})
+	if err == nil && !more {
+		err = s.store.Wipe(ctx)
+	}
 	return more, err
 }

@@ -21,7 +21,13 @@ const trialEvents = 64
 // Upload replaces a bandit's model with a saved one, from which it learns on.
 func (s *Service) Upload(ctx context.Context, name string, file []byte) error {
 	return s.withRow(ctx, name, func(b *bandit, row *store.Bandit) error {
-		if err := s.withCopy(ctx, 2*int64(len(file)), func() error { return s.try(ctx, b, row, file) }); err != nil {
+		err := s.withCopy(ctx, 2*int64(len(file)), func() (err error) {
+			if file, err = untagged(file); err != nil {
+				return err
+			}
+			return s.try(ctx, b, row, file)
+		})
+		if err != nil {
 			return err
 		}
 		return s.change(ctx, b, func(l *ledger) error { return l.tx.AppendModel(l.row, l.now, store.Bytes(file)) })

@@ -81,8 +81,8 @@ func (tx *Tx) Due(bandit, now int64, limit int) (due []*Join, more bool, err err
 
 var (
 	intoDecisions = newInsertion("decisions", `bandit, id, time, deadline, status, reward, variance, default_reward, flags, sequence, slate,
-		ordinal, model_version, chosen, probability, weight, holdout, baseline, unit, probabilities, context, actions, form, metrics`,
-		"ibiitfffiib"+"iiifffibbbbib")
+		ordinal, model_version, chosen, probability, weight, holdout, baseline, unit, probabilities, context, actions, form, metrics, erased`,
+		"ibiitfffiib"+"iiifffibbbbibi")
 	intoRewards = newInsertion("rewards", `bandit, decision, id, time, value, variance, status, sequence, slot, unit, metrics, flags`, "ibbifftiibbi")
 
 	saveJoins = &bulk{types: "tffiibbib", update: true, sql: `UPDATE decisions d
@@ -98,7 +98,7 @@ func (tx *Tx) AddDecision(b *Bandit, d *Decision) {
 	tx.insert(intoDecisions,
 		b.ID, []byte(d.ID), d.Time, d.Deadline, d.Status, nullable(d.Reward), nullable(d.Variance), nullable(d.DefaultReward), d.Flags, d.Sequence, d.Slate,
 		b.Decisions, d.ModelVersion, int64(d.Chosen), d.Probability, d.Weight, d.Holdout, int64(d.Baseline),
-		[]byte(d.Unit), packFloats(d.Probabilities), d.Context, d.Actions, int64(d.Form), d.Metrics.pack())
+		[]byte(d.Unit), packFloats(d.Probabilities), d.Context, d.Actions, int64(d.Form), d.Metrics.pack(), d.Erased)
 }
 
 // SaveJoin writes what can change in a decision.

@@ -16,7 +16,8 @@ const (
 
 const entryColumns = `l.sequence, l.time, l.link, l.kind, l.settings,
 	d.id, coalesce(d.deadline, 0), coalesce(d.status, ''), d.reward, d.variance, d.default_reward, coalesce(d.flags, 0),
-	coalesce(d.sequence, 0), d.slate, coalesce(d.time, 0), d.unit, coalesce(d.form, 0), d.metrics, coalesce(` + decisionSize + `, 0),
+	coalesce(d.sequence, 0), d.slate, coalesce(d.time, 0), d.unit, coalesce(d.form, 0), d.metrics,
+	coalesce(d.erased, 0), coalesce(` + decisionSize + `, 0),
 	coalesce(d.model_version, 0), coalesce(d.chosen, 0), coalesce(d.probability, 0), coalesce(d.weight, 0),
 	coalesce(d.holdout, 0), coalesce(d.baseline, 0), d.probabilities, d.context, d.actions`
 
@@ -59,14 +60,13 @@ func (p *entryPage) add(row scanner) error {
 	return err
 }
 
-// LoggedRewards returns all the rewards of the outcomes in (after, through], in
-// order of time.
+// LoggedRewards returns all the rewards of the decisions that have an entry in
+// (after, through], in order of time.
 func (s *Store) LoggedRewards(ctx context.Context, bandit, after, through int64) ([]*Reward, error) {
 	var found []*Reward
 	err := s.read(ctx, query( // CROSS JOIN makes SQLite start from the log
-		`SELECT `+rewardColumns+` FROM log l CROSS JOIN rewards r
-		WHERE l.bandit = ? AND l.sequence > ? AND l.sequence <= ? AND l.kind = 'outcome'
-		AND r.bandit = l.bandit AND r.decision = l.decision ORDER BY r.time, r.sequence, r.id`,
+		`SELECT `+rewardColumns+` FROM (SELECT DISTINCT bandit, decision FROM log WHERE bandit = ? AND sequence > ? AND sequence <= ?) l
+		CROSS JOIN rewards r WHERE r.bandit = l.bandit AND r.decision = l.decision ORDER BY r.time, r.sequence, r.id`,
 		[]any{bandit, after, through}, collect(&found, (*Reward).fields),
 	))
 	return found, err

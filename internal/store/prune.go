@@ -69,6 +69,7 @@ func (tx *Tx) Purge(b *Bandit, limit int) (more bool, err error) {
 	}
 	tx.write(`DELETE FROM snapshots WHERE bandit = ?`, b.ID)
 	tx.write(`DELETE FROM models WHERE bandit = ?`, b.ID)
+	tx.write(`DELETE FROM erasures WHERE bandit = ?`, b.ID)
 	tx.write(`DELETE FROM bandits WHERE id = ?`, b.ID)
 	return false, nil
 }

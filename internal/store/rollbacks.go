@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 )
 
@@ -35,6 +36,18 @@ func (all Rollbacks) Before(sequence int64) Rollbacks {
 		return all[:i]
 	}
 	return all
+}
+
+// Reach returns an entry up to which the last rollback changed nothing. That is
+// its point, or earlier if it undid another rollback.
+func (all Rollbacks) Reach() int64 {
+	reach := int64(math.MaxInt64)
+	for i, r := range slices.Backward(all) {
+		if i == len(all)-1 || r.Sequence > reach {
+			reach = min(reach, r.To)
+		}
+	}
+	return reach
 }
 
 // Scan reads the column, which is JSON or NULL.

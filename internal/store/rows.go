@@ -29,11 +29,22 @@ type Progress struct {
 	Ahead    int64 // the most by which a decision's time has been after its entry's
 	// The last of the removed entries that logged a decision, and that logged or changed one.
 	PrunedOutcome, PrunedChange int64
+	Sifts                       Sifts
 	// RecentRewards has a letter for what became of each of the latest rewards.
 	RecentRewards string
 	// Pacing is JSON that says what has been given under the bandit's limits.
 	Pacing string
 	Counts
+}
+
+// Sifts says how far the stored models have been rid of the events that erasure
+// and retention have removed from the log.
+type Sifts struct {
+	// Asked rises with each removal that calls for a sift, and each model that is
+	// rewritten. Done is what it was when the last sift ended.
+	Asked, Done int64
+	Through     int64 // Pruned as of that sift
+	Time        int64 // when it ended
 }
 
 // Counts cover a bandit's whole life: pruning does not lower them.
@@ -59,7 +70,7 @@ type Counts struct {
 const progressColumns = `head, head_time, link, max_bytes, snapshot, pruned, ahead, recent_rewards, pacing,
 	decisions, rewards, pending, late, unmatched, defaulted, dropped, unseen, corrections, ignored, no_baseline, no_baseline_run,
 	last_decision, last_reward, last_late, last_unknown, last_ignored, last_no_baseline,
-	pruned_outcome, pruned_change, unit_rewards`
+	pruned_outcome, pruned_change, unit_rewards, sifts_asked, sifts_done, sifted_through, sifted_time`
 
 func (p *Progress) fields() []any {
 	return []any{
@@ -67,7 +78,7 @@ func (p *Progress) fields() []any {
 		&p.Decisions, &p.Rewards, &p.Pending, &p.Late, &p.Unknown, &p.Defaulted, &p.Dropped, &p.Unseen,
 		&p.Corrections, &p.Ignored, &p.NoBaseline, &p.NoBaselineRun,
 		&p.LastDecision, &p.LastReward, &p.LastLate, &p.LastUnknown, &p.LastIgnored, &p.LastNoBaseline,
-		&p.PrunedOutcome, &p.PrunedChange, &p.UnitRewards,
+		&p.PrunedOutcome, &p.PrunedChange, &p.UnitRewards, &p.Sifts.Asked, &p.Sifts.Done, &p.Sifts.Through, &p.Sifts.Time,
 	}
 }
 
@@ -119,6 +130,7 @@ type Join struct {
 	Flags         int64
 	Sequence      int64 // its entry, once finished; see [Tx.Place]
 	Time          int64 // of deciding
+	Erased        int64 // the entry that erased its unit and features, or 0
 	Size          int   // the bytes of its context and actions, as read
 }
 
@@ -139,12 +151,12 @@ func (j *Join) Is(flag int64) bool { return j.Flags&flag != 0 }
 const decisionSize = `coalesce(length(d.context), 0) + length(d.actions)`
 
 const joinColumns = `d.id, d.deadline, d.status, d.reward, d.variance, d.default_reward, d.flags, d.sequence, d.slate, d.time,
-	d.unit, d.form, d.metrics, ` + decisionSize
+	d.unit, d.form, d.metrics, d.erased, ` + decisionSize
 
 func (j *Join) fields() []any {
 	return []any{
 		(*text)(&j.ID), &j.Deadline, &j.Status, &j.Reward, &j.Variance, &j.DefaultReward, &j.Flags, &j.Sequence, &j.Slate, &j.Time,
-		(*text)(&j.Unit), (*int64)(&j.Form), &j.Metrics, &j.Size,
+		(*text)(&j.Unit), (*int64)(&j.Form), &j.Metrics, &j.Erased, &j.Size,
 	}
 }
 
@@ -222,6 +234,7 @@ const (
 	OutcomeEntry    = "outcome"
 	CorrectionEntry = "correction"
 	UnlearnedEntry  = "unlearned" // a further reward, which is only added to the decision's line
+	ErasureEntry    = "erasure"   // a decision has lost its unit and features
 	SettingsEntry   = "settings"
 	ModelEntry      = "model"
 	RollbackEntry   = "rollback"
@@ -235,6 +248,6 @@ type Entry struct {
 	Time     int64
 	Link     Link
 	Kind     string
-	Decision Decision // of an outcome or a later reward
+	Decision Decision // of an outcome, a later reward or an erasure
 	Body     []byte   // the JSON of any but an outcome or an upload
 }

@@ -21,6 +21,7 @@ var sqlitePragmas = []string{
 	"journal_mode(WAL)",
 	"synchronous(FULL)", // under WAL, NORMAL does not sync a commit
 	"fullfsync(1)",      // on macOS a plain fsync stops at the drive's cache
+	"secure_delete(1)",  // what is deleted or replaced is overwritten
 	"wal_autocheckpoint(4000)",
 	"journal_size_limit(67108864)",
 	"cache_size(-8000)",
@@ -32,6 +33,7 @@ var sqliteDialect = dialect{
 		`SELECT 'journal_mode', journal_mode FROM pragma_journal_mode`,
 		`SELECT 'synchronous', synchronous FROM pragma_synchronous`,
 	},
+	wipe:         wipeSQLite,
 	writers:      1,
 	cursor:       `SELECT coalesce((SELECT max(changed) FROM bandits), 0) + 1, purged FROM pulse WHERE id = 1`,
 	changedSince: `WHERE changed >= ?`,

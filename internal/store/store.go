@@ -58,6 +58,7 @@ type dialect struct {
 	lockRow    string   // the suffix of a SELECT that locks its rows
 	durability []string // queries for a setting's name and value
 	writers    int
+	wipe       func(context.Context, Connection) error // nil where the database sees to that itself
 	// cursor is a query for the stamp below which every change is visible, and
 	// the count of purges. changedSince is the condition for a stamp or later.
 	cursor, changedSince string

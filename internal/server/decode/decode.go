@@ -124,3 +124,28 @@ func Settings(data []byte) (changes service.Changes, err error) {
 func invalid(format string, args ...any) error {
 	return service.Refuse(service.Invalid, format, args...)
 }
+
+// Rewards reads a batch of rewards in JSON Lines.
+func Rewards(data []byte) (batch []service.Addressed, err error) {
+	if data, err = Text(data); err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+		return nil, invalid("the batch is a JSON list: send JSON Lines, with one object a line")
+	}
+	decoder := strictDecoder(data)
+	for line, counted := 1, 0; ; {
+		start := len(data) - len(bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n"))
+		if start == len(data) {
+			return batch, nil
+		}
+		line, counted = line+bytes.Count(data[counted:start], []byte("\n")), start
+		if len(batch) == service.MaxBatchLines {
+			return nil, invalid("the batch has more lines than the limit of %d: send it in parts", len(batch))
+		}
+		batch = append(batch, service.Addressed{Line: line})
+		if err := decoder.Decode(&batch[len(batch)-1]); err != nil {
+			return nil, invalid("line %d: %v", line, explainJSON(err))
+		}
+	}
+}

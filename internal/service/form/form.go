@@ -150,7 +150,7 @@ func Export(row *store.Decision) (event.Line, error) {
 		Sequence: row.Sequence, ID: row.ID, Time: store.Time(row.Time), Unit: row.Unit, Context: values,
 		Chosen: row.Chosen, Probability: row.Probability, Probabilities: row.Probabilities, ModelVersion: row.ModelVersion,
 		Reward: row.Reward, Variance: row.Variance, Metrics: row.Metrics, Weight: row.Weight, Status: event.Status(row.Status),
-		Frozen: row.Is(store.Frozen), Holdout: row.Holdout, HeldOut: row.Is(store.HeldOut),
+		Frozen: row.Is(store.Frozen), Erased: row.Erased != 0, Holdout: row.Holdout, HeldOut: row.Is(store.HeldOut),
 	}
 	if row.Holdout > 0 {
 		line.Baseline = &row.Baseline

@@ -35,6 +35,9 @@ func Import(line *event.Reader, context, actions []byte) (*store.Decision, error
 	if line.Holdout > 0 {
 		row.Holdout, row.Baseline = line.Holdout, *line.Baseline
 	}
+	if line.Erased {
+		row.Erased = 1 // at no entry of this log, and so as good as at the first
+	}
 	if line.HeldOut {
 		row.Flags |= store.HeldOut
 	}

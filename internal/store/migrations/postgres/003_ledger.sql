@@ -6,12 +6,26 @@ ALTER TABLE bandits ADD COLUMN declared BYTEA;
 ALTER TABLE bandits ADD COLUMN pruned_outcome BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE bandits ADD COLUMN pruned_change BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE bandits ADD COLUMN unit_rewards BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifts_asked BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifts_done BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifted_through BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifted_time BIGINT NOT NULL DEFAULT 0;
 
+ALTER TABLE decisions ADD COLUMN erased BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE decisions ADD COLUMN form BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE decisions ADD COLUMN metrics BYTEA;
 
 ALTER TABLE rewards ADD COLUMN flags BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE rewards ADD COLUMN metrics BYTEA;
+
+-- What has been erased from the decisions, and not yet from the stored models.
+CREATE TABLE erasures (
+    bandit   BIGINT NOT NULL,
+    sequence BIGINT NOT NULL, -- of an erased decision, or 0
+    unit_key BIGINT NOT NULL  -- a hash
+);
+
+CREATE INDEX erasures_bandit ON erasures (bandit);
 
 UPDATE bandits SET pruned_outcome = pruned, pruned_change = pruned,
     unit_rewards = (SELECT count(*) FROM rewards r WHERE r.bandit = bandits.id AND r.unit IS NOT NULL);

@@ -6,12 +6,26 @@ ALTER TABLE bandits ADD COLUMN declared BLOB;
 ALTER TABLE bandits ADD COLUMN pruned_outcome INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE bandits ADD COLUMN pruned_change INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE bandits ADD COLUMN unit_rewards INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifts_asked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifts_done INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifted_through INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE bandits ADD COLUMN sifted_time INTEGER NOT NULL DEFAULT 0;
 
+ALTER TABLE decisions ADD COLUMN erased INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE decisions ADD COLUMN form INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE decisions ADD COLUMN metrics BLOB;
 
 ALTER TABLE rewards ADD COLUMN flags INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE rewards ADD COLUMN metrics BLOB;
+
+-- What has been erased from the decisions, and not yet from the stored models.
+CREATE TABLE erasures (
+    bandit   INTEGER NOT NULL,
+    sequence INTEGER NOT NULL, -- of an erased decision, or 0
+    unit_key INTEGER NOT NULL  -- a hash
+) STRICT;
+
+CREATE INDEX erasures_bandit ON erasures (bandit);
 
 UPDATE bandits SET pruned_outcome = pruned, pruned_change = pruned,
     unit_rewards = (SELECT count(*) FROM rewards r WHERE r.bandit = bandits.id AND r.unit IS NOT NULL);
