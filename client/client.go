@@ -16,11 +16,13 @@ import (
 
 // Options are a Client's settings. The zero value of each is its default.
 type Options struct {
-	// Key is the service's BALLAST_API_KEY, if it has keys.
+	// Key is one of the service's keys, if it has any: the API key to decide and
+	// reward, the read key to read, or the admin key for everything.
 	Key string
 	// Attempts is the most times that one call is sent, by default 4.
 	Attempts int
-	// Timeout bounds each attempt, and is by default 3 seconds. A deadline in a
+	// Timeout bounds each attempt, and is by default 3 seconds. It does not apply
+	// to a batch, a log, a model, a rollback or an erasure. A deadline in a
 	// call's context bounds the whole call.
 	Timeout time.Duration
 	// HTTPClient sends the requests. Give one for your own TLS or tracing.
@@ -29,8 +31,8 @@ type Options struct {
 
 // Client is safe for concurrent use.
 type Client struct {
-	decisions, units string // URLs
-	options          Options
+	bandits, bandit, decisions, units string // URLs
+	options                           Options
 }
 
 // pooled keeps enough idle connections for a busy caller: net/http's default is 2.
@@ -57,8 +59,9 @@ func New(endpoint, bandit string, options Options) (*Client, error) {
 	options.Attempts = cmp.Or(options.Attempts, 4)
 	options.Timeout = cmp.Or(options.Timeout, 3*time.Second)
 	options.HTTPClient = cmp.Or(options.HTTPClient, pooled)
-	root := strings.TrimRight(endpoint, "/") + "/v1/bandits/" + segment(bandit)
-	return &Client{root + "/decisions", root + "/units", options}, nil
+	bandits := strings.TrimRight(endpoint, "/") + "/v1/bandits"
+	root := bandits + "/" + segment(bandit)
+	return &Client{bandits, root, root + "/decisions", root + "/units", options}, nil
 }
 
 // segment escapes a part of a path. That includes dots, or ".." would go up.

@@ -52,7 +52,7 @@ func serve(aggregate string) *host {
 		Seed: 1, Now: func() time.Time { return time.Now().Add(time.Duration(h.ahead.Load())) },
 	}))
 	must(h.service.Create(ctx, "offers", service.Settings{DefaultReward: &service.DefaultReward{}, Aggregate: aggregate}))
-	api := server.New(h.service, server.Options{Keys: server.Keys{API: key, Read: "read-key"}})
+	api := server.New(h.service, server.Options{Keys: server.Keys{API: key, Read: "read-key", Admin: "admin-key"}})
 	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.nextFault(r)(w, r, api) }))
 	h.stop = func() {
 		h.Close()

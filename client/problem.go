@@ -33,6 +33,8 @@ const (
 	UnknownBandit   Code = "unknown_bandit"
 	UnknownDecision Code = "unknown_decision"
 	Conflict        Code = "conflict"
+	BanditExists    Code = "bandit_exists"
+	LogPruned       Code = "log_pruned"
 )
 
 func (p *Problem) Error() string {

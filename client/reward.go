@@ -1,12 +1,13 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"time"
 
-	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/event"
 )
 
 // Reward is what a decision earned.
@@ -23,8 +24,8 @@ type Reward struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Variance is the reward's variance, if known, for policies that use one.
 	Variance *float64 `json:"variance,omitempty"`
-	// Slot is the slot of a page that earned it, from 0. Without one, it belongs
-	// to the whole page.
+	// Slot is the slot of a slate that earned it, from 0. Without one, it belongs
+	// to the whole slate.
 	Slot *int `json:"slot,omitempty"`
 }
 
@@ -46,6 +47,11 @@ const (
 	Skipped Status = "skipped"
 )
 
+var (
+	errNoDecision = errors.New("the decision's id is empty")
+	errNoUnit     = errors.New("the unit is empty")
+)
+
 type receiptJSON struct {
 	Status Status `json:"status"`
 }
@@ -54,7 +60,7 @@ type receiptJSON struct {
 // bandit may do so.
 func (c *Client) Reward(ctx context.Context, decision string, reward Reward) (Status, error) {
 	if decision == "" {
-		return "", errors.New("the decision's id is empty")
+		return "", errNoDecision
 	}
 	if strings.HasPrefix(decision, fallbackMark) {
 		if err := reward.prepare(); err != nil {
@@ -65,11 +71,11 @@ func (c *Client) Reward(ctx context.Context, decision string, reward Reward) (St
 	return c.reward(ctx, c.decisions+"/"+segment(decision), reward)
 }
 
-// RewardUnit reports what a unit's latest decision earned. A reward's ID counts
-// once for the unit, even if it is sent again after another decision.
+// RewardUnit reports what a unit's decision at the reward's Time earned. Its ID
+// counts once for the unit, even if it is sent again after another decision.
 func (c *Client) RewardUnit(ctx context.Context, unit string, reward Reward) (Status, error) {
 	if unit == "" {
-		return "", errors.New("the unit is empty")
+		return "", errNoUnit
 	}
 	return c.reward(ctx, c.units+"/"+segment(unit), reward)
 }
@@ -84,7 +90,7 @@ func (c *Client) reward(ctx context.Context, url string, reward Reward) (Status,
 
 // prepare checks a reward, and gives it an ID.
 func (r *Reward) prepare() error {
-	err := ballast.Outcome{Action: ballast.Action{ID: "any"}, Reward: r.Value, Variance: r.Variance}.Validate()
+	err := cmp.Or(event.CheckReward(r.Value, r.Variance), event.CheckMetrics(r.Metrics))
 	if err == nil {
 		r.ID, err = ownOrNewID(r.ID)
 	}
