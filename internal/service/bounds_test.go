@@ -57,7 +57,7 @@ func TestAModelThatIsBusyHoldsUpNothingElse(t *testing.T) {
 		r.ok(r.Inspect(r.Context(), "shop", func(ballast.Policy, int64) error {
 			r.reward("d", `{"value":1}`, accepted) // so the follower queues for the model, and readers behind it
 			r.await("the digest", func() (taken bool) {
-				r.ReadDigest("shop", func(d *digest.Digest) { taken = d.Flow(time.Time{}).Finished == 1 })
+				r.ReadDigest("shop", func(d *digest.Digest) { taken = d.Flow(time.Time{}, time.Time{}).Finished == 1 })
 				return taken
 			})
 			all, err := r.List(r.Context())

@@ -18,6 +18,14 @@ type comparison struct {
 	over float64
 }
 
+// newComparison shows as 0 a lift that is only rounding.
+func newComparison(lift stats.Interval, verdict stats.Verdict, over float64) comparison {
+	if verdict == stats.Same {
+		lift = stats.Interval{}
+	}
+	return comparison{lift, verdict, over}
+}
+
 // Relative is the lift as a share of the rival's value.
 func (c comparison) Relative() string {
 	switch share := c.Lift.Mean / c.over; {
@@ -61,7 +69,7 @@ func newHeadline(h *digest.Holdout, s *service.Status, guards []Guard) *headline
 		h.Baseline = s.Baseline // of a continuous action, the digest knows only the band
 	}
 	c := h.Reward()
-	line := &headline{h, c, comparison{c.Lift, c.Verdict(s.Minimize), c.Base}, "decision", metricRows(h, guards)}
+	line := &headline{h, c, newComparison(c.Lift, c.Verdict(s.Minimize), c.Base), "decision", metricRows(h, guards)}
 	if h.ByUnit {
 		line.Noun = "unit"
 	}
@@ -102,7 +110,7 @@ func unexplored(r digest.Rival) bool {
 func (v *banditView) lifts(guessed guesses) []lift {
 	f, s := &v.Found, &v.Status
 	compare := func(over string, r digest.Rival, g guess) lift {
-		l := lift{Over: over, Rival: r, Comparison: comparison{Lift: r.Lift, Verdict: r.Verdict}, Why: whyUnknown(r, s)}
+		l := lift{Over: over, Rival: r, Comparison: newComparison(r.Lift, r.Verdict, 0), Why: whyUnknown(r, s)}
 		if r.Value.Low > 0 {
 			l.Comparison.over = r.Value.Mean
 		}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -35,7 +36,7 @@ func limitRows(s *service.Status, c clock) (rows []limitRow) {
 			}
 		}
 		if cost := s.Costs[id]; cost > 0 {
-			row.Terms += ", at a cost of " + report.Number(cost) + " each"
+			row.Terms += ", at a cost of " + fmt.Sprint(cost) + " each"
 			if row.Used != "" {
 				row.Used += ", for " + report.Number(cost*float64(usage.Used))
 			}

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -85,19 +86,13 @@ func metricRows(h *digest.Holdout, guards []Guard) (rows []metricRow) {
 	return rows
 }
 
-// Relative is the lift as a share of the holdout's figure.
-func (r metricRow) Relative() string { return comparison{Lift: r.Lift, over: r.Base}.Relative() }
+// Comparison calls a higher metric better.
+func (r metricRow) Comparison() comparison { return newComparison(r.Lift, r.Verdict(false), r.Base) }
 
-// Word is no judgement, since only a guardrail says which way is good.
-func (r metricRow) Word() string {
-	switch verdict := r.Verdict(false); verdict {
-	case stats.Better:
-		return "higher"
-	case stats.Worse:
-		return "lower"
-	default:
-		return comparison{Verdict: verdict}.Word()
-	}
+// Direction is a verdict without a judgement, since only a guardrail says which
+// way a metric should go.
+func (c comparison) Direction() string {
+	return cmp.Or(map[stats.Verdict]string{stats.Better: "higher", stats.Worse: "lower"}[c.Verdict], c.Word())
 }
 
 // metricMean is a metric where there is no holdout to compare with.

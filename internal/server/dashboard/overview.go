@@ -48,11 +48,15 @@ func (d Dashboard) closing(s *service.Status) time.Time {
 	return d.Now().Add(-time.Duration(s.RewardWindow))
 }
 
+// hiccup is how long rewards may stall, as on a busy machine, without a warning.
+const hiccup = 15 * time.Second
+
 func (d Dashboard) flow(s *service.Status, from *digest.Digest) digest.Flow {
+	settled := d.Now()
 	if s.Finish == service.FinishReward && s.Pending > 0 {
-		return from.Flow(d.closing(s)) // of newer decisions, only the rewarded have finished
+		settled = d.closing(s) // of newer decisions, only the rewarded have finished
 	}
-	return from.Flow(d.Now())
+	return from.Flow(settled, d.closing(s).Add(-hiccup))
 }
 
 // lastChange is the entry of the latest change that the model has taken in, or 0.

@@ -72,6 +72,18 @@ func TestLateRewardsThatAreLearnedRaiseNoWarning(t *testing.T) {
 	s.shows("", "Rewards have stopped arriving")
 }
 
+func TestAStallOfSecondsRaisesNoWarning(t *testing.T) {
+	s := open(t, storetest.SQLite(t))
+	s.configure("shop", `{"default_reward":0,"reward_window":"1s","frozen":true}`)
+	s.visit(300, s.rewardAll)
+	s.wait(5 * time.Second)
+	s.visit(100, nil)
+	s.wait(5 * time.Second)
+	s.shows("", "Wiring looks right")
+	s.wait(time.Minute)
+	s.shows("", "Rewards have stopped arriving")
+}
+
 func TestImportedOutcomesSetNoRateOfRewards(t *testing.T) {
 	s := open(t, storetest.SQLite(t))
 	s.configure("shop", `{"default_reward":0,"reward_window":"1m","frozen":true}`)

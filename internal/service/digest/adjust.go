@@ -72,14 +72,19 @@ func (p *predictor) crossFit(totals column, family []column) []column {
 	for i := range paths {
 		paths[i] = make(column, len(totals))
 	}
+	residual, described, count, traits := newSplit(), newSplit(), newSplit(), make([]split, len(family))
+	for i := range traits {
+		traits[i] = newSplit()
+	}
 	for fold := range folds {
-		f, described := fit{residual: splitOff(totals, fold)}, splitOff(p.described, fold)
-		for _, trait := range family {
+		f := fit{residual: residual.of(totals, fold)}
+		units := max(floats.Sum(described.of(p.described, fold).train()), 1)
+		for i, trait := range family {
 			// A unit without traits is predicted as an average one.
-			x := splitOff(trait, fold)
-			f.offer(x, floats.Sum(x.train())/max(floats.Sum(described.train()), 1), described)
+			x := traits[i].of(trait, fold)
+			f.offer(x, floats.Sum(x.train())/units, described)
 		}
-		f.take(splitOff(p.count, fold))
+		f.take(count.of(p.count, fold))
 		for _, residuals := range paths {
 			f.takeBest()
 			copy(residuals[fold*tested:], f.residual.test())
@@ -94,8 +99,11 @@ type split []float64
 
 const trained, tested = groups - groups/folds, 2 * groups / folds
 
-func splitOff(c column, fold int) split {
-	s, n := make(split, trained+tested), 0
+func newSplit() split { return make(split, trained+tested) }
+
+// of fills s from a column, and returns it.
+func (s split) of(c column, fold int) split {
+	n := 0
 	for _, others := range []column{c[:fold*tested], c[(fold+1)*tested:]} {
 		for i := 1; i < len(others); i += 2 {
 			s[n] = others[i-1] + others[i]

@@ -41,8 +41,8 @@ func TestVersion1StillLoads(t *testing.T) {
 	period := d.Latest(0, past)
 	f := period.Findings(false)
 	near(t, "uniform's value", f.Uniform.Value.Mean, 3)
-	if b := named(t, f, "b"); b.Plays != 100 || period.Tail.NonZero != 400 || d.Flow(past).Share != (Share{400, 400}) {
-		t.Errorf("b is %+v, the tail has %d rewards, and the flow is %+v", b, period.Tail.NonZero, d.Flow(past))
+	if b := named(t, f, "b"); b.Plays != 100 || period.Tail.NonZero != 400 || d.Flow(past, past).Share != (Share{400, 400}) {
+		t.Errorf("b is %+v, the tail has %d rewards, and the flow is %+v", b, period.Tail.NonZero, d.Flow(past, past))
 	}
 
 	revise(d, cycle(1)[0], 1)
@@ -137,7 +137,7 @@ func TestVersion3StillLoads(t *testing.T) {
 	}
 	near(t, "the mean cost", d.Latest(0, past).Findings(false).Cost, 0.5/4)
 	near(t, "a unit's orders", h.Metric(metric.Metric{Numerator: "orders"}).HeldOut, 2)
-	if flow := d.Flow(past); d.Undone() != 10 || flow.Share != (Share{400, 400}) || flow.Joined != 410 || d.Changes()[0].To != 140*second {
+	if flow := d.Flow(past, past); d.Undone() != 10 || flow.Share != (Share{400, 400}) || flow.Joined != 410 || d.Changes()[0].To != 140*second {
 		t.Errorf("%d are undone, the flow is %+v, and the changes are %v", d.Undone(), flow, d.Changes())
 	}
 }

@@ -337,7 +337,7 @@ func TestAnyLogCanBeShownAndRestored(t *testing.T) {
 				t.Fatalf("the lift is %v", c.Lift)
 			}
 		}
-		d.Flow(time.Unix(1, 0))
+		d.Flow(time.Unix(1, 0), time.Unix(1, 0))
 		period := d.Latest(time.Hour, past)
 		period.Course()
 		if f := period.Findings(false); f.Decisions > 0 && (math.IsNaN(f.Mean.Mean) || math.Abs(f.Mean.Mean) > 1.01e100) {

@@ -52,8 +52,8 @@ type Silence struct {
 }
 
 // Flow returns the counts. The decisions made by a time are settled: a reward
-// has come for each, or its window has closed.
-func (d *Digest) Flow(settled time.Time) Flow {
+// has come for each, or its window has closed. Each run begins by the other time.
+func (d *Digest) Flow(settled, begun time.Time) Flow {
 	flow := Flow{Joined: d.arrivals.joined, Imported: d.arrivals.imported}
 	if len(d.blocks) == 0 {
 		return flow
@@ -74,7 +74,7 @@ func (d *Digest) Flow(settled time.Time) Flow {
 	var run Share
 	for i, b := range newestFirst {
 		run.add(b.live)
-		if newestFirst[0].last-b.first >= patience || i == len(newestFirst)-1 {
+		if newestFirst[0].last-b.first >= patience && b.first <= begun.UnixMicro() || i == len(newestFirst)-1 {
 			flow.Recent = append(flow.Recent, run)
 		}
 	}

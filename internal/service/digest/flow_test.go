@@ -18,7 +18,7 @@ func TestOnlyLiveRewardsThatSaySomethingAreAnswers(t *testing.T) {
 	add(0, true, false)
 	revise(&d, revise(&d, add(0, false, false), 5), 10) // a late order, and a second
 	revise(&d, add(5, true, false), 0)                  // a refund
-	if flow := d.Flow(time.Now()); flow.Share != (Share{3, 2}) || flow.Joined != 3 || flow.Imported != 1 {
+	if flow := d.Flow(time.Now(), time.Now()); flow.Share != (Share{3, 2}) || flow.Joined != 3 || flow.Imported != 1 {
 		t.Errorf("the flow is %+v", flow)
 	}
 }
@@ -40,7 +40,7 @@ func TestARunIsLongEnoughForANightlyBatch(t *testing.T) {
 			waiting = nil
 		}
 		if i > 2*day && i%100 == 0 {
-			if flow := d.Flow(time.UnixMicro(i * minute)); flow.Recent[0].Rate() < 0.5 || flow.Silence != nil {
+			if flow := d.Flow(time.UnixMicro(i * minute), time.UnixMicro(i * minute)); flow.Recent[0].Rate() < 0.5 || flow.Silence != nil {
 				t.Errorf("at minute %d the shortest run is %+v, and the silence %+v", i, flow.Recent[0], flow.Silence)
 			}
 		}
@@ -75,7 +75,7 @@ func TestSilenceIsThatOfThePreferredActionAlone(t *testing.T) {
 				})
 			}
 		}
-		if got := d.Flow(time.Now()).Silence; (got != nil) != c.silent || c.silent && (got.Action != "x" || got.Other != "y") {
+		if got := d.Flow(time.Now(), time.Now()).Silence; (got != nil) != c.silent || c.silent && (got.Action != "x" || got.Other != "y") {
 			t.Errorf("%s: the silence is %+v", name, got)
 		}
 	}

@@ -34,7 +34,7 @@ func TestLookingOftenFindsNoLiftWhereThereIsNone(t *testing.T) {
 		var headline, better, worse, adjusted int
 		for seed := range uint64(count) {
 			s, d := newShop(seed), new(Digest)
-			s.scale, s.buys, s.returns = c.scale, c.buys, c.returns
+			s.scale, s.buys, s.returns, s.noise = c.scale, c.buys, c.returns, min(*runs, 1)
 			var headlines, all []stats.Verdict
 			var last Contrast
 			for look := range 50 {

@@ -97,7 +97,7 @@ func TestChangingTheHoldoutStartsAfresh(t *testing.T) {
 		{`{"holdout":0.5,"baseline":"b","frozen":false}`, `baseline from "a" to "b"`, false},
 		{`{"baseline":"b","frozen":false}`, "holdout removed", true},
 		{`{"holdout":0.5,"baseline":"b","frozen":false}`, "holdout set to 50%", false},
-		{`{"holdout":0.5,"baseline":"b","frozen":false,"holdout_by":"decision"}`, `holdout_by set to "decision"`, true},
+		{`{"holdout":0.5,"baseline":"b","frozen":false,"holdout_by":"decision"}`, "settings changed", true},
 		{`{"holdout":0.5,"baseline":"b","frozen":false,"holdout_by":"unit"}`, `holdout_by from "decision" to "unit"`, false},
 	} {
 		at, before := int64(i+1)*second, counted()
