@@ -24,8 +24,8 @@ type Bandit struct {
 	learning  sync.Mutex
 	mu        sync.RWMutex
 	model     *learner.Model
-	positions *slate.Positions
-	names     *census.Census
+	positions slate.Positions
+	names     census.Census
 	costs     map[string]float64
 
 	rations rations
@@ -53,7 +53,7 @@ func newBandit(options Options) *Bandit {
 }
 
 func emptyBandit(minimize bool) *Bandit {
-	return &Bandit{minimize: minimize, model: learner.New(), positions: new(slate.Positions), names: new(census.Census)}
+	return &Bandit{minimize: minimize, model: learner.New()}
 }
 
 // Decide draws an action for the context.
@@ -112,22 +112,15 @@ func (b *Bandit) UnseenFeatures(context Context, actions []Action) (count int, e
 	return count, err
 }
 
-// CommonFeatures returns the names of the context features that at least a
-// quarter of recent outcomes had, with about what share had each. A request
-// that lacks one is decided without what it would tell.
-func (b *Bandit) CommonFeatures() map[string]float64 {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	return b.names.Common()
-}
-
 // Learn takes in one outcome. It does not use the outcome's Variance: the
 // bandit estimates its own.
 func (b *Bandit) Learn(outcome Outcome) error {
 	return b.write(outcome, func(event *learner.Event) {
-		b.observeSlot(event)
-		b.names.Add(event.Context)
-		b.model.Learn(event)
+		b.exclusively(func() {
+			b.observeSlot(event)
+			b.names.Add(event.Context)
+		})
+		b.model.Learn(event, &b.mu)
 	})
 }
 
@@ -140,10 +133,30 @@ func (b *Bandit) Revise(learned Outcome, reward float64) error {
 	if err := revised.checkAllButFeatures(); err != nil {
 		return err
 	}
-	return b.write(learned, func(event *learner.Event) { b.model.Revise(event, b.oriented(reward)) })
+	return b.write(learned, func(event *learner.Event) { b.model.Revise(event, b.oriented(reward), &b.mu) })
 }
 
-// write flattens an outcome, and then calls use under the lock.
+// Sift visits the copies of outcomes that the bandit keeps in order to learn from
+// them again. keep gets each one's [Outcome.Tag], and gives its new tag and
+// whether it stays. What a dropped outcome taught stays too. Sift returns how
+// many copies it dropped or gave another tag. keep must not call the bandit.
+func (b *Bandit) Sift(keep func(tag int64) (newTag int64, kept bool)) (changed int) {
+	b.learning.Lock()
+	defer b.learning.Unlock()
+	b.exclusively(func() {
+		b.model.Sift(func(tag *int64) bool {
+			newTag, kept := keep(*tag)
+			if !kept || newTag != *tag {
+				changed++
+			}
+			*tag = newTag
+			return kept
+		})
+	})
+	return changed
+}
+
+// write flattens an outcome, and then calls use as the only learner.
 func (b *Bandit) write(outcome Outcome, use func(*learner.Event)) error {
 	if err := outcome.checkAllButFeatures(); err != nil {
 		return err
@@ -156,16 +169,18 @@ func (b *Bandit) write(outcome Outcome, use func(*learner.Event)) error {
 	if err := r.addAction(outcome.Action); err != nil {
 		return chosenActionError(err)
 	}
+	slot, _ := slate.Of(r.context)
 	event := learner.Event{
+		Follows: slot > 0,
 		Context: r.context,
 		Action:  r.actions[0],
 		Reward:  b.oriented(outcome.Reward),
 		Weight:  cmp.Or(outcome.Weight, 1),
+		Tag:     outcome.Tag,
 	}
 	b.learning.Lock()
 	defer b.learning.Unlock()
-	b.exclusively(func() { use(&event) })
-	b.model.Tend(&b.mu)
+	use(&event)
 	return nil
 }
 

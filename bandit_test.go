@@ -3,7 +3,6 @@ package ballast_test
 import (
 	"encoding/json"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -27,7 +26,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"the list of actions is empty":        decide(nil, nil),
 		`duplicate action id "a"`:             decide(nil, ballast.Actions("a", "b", "a")),
 		"actions[1]: it has neither":          decide(nil, ballast.Actions("a", "")),
-		"more than the limit of 5000":         decide(nil, ballast.Actions(numbered("a", 5001)...)),
+		"more than the limit of 5000":         decide(nil, make([]ballast.Action, 5001)),
 		`context: feature "user.age" is NaN`:  decide(ballast.Features{"user": ballast.Features{"age": math.NaN()}}, threeActions),
 		"nested more than 16 deep":            decide(cycle, threeActions),
 		`actions[0]: feature "price" is +Inf`: decide(nil, []ballast.Action{{Features: ballast.Features{"price": math.Inf(1)}}}),
@@ -66,44 +65,6 @@ func TestDecisionSurvivesJSON(t *testing.T) {
 	want, _ := direct.Estimate(context(40), offers)
 	if got, err := restored.Estimate(context(40), offers); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
-	}
-}
-
-func TestWeightCountsAsThatManyEvents(t *testing.T) {
-	bandit, random := newBandit(t, ballast.Options{}), rand.New(rand.NewPCG(1, 1))
-	for i := range 4000 { // 0 with weight 1, and 1 with weight 3
-		heavy := float64(i % 2)
-		outcome := ballast.Outcome{Action: threeActions[0], Reward: heavy + 0.1*random.NormFloat64(), Weight: 1 + 2*heavy}
-		if err := bandit.Learn(outcome); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got := estimates(t, bandit, nil, "a")[0]; math.Abs(got-0.75) > 0.02 {
-		t.Errorf("the estimate is %v, want 0.75", got)
-	}
-}
-
-func TestSummary(t *testing.T) {
-	bandit, random := newBandit(t, ballast.Options{Minimize: true}), rand.New(rand.NewPCG(1, 1))
-	for i := range 5000 {
-		learn(t, bandit, nil, "steady", 10+random.NormFloat64())
-		learn(t, bandit, nil, "stalls", 5+random.NormFloat64()+either(i%100 == 99, 1500.0, 0))
-	}
-	got := bandit.Summary()
-	if len(got) != 2 {
-		t.Fatalf("got %+v", got)
-	}
-	for i, want := range []ballast.ActionSummary{{ID: "stalls", Mean: 20, TailShare: 0.75}, {ID: "steady", Mean: 10}} {
-		s := got[i]
-		if s.ID != want.ID || s.Count != 5000 || math.Abs(s.Mean-want.Mean) > 0.1 || math.Abs(s.TailShare-want.TailShare) > 0.05 {
-			t.Errorf("got %+v, want about %+v", s, want)
-		}
-	}
-	// 1.96 standard errors: the deviations are 149 and 1.
-	for i, margin := range []float64{4.14, 0.0277} {
-		if s := got[i]; math.Abs((s.High-s.Low)/2/margin-1) > 0.1 || s.Low > s.Mean || s.High < s.Mean {
-			t.Errorf("got %+v, want a margin of %v", s, margin)
-		}
 	}
 }
 

@@ -8,11 +8,12 @@ type outcomeJSON struct {
 	Reward   float64  `json:"reward"`
 	Variance *float64 `json:"variance,omitempty"`
 	Weight   float64  `json:"weight,omitempty"`
+	Tag      int64    `json:"tag,omitempty"`
 }
 
-// MarshalJSON writes the keys context, action, reward, variance and weight.
+// MarshalJSON writes the keys context, action, reward, variance, weight and tag.
 func (o Outcome) MarshalJSON() ([]byte, error) {
-	return json.Marshal(outcomeJSON{featuresOf(o.Context), o.Action, o.Reward, o.Variance, o.Weight})
+	return json.Marshal(outcomeJSON{featuresOf(o.Context), o.Action, o.Reward, o.Variance, o.Weight, o.Tag})
 }
 
 // UnmarshalJSON reads what MarshalJSON writes.
@@ -21,7 +22,7 @@ func (o *Outcome) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &read); err != nil {
 		return err
 	}
-	*o = Outcome{read.Context, read.Action, read.Reward, read.Variance, read.Weight}
+	*o = Outcome{read.Context, read.Action, read.Reward, read.Variance, read.Weight, read.Tag}
 	return nil
 }
 

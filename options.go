@@ -7,7 +7,10 @@ import (
 	"math/rand/v2"
 )
 
-const defaultMinExploration = 0.001
+const (
+	defaultMinExploration = 0.001
+	leastMaxBytes         = 4 << 20
+)
 
 // Options are a Bandit's settings. The zero value of each is its default.
 type Options struct {
@@ -21,6 +24,9 @@ type Options struct {
 	HalfLife float64
 	// MinExploration is the least share of uniform play, by default 0.001.
 	MinExploration float64
+	// MaxBytes is about the most memory that the model holds: by default 512 MiB,
+	// and at least 4 MiB. Past it, the bandit forgets what it has used least.
+	MaxBytes int64
 }
 
 // RandomSeed returns a seed that differs from call to call.
@@ -33,16 +39,20 @@ func (o Options) validate() error {
 	if !(o.MinExploration >= 0 && o.MinExploration <= 1) {
 		return fmt.Errorf("minimum exploration is %v: it must be from 0 to 1", o.MinExploration)
 	}
+	if o.MaxBytes != 0 && (o.MaxBytes < leastMaxBytes || o.MaxBytes > math.MaxInt/2) {
+		return fmt.Errorf("the memory budget is %d bytes: it must be at least %d, or 0 for the default", o.MaxBytes, leastMaxBytes)
+	}
 	return nil
 }
 
 func (b *Bandit) apply(o Options) {
 	b.model.HalfLife = o.HalfLife
 	b.model.MinExploration = cmp.Or(o.MinExploration, defaultMinExploration)
+	b.model.SetMaxBytes(int(o.MaxBytes))
 }
 
 func (b *Bandit) options() Options {
-	return Options{b.seed, b.minimize, b.model.HalfLife, b.model.MinExploration}
+	return Options{b.seed, b.minimize, b.model.HalfLife, b.model.MinExploration, int64(b.model.MaxBytes())}
 }
 
 // Options returns the settings in force.
@@ -62,7 +72,21 @@ func (b *Bandit) SetMinExploration(share float64) error {
 	return b.change(func(o *Options) { o.MinExploration = share })
 }
 
+// SetMaxBytes changes [Options.MaxBytes] from now on.
+func (b *Bandit) SetMaxBytes(bytes int64) error {
+	return b.change(func(o *Options) { o.MaxBytes = bytes })
+}
+
+// Bytes returns about how much memory the model holds.
+func (b *Bandit) Bytes() int64 {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return int64(b.model.Bytes())
+}
+
 func (b *Bandit) change(edit func(*Options)) error {
+	b.learning.Lock()
+	defer b.learning.Unlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	options := b.options()

@@ -71,9 +71,9 @@ func (b *Bandit) codeModel(c *modelfile.Codec) {
 	defer b.mu.RUnlock()
 	c.Uint64(new(uint64)) // reserved: the seed is no part of a model
 	b.stream.Code(c)
-	b.model.Code(c)
+	c.Finite(b.model.Code)
 	if c.Version() >= 2 {
-		c.Section("slots", 1, b.positions.Code)
+		c.Finite(func(c *modelfile.Codec) { c.Section("slots", 1, b.positions.Code) })
 		c.Section("names", 1, b.names.Code)
 	}
 	b.rules.Code(c)

@@ -27,7 +27,8 @@ func (s Slate) Outcomes(reward float64) []Outcome {
 }
 
 // DecideSlate draws a different action for each of so many slots. It fills
-// them in the order of [Bandit.SlotOrder], at the cost of one decision each.
+// them from the first, unless a later slot has clearly mattered more and so should
+// get the better action. Each costs one decision.
 func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slate, error) {
 	if err := checkActionList(actions); err != nil {
 		return nil, err
@@ -45,7 +46,7 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 		return nil, err
 	}
 	filled := make(Slate, slots)
-	choices, err := slate.Fill(actions, b.SlotOrder(slots), b.stream.Float64, func(slot int, left []Action, _ []int) ([]float64, error) {
+	choices, err := slate.Fill(actions, insideOf{b}.SlotOrder(slots), b.stream.Float64, func(slot int, left []Action, _ []int) ([]float64, error) {
 		filled[slot].Context = slate.Context(page, slot)
 		return turn.probabilities(filled[slot].Context, left)
 	})
@@ -61,15 +62,6 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 	}
 	turn.record(filled...)
 	return filled, nil
-}
-
-// SlotOrder returns the order in which a page of so many slots, up to
-// [MaxSlots], would be filled now. It is 0, 1, 2 and so on, unless a later slot
-// has clearly mattered more, and so should get the better action.
-func (b *Bandit) SlotOrder(slots int) []int {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	return b.positions.Order(min(max(slots, 0), MaxSlots))
 }
 
 // SlotWeights returns how much each slot matters: what an action earns there,

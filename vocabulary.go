@@ -60,6 +60,8 @@ type Outcome struct {
 	Variance *float64
 	// Weight is how many events this one stands for. Zero means 1.
 	Weight float64
+	// Tag is yours, to find the outcome by in [Bandit.Sift]. It teaches nothing.
+	Tag int64
 }
 
 // Policy decides and learns. Every policy in this module is safe for

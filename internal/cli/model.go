@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/inside"
 )
 
 func loadModel(path string) (catalog.Model, error) {
@@ -29,7 +30,7 @@ func (f *logFlags) loadModel(path string) (catalog.Model, error) {
 	model, err := loadModel(path)
 	f.options.Rules = feature.RulesOf(model.Policy)
 	if bandit, ok := model.Policy.(*ballast.Bandit); ok {
-		f.options.Known = slices.Sorted(maps.Keys(bandit.CommonFeatures()))
+		f.options.Known = slices.Sorted(maps.Keys(inside.Of(bandit).CommonFeatures()))
 	}
 	return model, err
 }

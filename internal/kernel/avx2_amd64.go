@@ -15,3 +15,36 @@ func mulVecAVX2(dst []float64, m []float64, x []float64)
 
 //go:noescape
 func rankOneAVX2(m []float64, x []float64, scale float64)
+
+//go:noescape
+func gatherAVX2(dst *[64]float32, rows [][64]float32, entries []struct {
+	Row   uint32
+	Value float32
+})
+
+//go:noescape
+func scatterAVX2(rows [][64]float32, entries []struct {
+	Row   uint32
+	Value float32
+}, x *[64]float32)
+
+//go:noescape
+func projectAVX2(dst []float32, rows [][64]float32, entries []struct {
+	Row   uint32
+	Value float32
+}, x *[64]float32)
+
+//go:noescape
+func rectifyAVX2(x *[64]float32, floor *[64]float32)
+
+//go:noescape
+func gateAVX2(dst *[64]float32, x *[64]float32, floor *[64]float32)
+
+//go:noescape
+func stepAVX2(weights *[64]float32, gradient *[64]float32, squares *[64]float32, average *[64]float32, p *struct {
+	Rate      float32
+	Keep      float32
+	Smoothing float32
+	Floor     float32
+	Averaging float32
+})

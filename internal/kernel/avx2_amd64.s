@@ -691,3 +691,374 @@ row1Test:
 	JLT  row1
 	ADDQ $0x00000020, SI
 	JMP  strip
+
+// func gatherAVX2(dst *[64]float32, rows [][64]float32, entries []struct{Row uint32; Value float32})
+// Requires: AVX, FMA3
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-56
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   rows_base+8(FP), AX
+	MOVQ   entries_base+32(FP), CX
+	MOVQ   entries_len+40(FP), DX
+	SHLQ   $0x03, DX
+	XORQ   BX, BX
+	JMP    entryTest
+
+entry:
+	MOVL         (CX)(BX*1), SI
+	SHLQ         $0x08, SI
+	ADDQ         AX, SI
+	VBROADCASTSS 4(CX)(BX*1), Y8
+	VFMADD231PS  (SI), Y8, Y0
+	VFMADD231PS  32(SI), Y8, Y1
+	VFMADD231PS  64(SI), Y8, Y2
+	VFMADD231PS  96(SI), Y8, Y3
+	VFMADD231PS  128(SI), Y8, Y4
+	VFMADD231PS  160(SI), Y8, Y5
+	VFMADD231PS  192(SI), Y8, Y6
+	VFMADD231PS  224(SI), Y8, Y7
+	ADDQ         $0x08, BX
+
+entryTest:
+	CMPQ    BX, DX
+	JLT     entry
+	MOVQ    dst+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func scatterAVX2(rows [][64]float32, entries []struct{Row uint32; Value float32}, x *[64]float32)
+// Requires: AVX, FMA3
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-56
+	MOVQ    x+48(FP), AX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	MOVQ    rows_base+0(FP), AX
+	MOVQ    entries_base+24(FP), CX
+	MOVQ    entries_len+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	JMP     entryTest
+
+entry:
+	MOVL         (CX)(BX*1), SI
+	SHLQ         $0x08, SI
+	ADDQ         AX, SI
+	VBROADCASTSS 4(CX)(BX*1), Y8
+	VMOVUPS      (SI), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      32(SI), Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(SI)
+	VMOVUPS      64(SI), Y9
+	VFMADD231PS  Y2, Y8, Y9
+	VMOVUPS      Y9, 64(SI)
+	VMOVUPS      96(SI), Y9
+	VFMADD231PS  Y3, Y8, Y9
+	VMOVUPS      Y9, 96(SI)
+	VMOVUPS      128(SI), Y9
+	VFMADD231PS  Y4, Y8, Y9
+	VMOVUPS      Y9, 128(SI)
+	VMOVUPS      160(SI), Y9
+	VFMADD231PS  Y5, Y8, Y9
+	VMOVUPS      Y9, 160(SI)
+	VMOVUPS      192(SI), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VMOVUPS      Y9, 192(SI)
+	VMOVUPS      224(SI), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMOVUPS      Y9, 224(SI)
+	ADDQ         $0x08, BX
+
+entryTest:
+	CMPQ BX, DX
+	JLT  entry
+	VZEROUPPER
+	RET
+
+// func projectAVX2(dst []float32, rows [][64]float32, entries []struct{Row uint32; Value float32}, x *[64]float32)
+// Requires: AVX, FMA3
+TEXT ·projectAVX2(SB), NOSPLIT, $0-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x+72(FP), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	MOVQ    rows_base+24(FP), CX
+	MOVQ    entries_base+48(FP), DX
+	MOVQ    entries_len+56(FP), BX
+	SHLQ    $0x03, BX
+	XORQ    SI, SI
+	JMP     entryTest
+
+entry:
+	MOVL         (DX)(SI*1), DI
+	SHLQ         $0x08, DI
+	ADDQ         CX, DI
+	VMULPS       (DI), Y0, Y8
+	VMULPS       32(DI), Y1, Y9
+	VFMADD231PS  64(DI), Y2, Y8
+	VFMADD231PS  96(DI), Y3, Y9
+	VFMADD231PS  128(DI), Y4, Y8
+	VFMADD231PS  160(DI), Y5, Y9
+	VFMADD231PS  192(DI), Y6, Y8
+	VFMADD231PS  224(DI), Y7, Y9
+	VADDPS       Y9, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPS       X8, X9, X9
+	VMOVHLPS     X9, X9, X8
+	VADDPS       X8, X9, X9
+	VMOVSHDUP    X9, X8
+	VADDSS       X8, X9, X9
+	VMOVSS       X9, (AX)
+	ADDQ         $0x04, AX
+	ADDQ         $0x08, SI
+
+entryTest:
+	CMPQ SI, BX
+	JLT  entry
+	VZEROUPPER
+	RET
+
+// func rectifyAVX2(x *[64]float32, floor *[64]float32)
+// Requires: AVX
+TEXT ·rectifyAVX2(SB), NOSPLIT, $0-16
+	MOVQ    x+0(FP), AX
+	MOVQ    floor+8(FP), CX
+	VMOVUPS (AX), Y0
+	VMAXPS  (CX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(AX), Y0
+	VMAXPS  32(CX), Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(AX), Y0
+	VMAXPS  64(CX), Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(AX), Y0
+	VMAXPS  96(CX), Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS 128(AX), Y0
+	VMAXPS  128(CX), Y0, Y0
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS 160(AX), Y0
+	VMAXPS  160(CX), Y0, Y0
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS 192(AX), Y0
+	VMAXPS  192(CX), Y0, Y0
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS 224(AX), Y0
+	VMAXPS  224(CX), Y0, Y0
+	VMOVUPS Y0, 224(AX)
+	VZEROUPPER
+	RET
+
+// func gateAVX2(dst *[64]float32, x *[64]float32, floor *[64]float32)
+// Requires: AVX
+TEXT ·gateAVX2(SB), NOSPLIT, $0-24
+	MOVQ    dst+0(FP), AX
+	MOVQ    x+8(FP), CX
+	MOVQ    floor+16(FP), DX
+	VMOVUPS (CX), Y0
+	VCMPPS  $0x1e, (DX), Y0, Y0
+	VANDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VCMPPS  $0x1e, 32(DX), Y0, Y0
+	VANDPS  32(AX), Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VCMPPS  $0x1e, 64(DX), Y0, Y0
+	VANDPS  64(AX), Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VCMPPS  $0x1e, 96(DX), Y0, Y0
+	VANDPS  96(AX), Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS 128(CX), Y0
+	VCMPPS  $0x1e, 128(DX), Y0, Y0
+	VANDPS  128(AX), Y0, Y0
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS 160(CX), Y0
+	VCMPPS  $0x1e, 160(DX), Y0, Y0
+	VANDPS  160(AX), Y0, Y0
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS 192(CX), Y0
+	VCMPPS  $0x1e, 192(DX), Y0, Y0
+	VANDPS  192(AX), Y0, Y0
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS 224(CX), Y0
+	VCMPPS  $0x1e, 224(DX), Y0, Y0
+	VANDPS  224(AX), Y0, Y0
+	VMOVUPS Y0, 224(AX)
+	VZEROUPPER
+	RET
+
+// func stepAVX2(weights *[64]float32, gradient *[64]float32, squares *[64]float32, average *[64]float32, p *struct{Rate float32; Keep float32; Smoothing float32; Floor float32; Averaging float32})
+// Requires: AVX, FMA3
+TEXT ·stepAVX2(SB), NOSPLIT, $0-40
+	MOVQ         weights+0(FP), AX
+	MOVQ         gradient+8(FP), CX
+	MOVQ         squares+16(FP), DX
+	MOVQ         average+24(FP), BX
+	MOVQ         p+32(FP), SI
+	VBROADCASTSS (SI), Y0
+	VBROADCASTSS 4(SI), Y1
+	VBROADCASTSS 8(SI), Y2
+	VBROADCASTSS 12(SI), Y3
+	VBROADCASTSS 16(SI), Y4
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      Y5, (CX)
+	VMOVUPS      (DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, (DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       (AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      (BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      32(CX), Y6
+	VMOVUPS      Y5, 32(CX)
+	VMOVUPS      32(DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, 32(DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       32(AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, 32(AX)
+	VMOVUPS      32(BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      64(CX), Y6
+	VMOVUPS      Y5, 64(CX)
+	VMOVUPS      64(DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, 64(DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       64(AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, 64(AX)
+	VMOVUPS      64(BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      96(CX), Y6
+	VMOVUPS      Y5, 96(CX)
+	VMOVUPS      96(DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, 96(DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       96(AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, 96(AX)
+	VMOVUPS      96(BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, 96(BX)
+	VMOVUPS      128(CX), Y6
+	VMOVUPS      Y5, 128(CX)
+	VMOVUPS      128(DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, 128(DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       128(AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, 128(AX)
+	VMOVUPS      128(BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, 128(BX)
+	VMOVUPS      160(CX), Y6
+	VMOVUPS      Y5, 160(CX)
+	VMOVUPS      160(DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, 160(DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       160(AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, 160(AX)
+	VMOVUPS      160(BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, 160(BX)
+	VMOVUPS      192(CX), Y6
+	VMOVUPS      Y5, 192(CX)
+	VMOVUPS      192(DX), Y7
+	VSUBPS       Y7, Y3, Y8
+	VFMADD231PS  Y6, Y6, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMOVUPS      Y7, 192(DX)
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y7, Y6, Y6
+	VMULPS       192(AX), Y1, Y7
+	VFNMADD231PS Y6, Y0, Y7
+	VMOVUPS      Y7, 192(AX)
+	VMOVUPS      192(BX), Y8
+	VSUBPS       Y8, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVUPS      Y8, 192(BX)
+	VMOVUPS      224(CX), Y6
+	VMOVUPS      Y5, 224(CX)
+	VMOVUPS      224(DX), Y5
+	VSUBPS       Y5, Y3, Y3
+	VFMADD231PS  Y6, Y6, Y3
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      Y5, 224(DX)
+	VSQRTPS      Y5, Y5
+	VDIVPS       Y5, Y6, Y6
+	VMULPS       224(AX), Y1, Y1
+	VFNMADD231PS Y6, Y0, Y1
+	VMOVUPS      Y1, 224(AX)
+	VMOVUPS      224(BX), Y3
+	VSUBPS       Y3, Y1, Y1
+	VFMADD231PS  Y1, Y4, Y3
+	VMOVUPS      Y3, 224(BX)
+	VZEROUPPER
+	RET

@@ -1,61 +1,60 @@
 package learner
 
 import (
+	"math"
+
 	"github.com/ballast-bandits/ballast/internal/learner/format1"
-	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Code writes the model, or reads it into a new one.
 func (m *Model) Code(c *modelfile.Codec) {
 	if c.Version() == 1 {
-		c.Convert(format1.Rewrite, m.Code)
+		c.Convert(format1.Rewrite, func(c *modelfile.Codec) { c.Finite(m.Code) })
 		return
 	}
-	c.Section("default policy", 1, func(c *modelfile.Codec) {
+	c.Section("default policy", 2, func(c *modelfile.Codec) {
 		c.Float(&m.HalfLife, &m.MinExploration)
-		m.code(c)
-		modelfile.Optional(c, &m.former, func(r *regime) {
-			if c.Reading() {
-				*r = *newRegime()
-			}
-			r.code(c)
-		})
-		codeIfPresent(c, m.runs.Code)
+		if c.Version() == 1 {
+			m.readFormat2(c)
+		} else {
+			modelfile.Index(c, &m.serial, math.MaxInt)
+			modelfile.Index(c, &m.maxBytes, math.MaxInt)
+			m.rules.Code(c)
+			m.code(c)
+		}
+		if c.Reading() && c.Sound() {
+			m.limit()
+			m.sketch()
+		}
 	})
 }
 
-func (r *regime) code(c *modelfile.Codec) {
+func (r *state) code(c *modelfile.Codec) {
+	r.codeClock(c)
+	r.queue.code(c)
+	r.receipts.code(c)
+	r.codeLinear(c)
+	r.experts.code(c)
+	r.order.Code(c)
+	r.runs.Code(c)
+	r.jumps.Code(c)
+	r.staleness.Code(c)
+	r.batches.Code(c)
+}
+
+func (r *state) codeClock(c *modelfile.Codec) {
 	c.Float(&r.centre, &r.remembered, &r.toKeep, &r.novelSurprise)
 	for _, count := range []*int{&r.events, &r.lastUpkeep, &r.nextUpkeep, &r.shortestInterval} {
-		c.Int(count)
+		modelfile.Index(c, count, math.MaxInt/2)
 	}
-	c.Require(r.events >= 0 && r.remembered >= 0, "count of events")
+	c.Require(r.remembered >= 0 && r.toKeep > 0 && r.toKeep <= 1, "count of events")
 	c.Bool(&r.scaled)
-	c.Bool(&r.sorted)
-	for _, events := range []*[]Event{&r.waiting, &r.revisions} {
-		modelfile.Slice(c, events, func(e *Event) { e.Code(c) })
-	}
-	modelfile.Slice(c, &r.suspended, func(s *suspended) {
-		s.Code(c)
-		c.Int(&s.due)
-	})
+}
+
+func (r *state) codeLinear(c *modelfile.Codec) {
 	r.context.Code(c)
 	r.actions.Code(c)
 	r.linear.Code(c, r.context.Slots(), r.actions.Slots())
 	r.tails.Code(c)
-	codeIfPresent(c, r.forest.Code, r.shape[running.Clipped].Code, r.shape[running.Whole].Code, r.levels.Code, r.recent.Code, r.shifts.Code, r.staleness.Code)
-	if c.Reading() && c.Sound() && r.events < warmUpEvents && len(r.waiting) > 0 {
-		r.sketch()
-	}
-}
-
-// codeIfPresent codes parts that a file may lack, and that then start empty. A
-// file holds the first so many.
-func codeIfPresent(c *modelfile.Codec, parts ...func(*modelfile.Codec)) {
-	if stored := c.Len(len(parts), 8); c.Require(stored <= len(parts), "count of parts") {
-		for _, code := range parts[:stored] {
-			code(c)
-		}
-	}
 }

@@ -1,7 +1,5 @@
 package learner
 
-import "github.com/ballast-bandits/ballast/internal/learner/blend"
-
 // The start.
 const (
 	warmUpEvents    = 8  // that fix the rewards' centre
@@ -9,28 +7,24 @@ const (
 	watchedAfter    = 30 // events, from which on changes are looked for
 )
 
+// The queue.
+const (
+	maxQueued             = 1 << 14
+	entryBytes, itemBytes = 160, 48
+	suspendedFor          = 48 // events, for which the tail of one that may start a jump waits
+)
+
+// Revisions.
+const (
+	maxReceipts = 1 << 14
+	widestTail  = 1e9 // typical residuals
+)
+
 // Changes.
 const (
-	suspendedFor = 48      // events, for which one that may start a change is not learned
-	formerKept   = 1 << 17 // events, for which the regime before a change of unit is kept
-	ampleShare   = 0.02    // of the events; a coefficient that rests on fewer is forgotten less
-	levelReach   = 2.5     // how much further than a body a recent level's residual may lie
-	levelDoubt   = 0.5     // the share of a recent level's variance that counts toward the bonus
-)
-
-// The blends.
-const (
-	shapeMemory, recentMemory = 10_000, 3000 // events
-	shapeProof, recentProof   = 5, 18        // z²
-
-	// A forest is judged on the actions that were played, and helps most with
-	// those that were not, so it gets more weight than the regression gives it.
-	shapeGain = 1.5
-)
-
-var (
-	shapeBlend  = blend.Settings{Memory: shapeMemory, Proof: shapeProof, Gain: shapeGain}
-	recentBlend = blend.Settings{Memory: recentMemory, Proof: recentProof}
+	ampleShare  = 0.02 // of the events; a coefficient that rests on fewer is forgotten less
+	levelReach  = 2.5  // how much further than a body a recent level's residual may lie
+	retestShare = 0.25 // of the plays, at most
 )
 
 // Upkeep.

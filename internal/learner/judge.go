@@ -4,78 +4,55 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/learner/blend"
-	"github.com/ballast-bandits/ballast/internal/learner/drift"
+	"github.com/ballast-bandits/ballast/internal/learner/change"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 )
 
-// shapeWeights are the forests' weights beside the fit that is trusted.
-func (r *regime) shapeWeights() *blend.Blend { return &r.shape[r.trusted()] }
-
-// judge scores every model on a reward that none has learned.
-func (r *regime) judge(f *forecast, reward parts, weight float64) {
-	// The body stands with the action's mean tail, so that it too has the reward's mean.
-	o := r.observation(f, parts{reward.body + f.tail, reward.tail - f.tail}, weight)
-	r.judgeForests(f, o)
-	if r.sorted {
-		return
+// judge scores every model on a reward that none has learned, and sets its residual.
+// A later slot of a slate is no test, as the models may have learned its reward from the first.
+func (r *state) judge(e *entry, f *forecast, reward *expert.Reward, taught *lesson) {
+	reward.Final = reward.Body + reward.Tail + f.account.MeanRevision()
+	residual := reward.Final - f.blended
+	if !e.Follows {
+		// The body stands with the action's mean tail, so that it too has the reward's mean.
+		taught.stakes = r.experts.judge(blend.Observation{
+			Body: reward.Body + f.tail - f.linear(f.trusted), Tail: reward.Tail - f.tail, Weight: e.Weight,
+			Noise:     r.tails.Noise.Variance(running.Clipped) * max(f.deviation*f.deviation, 1),
+			TailNoise: r.tails.Accounts.Spread(nil),
+		}, reward.Timely)
 	}
-	o.Body += f.account.MeanRevision() - r.blended(f)
-	r.judgeLevels(f, o)
-	if !f.newcomer {
-		r.judgeStaleness(f, reward.body-f.Means[running.Clipped], o.Body+o.Tail)
+	if !e.Follows && reward.Timely && !f.newcomer {
+		r.judgeStaleness(f, reward.Body-f.Means[running.Clipped], residual)
 	}
-}
-
-// judgeRevision scores the models on a change to a reward. When it comes says
-// nothing of time, so the recent levels and the forgetting are left out.
-func (r *regime) judgeRevision(f *forecast, change parts, weight float64) {
-	o := r.observation(f, change, weight)
-	o.Revision = true
-	r.judgeForests(f, o)
-	r.tails.Contest.Revise(f.linear(running.Whole)-f.linear(running.Clipped), change.body+change.tail, r.tails.Noise.Typical(), weight)
-}
-
-func (r *regime) observation(f *forecast, reward parts, weight float64) blend.Observation {
-	return blend.Observation{
-		Body: reward.body, Tail: reward.tail, Weight: weight,
-		Noise:     r.tails.Noise.Variance(running.Clipped) * max(f.deviation*f.deviation, 1),
-		TailNoise: r.tails.Accounts.Spread(nil),
-	}
-}
-
-// judgeForests compares them with each fit, as either may come to be trusted.
-func (r *regime) judgeForests(f *forecast, o blend.Observation) {
-	for fit := range running.Fits {
-		against := o
-		if against.Differences = f.differences(fit); !o.Revision {
-			against.Body -= f.linear(fit)
-		}
-		r.shape[fit].Observe(&shapeBlend, &against)
-	}
-}
-
-// judgeLevels teaches the recent levels what the blend leaves of a reward, and scores them.
-func (r *regime) judgeLevels(f *forecast, o blend.Observation) {
-	residual := o.Body + o.Tail
-	if r.trusted() == running.Clipped {
+	if f.trusted == running.Clipped {
 		// Rare rewards that the estimate allows for would leave all others to one side.
-		residual += (1 - r.shapeWeights().Total()) * f.tail
+		residual += f.left * f.tail
 	}
-	in := &r.input
-	for k, mean := range r.levels.Observe(in.action.Identity, in.context.Categories, residual, levelReach*f.bound) {
-		o.Differences[k] = mean
-	}
-	r.recent.Observe(&recentBlend, &o)
+	reward.Residual, reward.Reach = residual, levelReach*f.bound
 }
 
-func (r *regime) judgeStaleness(f *forecast, linear, blended float64) {
+// judgeBatch looks for change among sorted rewards.
+func (r *state) judgeBatch(e *entry, f *forecast, reward *expert.Reward) {
+	memory := r.batches.Observe(r.input.action.Identity, reward.Final-f.blended, f.account.Rewards.Variance(), r.order.ClassOf(e.Reward))
+	if keep := memory / r.remembered; keep < 1 {
+		r.toKeep = min(r.toKeep, keep)
+		r.experts.forget(keep)
+	}
+}
+
+func (r *state) judgeStaleness(f *forecast, linear, blended float64) {
 	deviation := math.Sqrt(r.tails.Noise.Variance(running.Clipped)) * f.deviation
-	keep, all := r.staleness.Observe(&drift.Innovation{
+	keep, all := r.staleness.Observe(&change.Innovation{
 		Linear: linear / deviation, Blended: blended / deviation,
-		Momentum: r.linear.Momentum(&r.row, drift.Memory(r.remembered)) / deviation,
+		Momentum: r.linear.Momentum(&r.row, change.Memory(r.remembered)) / deviation,
 		Leverage: f.Variance / f.local.InRegression(),
 	})
-	if r.toKeep = min(r.toKeep, keep); all {
-		r.forgetShape(keep)
+	r.toKeep = min(r.toKeep, keep)
+	if keep < 1 {
+		r.jumps.Changed()
+	}
+	if all {
+		r.experts.forget(keep)
 	}
 }

@@ -3,41 +3,64 @@ package learner
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/learner/forest"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/tails"
 )
 
+// arrival is how an event comes to be learned.
+type arrival struct {
+	timely     bool // its place in the order says when it happened
+	sorted     bool // it comes in its place in a sorted batch
+	suspicious bool // its tail waits until it is known whether a jump explains it
+	quiet      bool // it is one of a batch at the centre, which says nothing of the noise
+}
+
 // learn teaches every model the event of the last forecast.
-func (r *regime) learn(e *Event, f *forecast) {
+func (r *state) learn(e *entry, f *forecast, how arrival) {
 	in, t := &r.input, &r.tails
 	r.linear.Measure(&in.context, &in.action)
 	r.remembered++
 
-	shift := r.shifts.Of(in.action.Identity)
-	offset := r.shifts.Common + shift.Offset
-	reward := e.Reward - r.centre - offset
-	widened := r.admitNovelty(reward-f.Means[running.Clipped], f)
-	body, tail := r.split(reward, f)
-	if !shift.Settled() { // the offset is still the mean of all that the body leaves
+	jump := r.jumps.Of(in.action.Identity)
+	raw := e.Reward - r.centre - jump.Offset
+	widened := r.admitNovelty(raw-f.Means[running.Clipped], f)
+	body, tail := f.split(raw)
+	suspicious := how.suspicious && tail != 0 && jump.Settled()
+	if suspicious {
+		clipped := r.centre + jump.Offset + body
+		r.queue.addRevision(e, clipped, e.Reward, r.events+suspendedFor)
+		e.Reward = clipped
+	}
+	if suspicious || !jump.Settled() { // the offset is still the mean of all that the body leaves
 		tail = 0
 	}
 	credited := t.Extremes.Allowed(tail)
-	residuals := running.ByFit{body - f.Means[running.Clipped], body + credited - f.Means[running.Whole]}
-	if r.scaled {
-		r.judge(f, parts{body, credited}, e.Weight)
-	}
 	noise := f.local.InRegression()
+	taught := lesson{offset: jump.Offset, body: body, tail: credited, precision: 1 / noise, kept: 1}
+	reward := r.rewardOf(&taught, raw)
+	reward.Timely, reward.Rough = how.timely, !jump.Settled()
+	if !how.quiet {
+		r.judge(e, f, &reward, &taught)
+	}
+	if how.sorted {
+		r.judgeBatch(e, f, &reward)
+	}
+	for _, m := range r.experts.members {
+		m.Learn(&r.present, reward)
+	}
+	residuals := running.ByFit{body - f.Means[running.Clipped], body + credited - f.Means[running.Whole]}
 	r.linear.Update(&r.row, residuals, noise/e.Weight)
-	r.forest.Add(forest.Rewards{running.MomentsOf(body, e.Weight), running.MomentsOf(body+credited, e.Weight)})
 
 	t.Contest.Add(running.ByFit{residuals[running.Clipped] + credited - f.tail, residuals[running.Whole]}, t.Noise.Typical(), t.Accounts.Spread(nil), e.Weight)
 	f.account.Count++
-	f.account.Rewards = f.account.Rewards.Plus(running.MomentsOf(offset+body+credited, e.Weight))
+	f.account.Rewards = f.account.Rewards.Plus(running.MomentsOf(jump.Offset+body+credited, e.Weight))
 	t.Accounts.Enter(f.account, running.MomentsOf(credited, e.Weight))
 
+	r.receipts.file(e, &taught, r.events)
+
 	isCommon := t.Noise.Vote(e.Reward)
-	if !r.scaled || !shift.Settled() || widened {
+	if how.quiet || !jump.Settled() || widened || suspicious {
 		return
 	}
 	if !isCommon {
@@ -50,12 +73,13 @@ func (r *regime) learn(e *Event, f *forecast) {
 // admitNovelty widens the clipping where two events of a newcomer in a row surprise
 // alike, and reports whether it did. The clipped fit would otherwise take ages to
 // reach a level that is far from all others.
-func (r *regime) admitNovelty(surprise float64, f *forecast) (widened bool) {
+func (r *state) admitNovelty(surprise float64, f *forecast) (widened bool) {
 	if !f.newcomer {
 		surprise = 0
 	}
 	agreed := min(math.Abs(surprise), math.Abs(r.novelSurprise))
-	if widened = agreed > f.bound && (surprise > 0) == (r.novelSurprise > 0); widened {
+	widened = agreed > f.bound && (surprise > 0) == (r.novelSurprise > 0)
+	if widened {
 		f.bound, r.nextUpkeep = agreed, min(r.nextUpkeep, r.events+r.shortestInterval+warmUpEvents)
 	}
 	r.novelSurprise = surprise
@@ -63,28 +87,56 @@ func (r *regime) admitNovelty(surprise float64, f *forecast) (widened bool) {
 }
 
 // hold keeps an event whose tail is among the largest.
-func (r *regime) hold(e *Event, f *forecast, body, tail, credited float64) {
+func (r *state) hold(e *entry, f *forecast, body, tail, credited float64) {
 	if x := &r.tails.Extremes; x.WouldHold(tail) {
-		x.Hold(tails.Extreme{Event: e.Clone(), Identity: r.input.action.Identity, Body: body, Tail: tail, Plays: f.account.Tails.Weight, Credited: credited}, r.credit)
+		x.Hold(tails.Extreme{
+			Event: e.Clone(), Identity: r.input.action.Identity,
+			Body: body, Tail: tail, Plays: f.account.Tails.Weight, Credited: credited,
+		}, r.plausible(body), r.credit)
 	}
 }
 
-// credit learns more of a held event's tail.
-func (r *regime) credit(x *tails.Extreme, before float64) {
-	r.input.context.Encode(&r.context, x.Event.Context)
-	f := r.forecast(&x.Event)
-	r.amend(&f, parts{x.Body, before}, parts{x.Body, x.Credited}, x.Event.Weight)
+// plausible is the size of the largest tail that can ever count. Beside a larger one,
+// all else would be lost in the rounding of sums, even after it was revised away.
+func (r *state) plausible(body float64) float64 {
+	return widestTail * max(r.tails.Noise.Typical(), math.Abs(r.centre), math.Abs(body))
 }
 
-// parts are those of a reward that are learned.
-type parts struct{ body, tail float64 }
+// rewardOf is what the experts learn of a reward, less the centre and the offset.
+func (r *state) rewardOf(l *lesson, raw float64) expert.Reward {
+	if math.Abs(raw) > r.plausible(l.body) {
+		raw = l.body
+	}
+	return expert.Reward{Raw: raw, Body: l.body, Tail: l.tail}
+}
 
-// amend changes the reward of the event of the last forecast.
-func (r *regime) amend(f *forecast, old, now parts, weight float64) {
-	change := running.Revised(old.body+old.tail, now.body+now.tail, weight)
-	r.linear.Revise(&r.row, running.ByFit{now.body - old.body, now.body + now.tail - old.body - old.tail}, f.local.InRegression()/weight)
-	r.forest.Add(forest.Rewards{running.Revised(old.body, now.body, weight), change})
-	r.tails.Noise.Revise(old.tail, now.tail)
-	f.account.Rewards = f.account.Rewards.Plus(change)
-	r.tails.Accounts.Enter(f.account, running.Revised(old.tail, now.tail, weight))
+// credit learns more of a held event's tail.
+func (r *state) credit(x *tails.Extreme, before float64) {
+	e := &entry{Event: x.Event, digest: x.Event.Digest(), serial: r.events}
+	r.input.context.Encode(&r.context, e.Context)
+	f := r.forecast(e)
+	old, found := r.receipts.take(e)
+	if found { // the held event's weight is already less what has been forgotten
+		r.present.Weight = e.Weight / max(old.kept, running.SmallestWeight)
+	} else {
+		old = lesson{body: x.Body, tail: before, precision: 1 / f.local.InRegression(), kept: 1}
+	}
+	now := old
+	now.tail += x.Credited - before
+	r.amend(&f, r.rewardOf(&old, x.Body+x.Tail), r.rewardOf(&now, x.Body+x.Tail), &old)
+	if found {
+		r.receipts.file(e, &now, r.events)
+	}
+}
+
+// amend changes the reward of the event of the last forecast, which was learned with the weights of a lesson.
+func (r *state) amend(f *forecast, old, now expert.Reward, as *lesson) {
+	for _, m := range r.experts.members {
+		m.Revise(&r.present, old, now)
+	}
+	weight, changes := r.present.Weight*as.kept, running.ByFit{now.Body - old.Body, now.Body + now.Tail - old.Body - old.Tail}
+	r.linear.Revise(&r.row, changes, 1/max(r.present.Weight*as.precision, 1e-300))
+	r.tails.Noise.Revise(old.Tail, now.Tail)
+	f.account.Rewards = f.account.Rewards.Plus(running.Revised(as.offset+old.Body+old.Tail, as.offset+now.Body+now.Tail, weight))
+	r.tails.Accounts.Enter(f.account, running.Revised(old.Tail, now.Tail, weight))
 }

@@ -3,6 +3,7 @@ package learner
 import (
 	"math"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
@@ -14,7 +15,7 @@ func purchase(random *rand.Rand, rate float64) float64 { return math.Floor(rando
 func afterOutage(random *rand.Rand, rate float64, events int) *Model {
 	m := New()
 	for i := range 2 * events {
-		m.Learn(&Event{Action: offers[i%2], Reward: purchase(random, rate) * float64(1-i/events), Weight: 1})
+		m.Learn(&Event{Action: offers[i%2], Reward: purchase(random, rate) * float64(1-i/events), Weight: 1}, new(sync.Mutex))
 	}
 	return m
 }
@@ -22,9 +23,10 @@ func afterOutage(random *rand.Rand, rate float64, events int) *Model {
 func TestChanceStreaksLongAfterAnOutageCostNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	m := afterOutage(random, 0.3, 5000)
-	learned := m.regime
+	learned := m.state
 	for i := range 30_000 {
-		if m.Learn(&Event{Action: offers[i%2], Reward: purchase(random, 0.3), Weight: 1}); m.regime != learned {
+		m.Learn(&Event{Action: offers[i%2], Reward: purchase(random, 0.3), Weight: 1}, new(sync.Mutex))
+		if m.state != learned {
 			t.Fatalf("all was forgotten %d events after the outage", i)
 		}
 	}
@@ -34,7 +36,7 @@ func TestBackfillingAnOutageKeepsTheMean(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	m := afterOutage(random, 0.2, 3000)
 	for i := range 3000 {
-		m.Revise(&Event{Action: offers[i%2], Weight: 1}, purchase(random, 0.2))
+		m.Revise(&Event{Action: offers[i%2], Weight: 1}, purchase(random, 0.2), new(sync.Mutex))
 	}
 	if got := estimates(m, nil); !(math.Abs((got[0]+got[1])/2-0.2) < 0.04) {
 		t.Errorf("got %.3f, want 0.2", got)
@@ -48,7 +50,7 @@ func TestAScaleMayNarrowByAnyFactor(t *testing.T) {
 		if i < 32 {
 			size = 1e99
 		}
-		m.Learn(&Event{Context: []feature.Item{{Key: 1, Value: size * random.NormFloat64()}}, Action: offers[i%2], Reward: random.NormFloat64(), Weight: 1})
+		m.Learn(&Event{Context: []feature.Item{{Key: 1, Value: size * random.NormFloat64()}}, Action: offers[i%2], Reward: random.NormFloat64(), Weight: 1}, new(sync.Mutex))
 	}
 	if got := estimates(load(t, save(m)), nil); !(math.Abs(got[0]) < 0.2) {
 		t.Errorf("got %v, want 0", got)

@@ -1,17 +1,18 @@
 // Package learner is the default policy's model; docs/default-policy.md gives
 // the method. It wires together the parts in the packages below it.
 //
-// Learn and Revise need the model to themselves. Tend may run beside a Scorer,
-// but not beside Code. All else only reads the model.
+// Calls that change a model must come one at a time, and not beside Code. Those
+// that take a lock may run beside a Scorer, and hold the lock only while they
+// change what it reads.
 package learner
 
 import (
-	"cmp"
+	"math"
 	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/learner/drift"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/learner/tails"
 )
 
 // Event is a finished decision.
@@ -25,71 +26,99 @@ type Model struct {
 	HalfLife       float64 // in events; 0 for none
 	MinExploration float64
 
-	*regime
-	former *regime // from before the rewards' unit changed, in case it changes back
-	runs   drift.Runs
+	*state
+	maxBytes int
+	serial   int // of the last event or revision
+	rules    encode.Rules
+	deriver  encode.Deriver
+	current  entry
 }
 
 // New returns a model that knows nothing.
-func New() *Model { return &Model{regime: newRegime()} }
+func New() *Model {
+	m := new(Model)
+	m.restart()
+	return m
+}
+
+func (m *Model) restart() {
+	m.state = newState()
+	m.limit()
+}
 
 // Learn takes in one event, and keeps none of its slices.
-func (m *Model) Learn(e *Event) {
-	wasBatched := m.runs.Batched()
-	order := m.order(e)
-	if order == drift.Outage {
-		m.dropSuspended(e.Reward)
-		return
-	}
-	if m.runs.Batched() && !wasBatched { // the first batches looked like change
-		m.shifts.Clear()
-		m.staleness.Rate = 0
-	}
-	if rescaled := m.observe(e, order == drift.Sorted); rescaled {
-		if m.suspended = nil; m.former == nil {
-			m.regime, m.former = newRegime(), m.regime
-		} else {
-			m.regime, m.former = m.former, nil
+func (m *Model) Learn(e *Event, lock sync.Locker) {
+	holding(lock, func() {
+		m.rules.Observe(e)
+		if m.observe(m.entryOf(e)) {
+			m.restart()
 		}
-		return
-	}
-	if m.events > formerKept {
-		m.former = nil
-	}
-	m.keepUp(m.HalfLife)
+	})
+	m.settle(lock)
 }
 
-// order tells what e's place among the rewards shows, and starts afresh if
-// that discredits what was learned.
-func (m *Model) order(e *Event) drift.Order {
-	identity := e.Action.Identity()
-	seen, opening := m.runs.Age()
-	order := m.runs.Observe(e.Reward, identity)
-	// Rewards also pick up when the one good action is found. That is no false start.
-	account := m.tails.Accounts.Find(identity)
-	falseStart := order == drift.FalseStart && account != nil && account.Since <= opening/2
-	switch {
-	case order == drift.Lasting:
-		m.regime, m.former = newRegime(), m.regime
-	case (falseStart || order == drift.Unsound) && m.events <= seen:
-		m.regime, m.former = cmp.Or(m.former, newRegime()), nil
-	}
-	return order
-}
-
-// Tend does the slow work that is due after Learn or Revise. It holds lock only
-// while it changes what a Scorer reads.
-func (m *Model) Tend(lock sync.Locker) {
-	if !m.runs.Down() {
-		m.forest.Tend(m.shapeWeights().Weights, lock)
+// Revise changes the reward of an event that was learned, and keeps none of its slices.
+func (m *Model) Revise(e *Event, reward float64, lock sync.Locker) {
+	if reward != e.Reward {
+		holding(lock, func() { m.observeRevision(m.entryOf(e), reward) })
+		m.settle(lock)
 	}
 }
 
-// Unseen counts the features that the model has no record of.
+func holding(lock sync.Locker, change func()) {
+	lock.Lock()
+	defer lock.Unlock()
+	change()
+}
+
+// entryOf adds the derived features to an event. The result holds until the next call.
+func (m *Model) entryOf(e *Event) *entry {
+	m.serial++
+	m.current = entry{Event: *e, serial: m.serial}
+	m.current.Context = m.deriver.Context(&m.rules, e.Context)
+	m.current.Action = m.deriver.Action(&m.rules, e.Action)
+	m.current.digest = m.current.Digest()
+	return &m.current
+}
+
+// settle does the work that is due after an event, a little at a time.
+func (m *Model) settle(lock sync.Locker) {
+	m.tend(lock)
+	for m.queue.hasDue(m.events) {
+		holding(lock, m.learnDue)
+		m.tend(lock)
+	}
+}
+
+func (m *Model) tend(lock sync.Locker) {
+	m.experts.tend(lock)
+	if m.upkeepIsDue() {
+		holding(lock, func() { m.upkeep(m.HalfLife) })
+	}
+}
+
+// Sift calls keep for the tag of every stored copy of an event. keep may change
+// the tag. The copy goes if it returns false, but what it taught stays.
+func (m *Model) Sift(keep func(tag *int64) bool) {
+	for _, member := range m.experts.members {
+		member.Sift(keep)
+	}
+	held := &m.tails.Extremes.Held
+	*held = sifted(*held, func(x *tails.Extreme) bool { return keep(&x.Event.Tag) })
+	m.queue.drop(func(x *entry) bool { return !keep(&x.Tag) })
+	m.receipts.Retain(func(x *receipt) bool { return keep(&x.tag) })
+	m.context.DropSamples()
+	m.actions.DropSamples()
+	m.sketch()
+}
+
+// Unseen counts the features that the model has no record of. Free text is not counted.
 func (m *Model) Unseen(context []feature.Item, actions []Action) int {
-	count := m.context.Unseen(context)
+	count := m.context.Unseen(&m.rules, context)
 	for _, action := range actions {
-		count += m.actions.Unseen(action.Features)
+		count += m.actions.Unseen(&m.rules, action.Features)
 	}
 	return count
 }
+
+const never = math.MaxInt

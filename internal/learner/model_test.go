@@ -50,7 +50,7 @@ func TestWholeFitFindsTailsThatDependOnTheContext(t *testing.T) {
 		if s == a && random.Float64() < 0.03 {
 			reward += 100
 		}
-		m.Learn(&Event{Context: segment(s), Action: offers[a], Reward: reward, Weight: 1})
+		m.Learn(&Event{Context: segment(s), Action: offers[a], Reward: reward, Weight: 1}, new(sync.Mutex))
 	}
 	for s := range 2 {
 		if got := estimates(m, segment(s)); math.Abs(got[s]-3) > 0.8 || math.Abs(got[1-s]) > 0.4 {
@@ -63,12 +63,12 @@ func TestDoubtFollowsTheNoiseOfTheContext(t *testing.T) {
 	random, m := rand.New(rand.NewPCG(1, 1)), New()
 	for range 4000 {
 		s := random.IntN(2)
-		m.Learn(&Event{Context: segment(s), Action: offers[random.IntN(2)], Reward: float64(1+9*s) * random.NormFloat64(), Weight: 1})
+		m.Learn(&Event{Context: segment(s), Action: offers[random.IntN(2)], Reward: float64(1+9*s) * random.NormFloat64(), Weight: 1}, new(sync.Mutex))
 	}
 	var deviations [2]float64
 	for s := range deviations {
 		var scorer Scorer
-		scorer.score(m.regime, segment(s), offers)
+		scorer.score(m, m.state, segment(s), offers)
 		deviations[s] = math.Sqrt(scorer.estimates[0].Variance)
 	}
 	if ratio := deviations[1] / deviations[0]; !(ratio > 5 && ratio < 15) {
@@ -82,7 +82,7 @@ func TestEstimatesAimAtTheMeanOfSkewedRewards(t *testing.T) {
 	for i := range 6000 {
 		reward := math.Exp(1.5 * random.NormFloat64())
 		rewards.Add(reward)
-		m.Learn(&Event{Action: offers[i%2], Reward: reward, Weight: 1})
+		m.Learn(&Event{Action: offers[i%2], Reward: reward, Weight: 1}, new(sync.Mutex))
 	}
 	if got := estimates(m, nil); math.Abs((got[0]+got[1])/2/rewards.Mean()-1) > 0.05 {
 		t.Errorf("got %.2f for a mean of %.2f", got, rewards.Mean())
@@ -121,10 +121,10 @@ func TestResumingEqualsAnUnbrokenRunThroughMishaps(t *testing.T) {
 				m = load(t, save(m))
 			}
 			e := eventful(i, random)
-			if m.Learn(e); i%50 == 1 {
-				m.Revise(e, 1.1*e.Reward)
+			m.Learn(e, new(sync.Mutex))
+			if i%50 == 1 {
+				m.Revise(e, 1.1*e.Reward, new(sync.Mutex))
 			}
-			m.Tend(new(sync.Mutex))
 		}
 		return save(m)
 	}
@@ -136,15 +136,14 @@ func TestResumingEqualsAnUnbrokenRunThroughMishaps(t *testing.T) {
 }
 
 // The race detector checks the same of what the test cannot see.
-func TestScoresStaySoundBesideTend(t *testing.T) {
+func TestScoresStaySoundBesideLearn(t *testing.T) {
 	random, m := rand.New(rand.NewPCG(1, 1)), New()
-	m.HalfLife = 200 // so that Tend drops rows
+	m.HalfLife = 200 // so that the experts drop events
 	var lock sync.RWMutex
 	var scoring sync.WaitGroup
 	var scorer Scorer
 	for i := range 590 {
 		e := eventful(i+300, random)
-		m.Learn(e)
 		scoring.Go(func() {
 			lock.RLock()
 			defer lock.RUnlock()
@@ -153,10 +152,10 @@ func TestScoresStaySoundBesideTend(t *testing.T) {
 				t.Errorf("event %d: %v", i, p)
 			}
 		})
-		m.Tend(&lock)
+		m.Learn(e, &lock)
 		scoring.Wait()
 	}
-	if m.shapeWeights().Total() == 0 {
-		t.Error("the forest was not scored")
+	if slices.Max(m.experts.blend.Weights) == 0 {
+		t.Error("no expert was scored")
 	}
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/learner/drift"
+	"github.com/ballast-bandits/ballast/internal/learner/change"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/explore"
-	"github.com/ballast-bandits/ballast/internal/learner/forest"
 	"github.com/ballast-bandits/ballast/internal/learner/regress"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/tails"
@@ -23,13 +23,14 @@ type Scorer struct {
 	// chooses by the means less these. The estimates stay as they are.
 	Costs []float64
 
-	input  input
-	linear regress.Scorer
-	forest forest.Scorer
+	deriver encode.Deriver
+	input   input
+	linear  regress.Scorer
+	experts consultation
 
-	// For each action. The means leave out the centre and the common offset.
+	// For each action. The means leave out the centre.
 	estimates []explore.Estimate
-	shifts    []drift.Shift
+	jumps     []change.Jump
 	keys      []uint64
 
 	hasPoints bool // whether any action is a point on a curve
@@ -37,10 +38,10 @@ type Scorer struct {
 
 // Estimate writes each action's mean reward to means.
 func (s *Scorer) Estimate(m *Model, context []feature.Item, actions []Action, means []float64) {
-	r := cmp.Or(m.provisional, m.regime)
-	s.score(r, context, actions)
+	r := cmp.Or(m.provisional, m.state)
+	s.score(m, r, context, actions)
 	for i, e := range s.estimates {
-		means[i] = r.centre + r.shifts.Common + e.Mean
+		means[i] = r.centre + e.Mean
 	}
 }
 
@@ -53,7 +54,7 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 		draw.MixUniform(probabilities, 1)
 		return
 	}
-	s.score(m.regime, context, actions)
+	s.score(m, m.state, context, actions)
 	for i, cost := range s.Costs {
 		s.estimates[i].Mean -= cost
 	}
@@ -65,72 +66,65 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 			explore.Reserve(probabilities, tried, explore.Trial(s.estimates, tried, x.Tail-x.Credited, x.Plays, m.remembered))
 		}
 	}
-	s.probe(m, probabilities)
+	if !m.order.Sorted() {
+		s.retest(m, probabilities)
+	}
 	floor := max(m.MinExploration, explore.Floor(m.remembered))
 	if s.hasPoints {
 		floor = max(floor, explore.CurveFloor(m.remembered))
 	}
-	if m.runs.Down() || m.shifts.Inquiring() && !m.sorted {
-		floor = max(floor, drift.InquiryShare)
+	if m.runs.Doubted || m.jumps.Inquiring() {
+		floor = max(floor, retestShare)
 	}
 	draw.MixUniform(probabilities, floor)
 }
 
-// probe sets aside plays for the actions that would be best but for a shift.
-func (s *Scorer) probe(m *Model, probabilities []float64) {
-	top, budget, highest := explore.Top(s.estimates), drift.InquiryShare, &s.shifts[0]
-	for i := range s.shifts {
-		if s.shifts[i].Offset > highest.Offset {
-			highest = &s.shifts[i]
-		}
-	}
-	for i := range s.shifts {
-		own, cause := &s.shifts[i], highest
-		if own.Offset < 0 {
-			cause = own
-		}
-		if mean := s.estimates[i].Mean; own.Offset <= 0 && mean < top && mean+math.Abs(cause.Offset) > top && budget > 0 && (cause == own || cause.Offset > 0) {
-			share := min(m.shifts.Probe(own, cause), budget)
-			explore.Reserve(probabilities, i, share)
-			budget -= share
+// retest sets aside plays for the actions whose estimates a change may have left too low.
+func (s *Scorer) retest(m *Model, probabilities []float64) {
+	top, budget := explore.Top(s.estimates), retestShare
+	for i, identity := range s.keys {
+		if s.estimates[i].Mean < top && budget > 0 {
+			if share := min(m.jumps.Retest(identity, len(s.keys)), budget); share > 0 {
+				explore.Reserve(probabilities, i, share)
+				budget -= share
+			}
 		}
 	}
 }
 
-func (s *Scorer) score(r *regime, context []feature.Item, actions []Action) {
+// score estimates each action by r, which is the model's state or its provisional one.
+func (s *Scorer) score(m *Model, r *state, context []feature.Item, actions []Action) {
 	in, fit := &s.input, r.trusted()
-	in.context.Encode(&r.context, context)
+	in.context.Encode(&r.context, s.deriver.Context(&m.rules, context))
 	s.linear.Start(r.linear, fit, &in.context)
-	shaped, recent := r.shapeWeights().Total() > 0, r.recent.Total() > 0 && !r.sorted
-	if shaped || recent {
-		in.context.Describe()
-	}
-	if shaped {
-		s.forest.Start(&r.forest, r.shapeWeights().Weights, in.context.Values)
-	}
+	s.experts.start(&r.experts, in)
+	defer s.experts.end()
 	local := r.tails.LocalTo(&in.context)
 	scale := r.tails.Noise.Variance(fit) * local.Unit(fit)
-	s.estimates, s.shifts, s.keys = s.estimates[:0], s.shifts[:0], s.keys[:0]
+	noise := r.tails.Noise.Variance(running.Clipped) * local.Unit(running.Clipped) * local.InRegression()
+	s.estimates, s.jumps, s.keys = s.estimates[:0], s.jumps[:0], s.keys[:0]
 	s.hasPoints = false
 	for i := range actions {
-		in.action.Encode(&r.actions, &actions[i])
+		s.encodeAction(m, r, actions[i])
 		s.hasPoints = s.hasPoints || in.action.IsPoint()
 		e := s.scoreLinear(r, fit, local, scale)
-		if shaped {
-			s.addShape(r, &e)
+		if len(s.experts.open) > 0 {
+			s.consult(r, &e, noise)
 		}
-		if recent {
-			s.addRecent(r, &e, r.tails.Noise.Variance(running.Clipped)*local.Unit(running.Clipped)*local.InRegression())
-		}
-		shift := r.shifts.Of(in.action.Identity)
-		e.Mean += shift.Offset
-		s.estimates, s.shifts, s.keys = append(s.estimates, e), append(s.shifts, shift), append(s.keys, in.action.Identity)
+		jump := r.jumps.Of(in.action.Identity)
+		e.Mean += jump.Offset
+		s.estimates, s.jumps, s.keys = append(s.estimates, e), append(s.jumps, jump), append(s.keys, in.action.Identity)
 	}
+}
+
+func (s *Scorer) encodeAction(m *Model, r *state, action Action) {
+	action = s.deriver.Action(&m.rules, action)
+	s.input.action.Encode(&r.actions, &action)
 }
 
 // scoreLinear is the linear model's estimate of the input's action. scale turns
 // its variances into the rewards' units.
-func (s *Scorer) scoreLinear(r *regime, fit running.Fit, local tails.Local, scale float64) explore.Estimate {
+func (s *Scorer) scoreLinear(r *state, fit running.Fit, local tails.Local, scale float64) explore.Estimate {
 	b := s.linear.Estimate(&s.input.action)
 	e := explore.Estimate{Mean: b.Mean, Variance: scale * b.Variance, Plays: b.Plays}
 	var account *tails.Account
@@ -144,34 +138,34 @@ func (s *Scorer) scoreLinear(r *regime, fit running.Fit, local tails.Local, scal
 	if account != nil {
 		e.Age = max(min(r.remembered, float64(r.events-account.Since)), 0)
 	}
+	tail := r.tails.Accounts.Tail(account)
 	if fit == running.Clipped {
-		tail := r.tails.Accounts.Tail(account)
-		if e.Mean, e.OtherVariance = e.Mean+tail.Mean, tail.Variance; tail.Mean < r.tails.Accounts.Tail(nil).Mean {
-			e.OtherVariance /= 4 // doubt about losses is less cause to explore than doubt about gains
-		}
+		e.Mean, e.TailVariance = e.Mean+tail.Mean, tail.Variance
+	}
+	// Doubt about losses is less cause to explore than doubt about gains. The
+	// whole fit's own variance has only the gains.
+	if tail.Mean < r.tails.Accounts.Tail(nil).Mean {
+		e.TailVariance = tail.Variance / 4
 	}
 	return e
 }
 
-// addShape blends in the forests, both their means and their deviations.
-func (s *Scorer) addShape(r *regime, e *explore.Estimate) {
+// consult blends in the experts, both their means and their deviations, given the variance of the noise.
+func (s *Scorer) consult(r *state, e *explore.Estimate, noise float64) {
 	tail := r.tails.Accounts.Tail(r.tails.Accounts.Find(s.input.action.Identity)).Mean
-	linear, left, weights := e.Mean, 1.0, &r.shapeWeights().Weights
-	for k, tree := range s.forest.Estimate(&s.input.action) {
-		if tree.Known {
-			e.Mean += weights[k] * (withTail(forest.Kind(k).Fit(), tree.Mean, tail) - linear)
-			e.Deviation, left = e.Deviation+weights[k]*tree.Deviation, left-weights[k]
+	opinions, fresh := s.experts.ask(&s.input), r.order.Fresh()
+	linear, left, recent := e.Mean, 1.0, 0.0
+	for k, weight := range r.experts.blend.Weights {
+		voice, opinion := &r.experts.voices[k], &opinions[k]
+		if weight == 0 || !opinion.Known || voice.Recent && !fresh {
+			continue
+		}
+		e.Mean += weight * difference(voice, opinion, linear, tail)
+		if deviation := weight * opinion.Deviation; voice.Target == expert.Residual {
+			recent += deviation * deviation * noise
+		} else {
+			e.Deviation, left = e.Deviation+deviation, left-weight
 		}
 	}
-	e.Variance, e.OtherVariance = left*left*e.Variance, left*left*e.OtherVariance
-}
-
-// addRecent adds the recent levels, given the variance of the noise.
-func (s *Scorer) addRecent(r *regime, e *explore.Estimate, noise float64) {
-	for kind := range drift.Levels {
-		if weight := r.recent.Weights[kind]; weight > 0 {
-			b := r.levels.Estimate(kind, s.input.action.Identity, s.input.context.Categories)
-			e.Mean, e.OtherVariance = e.Mean+weight*b.Mean, e.OtherVariance+levelDoubt*weight*weight*noise*b.Variance
-		}
-	}
+	e.Variance, e.TailVariance, e.OtherVariance = left*left*e.Variance, left*left*e.TailVariance, recent
 }

@@ -29,16 +29,16 @@ func (s *Scorer) Intervals(m *Model, context []feature.Item, actions []Action) [
 	in, local := &s.input, m.tails.LocalTo(&s.input.context)
 	s.linear.Start(m.linear, running.Whole, &in.context)
 	for i, mean := range means {
-		in.action.Encode(&m.actions, &actions[i])
+		s.encodeAction(m, m.state, actions[i])
 		b, e, account := s.linear.Estimate(&in.action), &s.estimates[i], m.tails.Accounts.Find(in.action.Identity)
-		whole := m.centre + m.shifts.Common + s.shifts[i].Offset + b.Mean
+		whole := m.centre + s.jumps[i].Offset + b.Mean
 
 		// Body and tail have the same sign, so their deviations add.
 		own := local.For(account)
 		body := math.Sqrt(m.tails.Noise.Variance(running.Clipped) * own.Unit(running.Clipped))
 		tail := math.Sqrt(m.tails.Accounts.Spread(account) / own.InRegression())
 		variance := (b.Variance + s.linear.SharedVariance(&in.action)) * (body + tail) * (body + tail)
-		margin := z95 * math.Sqrt(max(variance, e.OtherVariance+e.Deviation*e.Deviation)+s.shifts[i].Variance())
+		margin := z95 * math.Sqrt(max(variance, e.TailVariance+e.OtherVariance+e.Deviation*e.Deviation)+s.jumps[i].Variance())
 		intervals[i] = Interval{mean, min(mean, whole) - margin, max(mean, whole) + margin}
 		if account != nil {
 			m.allowForHeld(in.action.Identity, account, &intervals[i].Low, &intervals[i].High)
@@ -75,17 +75,17 @@ func (m *Model) Summaries() []Summary {
 			*copied = a
 		}
 	}
-	count := func(e *Event, rewards running.Moments) {
-		if e.Action.ID != "" {
-			a, _ := named.Ensure(e.Action.Identity())
-			a.ID, a.Count, a.Rewards = e.Action.ID, a.Count+1, a.Rewards.Plus(rewards)
+	for i := range m.queue.entries {
+		x := &m.queue.entries[i]
+		if x.Action.ID == "" || x.revises {
+			continue
 		}
-	}
-	for i, e := range m.waiting {
-		count(&m.waiting[i], running.MomentsOf(e.Reward-m.centre, e.Weight))
-	}
-	for i := range m.suspended {
-		count(&m.suspended[i].Event, running.Moments{})
+		a, _ := named.Ensure(x.Action.Identity())
+		a.ID = x.Action.ID
+		a.Count++
+		if !m.scaled {
+			a.Rewards = a.Rewards.Plus(running.MomentsOf(x.Reward-m.centre, x.Weight))
+		}
 	}
 	summaries := make([]Summary, len(named.Values))
 	for i := range named.Values {

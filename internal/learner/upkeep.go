@@ -8,19 +8,16 @@ import (
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 )
 
-// keepUp runs the upkeep if it is due. Its cost sets how often it may be, so
-// the cost for each event stays bounded.
-func (r *regime) keepUp(halfLife float64) {
+// upkeepIsDue also heeds the upkeep's cost, so that the cost for each event stays bounded.
+func (r *state) upkeepIsDue() bool {
 	due := r.events >= r.nextUpkeep || r.context.OverBudget() || r.actions.OverBudget() || r.linear.OverBudget() || r.tails.Accounts.OverBudget()
 	wanted := r.toKeep < 1 || r.context.Strayed() || r.actions.Strayed()
-	if due || wanted && r.events >= r.lastUpkeep+r.shortestInterval {
-		r.upkeep(halfLife)
-	}
+	return due || wanted && r.events >= r.lastUpkeep+r.shortestInterval
 }
 
 // upkeep is the periodic pass over the linear model and the tails: it forgets,
 // evicts, moves frequent coefficients into blocks, and fits the priors.
-func (r *regime) upkeep(halfLife float64) {
+func (r *state) upkeep(halfLife float64) {
 	r.forget(halfLife)
 	r.linear.Prune()
 	r.arrange()
@@ -32,7 +29,11 @@ func (r *regime) upkeep(halfLife float64) {
 	r.tails.Accounts.Review()
 	r.tails.Noise.Grow(r.remembered)
 
-	interval := min(r.events/8, longestInterval)
+	age := r.events
+	if r.queue.hasDue(r.events) { // the model is only as old as what it has learned
+		age -= len(r.queue.entries)
+	}
+	interval := min(age/8, longestInterval)
 	if halfLife > 0 {
 		interval = int(min(float64(interval), halfLife/16))
 	}
@@ -44,35 +45,30 @@ func (r *regime) upkeep(halfLife float64) {
 	r.lastUpkeep, r.nextUpkeep = r.events, r.events+max(interval, r.shortestInterval, 1)
 }
 
-func (r *regime) arrange() {
+func (r *state) arrange() {
 	r.linear.Rescale(r.context.Review(encode.Contexts), r.actions.Review(encode.Actions))
 	r.linear.Arrange(r.context.Slots(), r.actions.Slots())
 }
 
 // forget applies what staleness has called for, and the half-life.
-func (r *regime) forget(halfLife float64) {
+func (r *state) forget(halfLife float64) {
 	events := float64(r.events - r.lastUpkeep)
 	if keep := max(r.toKeep*math.Exp(-r.staleness.Rate*events), 1e-3); keep < 1 {
 		r.forgetLinear(keep, ampleShare*r.remembered)
 	}
-	if r.toKeep = 1; halfLife > 0 {
+	r.toKeep = 1
+	if halfLife > 0 {
 		keep := max(math.Exp2(-events/halfLife), 1e-3)
 		r.forgetLinear(keep, 0)
-		r.forgetShape(keep)
+		r.experts.forget(keep)
 		r.context.Decay(keep)
 		r.actions.Decay(keep)
 	}
 }
 
-func (r *regime) forgetLinear(keep, ample float64) {
+func (r *state) forgetLinear(keep, ample float64) {
 	r.remembered *= keep
 	r.linear.Decay(keep, ample)
 	r.tails.Decay(keep)
-}
-
-func (r *regime) forgetShape(keep float64) {
-	r.forest.Forget(keep)
-	for fit := range r.shape {
-		r.shape[fit].Decay(keep)
-	}
+	r.receipts.decay(keep)
 }

@@ -14,6 +14,7 @@ type Codec struct {
 	stream
 	reading bool
 	version int
+	finite  bool
 }
 
 // Reading reports the direction.
@@ -83,9 +84,16 @@ func (c *Codec) Float(values ...*float64) {
 		c.Uint64(&word)
 		if c.reading {
 			*v = math.Float64frombits(word)
-			c.Require(!math.IsNaN(*v), "number")
+			c.Require(!math.IsNaN(*v) && (!c.finite || !math.IsInf(*v, 0)), "number")
 		}
 	}
+}
+
+// Finite codes content, in which an infinite number is damage too.
+func (c *Codec) Finite(content func(*Codec)) {
+	defer func(outer bool) { c.finite = outer }(c.finite)
+	c.finite = true
+	content(c)
 }
 
 // Len writes n and returns it, or reads and returns the count that was

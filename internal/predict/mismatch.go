@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/census"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/inside"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/slate"
 )
@@ -40,7 +41,7 @@ func NewMismatch(policy ballast.Policy) *Mismatch {
 		for _, known := range m.bandit.Summary() {
 			m.knownIDs = append(m.knownIDs, known.ID)
 		}
-		m.absent = m.bandit.CommonFeatures()
+		m.absent = inside.Of(policy).CommonFeatures()
 		delete(m.absent, slate.Feature) // the bandit adds it to the slots of a slate
 	}
 	return m

@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/inside"
 	"github.com/ballast-bandits/ballast/internal/feature"
 )
 
@@ -76,9 +77,9 @@ func Check(slots, actions int) error {
 
 // Order returns the order in which a policy would fill the slots: by how much
 // they matter if it knows that, and else from the first to the last.
-func Order[Policy any](policy Policy, slots int) []int {
-	if informed, ok := any(policy).(interface{ SlotOrder(int) []int }); ok {
-		return informed.SlotOrder(slots)
+func Order(policy inside.Policy, slots int) []int {
+	if bandit := inside.Of(policy); bandit != nil {
+		return bandit.SlotOrder(slots)
 	}
 	return new(Positions).Order(slots)
 }

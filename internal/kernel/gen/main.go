@@ -21,6 +21,7 @@ func main() {
 	addScaled()
 	mulVec()
 	rankOne()
+	rowKernels()
 	Generate()
 }
 

@@ -1,138 +1,177 @@
-// Package blend finds how far to trust each of several models that would
-// change a main model's estimate.
+// Package blend finds how far to trust each voice that would change the linear
+// model's estimate.
 package blend
 
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
-// maxModels is the most models in one blend.
-const maxModels = 6
-
 const (
-	refitInterval = 8   // events
-	heaviestEvent = 100 // the most weight that one counts for
-	noiseFloor    = 10  // variances of the noise, that an event's divisor has at least
-	leastScale    = 4   // of Catoni's ψ
+	refitInterval  = 8   // events
+	heaviestEvent  = 100 // the most weight that one counts for
+	noiseFloor     = 10  // variances of the noise, that an event's divisor has at least
+	longestSilence = 256 // events, after which a voice that has had no opinion loses its weight
+	leastScale     = 4   // of Catoni's ψ
 
 	// The z² at which the tails start to count is tailProof, plus tailPenalty
 	// for each factor of e by which their variance outweighs the bodies'.
 	tailProof, tailPenalty = 1, 0.5
 )
 
-// Vector holds a number for each model.
-type Vector [maxModels]float64
+const (
+	memory = 10_000 // events
+	// A voice is judged on the actions that were played, and helps most with
+	// those that were not, so it gets more weight than the regression gives it.
+	gain       = 1.5
+	priorWorth = 0.3 // the evidence that a voice's prior weight counts for
+)
 
-// Dot returns vᵀw.
-func (v *Vector) Dot(w *Vector) (sum float64) {
-	for k, x := range v {
-		sum += x * w[k]
-	}
-	return sum
-}
-
-// Settings describe a kind of blend.
-type Settings struct {
-	Memory float64 // in events
-	Proof  float64 // the z² at which a model starts to count
-	// Gain, if set, multiplies the weights, and their sum is then kept to 1.
-	Gain float64
-}
-
-// evidence sums d·r over events, for one model's difference d from the main
-// model and one part r of the main model's residual. It is the gradient of the
-// excess squared loss of the blend over the main model.
+// evidence sums d·r over events, for one voice's difference d from the linear
+// model and one part r of that model's residual. It is the gradient of the
+// excess squared loss of the blend over the linear model.
 type evidence struct{ sum, squares float64 }
 
 // add passes a term through Catoni's ψ(u) = sign(u)·ln(1 + |u| + u²/2), on the
 // scale of the sum's own deviation: it counts in full unless it rivals all before it.
 func (e *evidence) add(term float64) {
 	term = running.Clip(term, 1e100)
-	if scale := 2*math.Sqrt(e.squares) + leastScale; 8*math.Abs(term) > scale {
-		u := math.Abs(term) / scale
-		term = math.Copysign(scale*math.Log1p(u+u*u/2), term)
+	if 8*math.Abs(term) > leastScale {
+		if scale := 2*math.Sqrt(e.squares) + leastScale; 8*math.Abs(term) > scale {
+			u := math.Abs(term) / scale
+			term = math.Copysign(scale*math.Log1p(u+u*u/2), term)
+		}
 	}
 	e.sum, e.squares = e.sum+term, e.squares+term*term
 }
 
-// Blend regresses the main model's error on each other model's difference from
-// it, on rewards that none of them has yet learned. Its zero value trusts none.
-type Blend struct {
-	Weights Vector
+// record is what is kept of one voice.
+type record struct {
+	fitted      float64 // its weight before the gain
+	body, tails evidence
+	silence     int     // events since it last differed
+	expected    float64 // the variance of the tails' sum, had tails come as often as usual
+}
 
-	fitted      Vector // the weights before the gain
-	gram        [maxModels]Vector
-	body, tails [maxModels]evidence
-	expected    Vector // the variance of the tails' sums, had tails come as often as usual
-	events      int
+// Blend regresses the linear model's error on each voice's difference from it,
+// on rewards that none of them has yet learned.
+type Blend struct {
+	Weights []float64
+
+	voices  []expert.Voice
+	records []record
+	gram    []float64 // padded
+	events  int
+}
+
+// New returns a blend that trusts none of the voices.
+func New(voices []expert.Voice) *Blend {
+	side := kernel.Pad(len(voices))
+	return &Blend{Weights: make([]float64, len(voices)), voices: voices, records: make([]record, len(voices)), gram: make([]float64, side*side)}
 }
 
 // Observation is one new reward.
 type Observation struct {
-	Differences      Vector
-	Body, Tail       float64 // their sum is the reward less the main model's estimate
-	Noise, TailNoise float64 // their variances
+	Differences      []float64 // padded by [kernel.Pad]
+	Body, Tail       float64   // their sum is the reward less the linear model's estimate
+	Noise, TailNoise float64   // their variances
 	Weight           float64
-	Revision         bool // Body and Tail are changes to a reward that was observed
 }
 
-// Observe takes in one reward.
-func (b *Blend) Observe(s *Settings, o *Observation) {
+// Observe takes in one reward. It returns each voice's stake in it, for Revise.
+func (b *Blend) Observe(o *Observation) (stakes []float64) {
 	spread := 0.0
 	for _, d := range o.Differences {
-		spread = max(spread, d*d)
+		if d*d > spread {
+			spread = d * d
+		}
 	}
 	// The divisor depends on no reward, so the weights still aim at the mean.
 	weight := min(o.Weight, heaviestEvent) / (spread + noiseFloor*o.Noise)
-	for k, d := range o.Differences {
-		if d == 0 {
-			continue
-		}
-		share := weight * d
-		b.body[k].add(share * o.Body)
-		b.tails[k].add(share * o.Tail)
-		if !o.Revision {
-			b.expected[k] += min(share*(share*o.TailNoise), 1e200)
-			for j, other := range o.Differences {
-				b.gram[k][j] += share * other
-			}
+	stakes = make([]float64, len(b.records))
+	for k := range b.records {
+		r, stake := &b.records[k], weight*o.Differences[k]
+		r.silence++
+		if stake != 0 {
+			stakes[k], r.silence = stake, 0
+			r.expected += min(stake*(stake*o.TailNoise), 1e200)
 		}
 	}
-	if b.events++; b.events%refitInterval == 0 {
-		b.Decay(1 - refitInterval/s.Memory)
-		b.refit(s)
+	kernel.RankOne(b.gram, o.Differences, weight)
+	b.Revise(stakes, o.Body, o.Tail)
+	return stakes
+}
+
+// Revise takes in changes to the body and the tail of a reward that was observed.
+func (b *Blend) Revise(stakes []float64, body, tail float64) {
+	for k, stake := range stakes[:min(len(stakes), len(b.records))] {
+		if stake != 0 {
+			b.records[k].body.add(stake * body)
+			b.records[k].tails.add(stake * tail)
+		}
+	}
+	b.events++
+	if b.events%refitInterval == 0 {
+		b.Decay(1 - refitInterval/memory)
+		b.refit()
 	}
 }
 
-// refit is least squares by coordinate descent, with weights from 0 to 1. Each
+func (b *Blend) row(k int) []float64 {
+	side := kernel.Pad(len(b.voices))
+	return b.gram[k*side : (k+1)*side]
+}
+
+// moment returns a voice's evidence and its variance. The tails count only as
+// far as they are beyond chance.
+func (r *record) moment() (sum, variance float64) {
+	if r.tails.sum == 0 {
+		return r.body.sum, r.body.squares
+	}
+	squares := max(r.tails.squares, r.expected)
+	kept := garrote(r.tails.sum, squares, tailProof+tailPenalty*math.Log1p(squares/(r.body.squares+running.SmallestWeight)))
+	return r.body.sum + kept*r.tails.sum, r.body.squares + kept*kept*squares
+}
+
+// refit is one sweep of least squares by coordinate descent, with weights from 0 to 1. Each
 // sum is shrunk by the garrote, and so counts only once it is beyond chance.
-func (b *Blend) refit(s *Settings) {
-	var moments, variances Vector
-	for k := range maxModels {
-		body, tail := b.body[k], b.tails[k]
-		if tail.sum == 0 && body.sum == 0 {
-			continue
-		}
-		tail.squares = max(tail.squares, b.expected[k])
-		kept := garrote(tail.sum, tail.squares, tailProof+tailPenalty*math.Log1p(tail.squares/(body.squares+running.SmallestWeight)))
-		moments[k], variances[k] = body.sum+kept*tail.sum, body.squares+kept*kept*tail.squares
-	}
-	w := &b.fitted
-	for range 2 {
-		for k := range maxModels {
-			w[k] = 0
-			if rest := moments[k] - b.gram[k].Dot(w); rest > 0 && b.gram[k][k] > running.SmallestWeight {
-				w[k] = min(garrote(rest, variances[k], s.Proof)*rest/b.gram[k][k], 1)
+func (b *Blend) refit() {
+	total := 0.0
+	for k := range b.records {
+		r, row, voice := &b.records[k], b.row(k), &b.voices[k]
+		r.fitted = 0
+		if row[k] > running.SmallestWeight && r.silence < longestSilence {
+			whole, variance := r.moment()
+			rest := whole
+			for j := range b.records {
+				rest -= row[j] * b.records[j].fitted
 			}
+			// Voices that are alike share their proof, or the first would shut the others out.
+			proven := rest
+			if voice.Target != expert.Residual {
+				proven = max(rest, whole)
+			}
+			worth := 0.0
+			if voice.Prior > 0 {
+				worth = priorWorth
+			}
+			if rest > 0 {
+				rest *= garrote(proven, variance, voice.Proof)
+			}
+			r.fitted = min(max((rest+worth*voice.Prior)/(row[k]+worth), 0), 1)
+		}
+		if voice.Target != expert.Residual {
+			total += r.fitted
 		}
 	}
-	if b.Weights = *w; s.Gain > 0 {
-		divisor := max(b.Total(), 1/s.Gain)
-		for k := range w {
-			b.Weights[k] /= divisor
+	for k := range b.records {
+		b.Weights[k] = b.records[k].fitted
+		if b.voices[k].Target != expert.Residual {
+			b.Weights[k] /= max(total, 1/gain)
 		}
 	}
 }
@@ -145,37 +184,44 @@ func garrote(sum, variance, proof float64) float64 {
 	return 1 - proof*variance/(sum*sum)
 }
 
-// Total is the sum of the weights.
-func (b *Blend) Total() (sum float64) {
-	for _, w := range b.Weights {
-		sum += w
-	}
-	return sum
-}
-
 // Decay multiplies the weight of every observation by keep.
 func (b *Blend) Decay(keep float64) {
-	for k := range maxModels {
-		for j := range maxModels {
-			running.Fade(keep, &b.gram[k][j])
+	for i, v := range b.gram {
+		if b.gram[i] = keep * v; v*v < 1e-200 {
+			b.gram[i] = 0
 		}
-		running.Fade(keep, &b.body[k].sum, &b.tails[k].sum)
-		running.Fade(keep*keep, &b.body[k].squares, &b.tails[k].squares, &b.expected[k])
+	}
+	for k := range b.records {
+		r := &b.records[k]
+		running.Fade(keep, &r.body.sum, &r.tails.sum)
+		running.Fade(keep*keep, &r.body.squares, &r.tails.squares, &r.expected)
 	}
 }
 
-// Code writes the blend, or reads it into an empty one.
-func (b *Blend) Code(c *modelfile.Codec) {
-	c.Section("blend", 1, func(c *modelfile.Codec) {
+// Code writes the blend, or reads it into a new one. Voices that the file lacks start untrusted.
+func (b *Blend) Code(c *modelfile.Codec) { b.CodePart(c, 0, len(b.voices)) }
+
+// CodePart codes the voices from first up to last. It skips any further ones in the file.
+func (b *Blend) CodePart(c *modelfile.Codec, first, last int) {
+	c.Section("blend", 2, func(c *modelfile.Codec) {
 		c.Int(&b.events)
-		models := c.Len(maxModels, 8)
-		if !c.Require(models <= maxModels, "count of models") {
-			return
-		}
-		for k := range models {
-			c.Float(&b.Weights[k], &b.fitted[k], &b.expected[k], &b.body[k].sum, &b.body[k].squares, &b.tails[k].sum, &b.tails[k].squares)
-			for j := range models {
-				c.Float(&b.gram[k][j])
+		stored := c.Len(last-first, 8)
+		for k := first; k < first+stored && c.Sound(); k++ {
+			weight, r, row := new(float64), new(record), []float64(nil)
+			if k < last {
+				weight, r, row = &b.Weights[k], &b.records[k], b.row(k)[:last]
+			}
+			c.Float(weight, &r.fitted, &r.expected, &r.body.sum, &r.body.squares, &r.tails.sum, &r.tails.squares)
+			if c.Version() > 1 {
+				c.Int(&r.silence)
+			}
+			c.Require(min(*weight, r.fitted, r.expected, r.body.squares, r.tails.squares) >= 0 && max(*weight, r.fitted) <= 1, "weight of a voice")
+			for j := first; j < first+stored; j++ {
+				if j < len(row) {
+					c.Float(&row[j])
+				} else {
+					c.Float(new(float64))
+				}
 			}
 		}
 	})

@@ -4,19 +4,21 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 )
 
-var plain = Settings{Memory: 10_000, Proof: 8}
+// pair has two voices with no gain.
+var pair = []expert.Voice{{Target: expert.Residual, Proof: 8}, {Target: expert.Residual, Proof: 8}}
 
 // weights are those after a stream of events with normal noise, in which two
-// models differ from the main one independently. truth adds to each event.
-func weights(s Settings, truth func(i int, o *Observation)) Vector {
-	random := rand.New(rand.NewPCG(1, 1))
-	var b Blend
+// voices differ from the linear model independently. truth adds to each event.
+func weights(voices []expert.Voice, truth func(i int, o *Observation)) []float64 {
+	random, b := rand.New(rand.NewPCG(1, 1)), New(voices)
 	for i := range 4000 {
-		o := Observation{Differences: Vector{random.NormFloat64(), random.NormFloat64()}, Body: random.NormFloat64(), Noise: 1, Weight: 1}
+		o := Observation{Differences: []float64{random.NormFloat64(), random.NormFloat64(), 0, 0}, Body: random.NormFloat64(), Noise: 1, Weight: 1}
 		truth(i, &o)
-		b.Observe(&s, &o)
+		b.Observe(&o)
 	}
 	return b.Weights
 }
@@ -47,24 +49,23 @@ func TestWeightsAreEarned(t *testing.T) {
 			}
 		}, 1, 0.25},
 	} {
-		if got := weights(plain, c.truth); !(math.Abs(got[0]-c.want) <= c.tolerance) || got[1] != 0 {
+		if got := weights(pair, c.truth); !(math.Abs(got[0]-c.want) <= c.tolerance) || got[1] != 0 {
 			t.Errorf("%s: got %.3f, want %v and then 0", name, got, c.want)
 		}
 	}
 }
 
 func TestTwinsShareOneWeight(t *testing.T) {
-	got := weights(plain, func(_ int, o *Observation) { o.Differences[1], o.Body = o.Differences[0], o.Body+o.Differences[0] })
+	got := weights(pair, func(_ int, o *Observation) { o.Differences[1], o.Body = o.Differences[0], o.Body+o.Differences[0] })
 	if math.Abs(got[0]+got[1]-1) > 0.07 {
 		t.Error(got)
 	}
 }
 
 func TestGainRaisesWeightsUpToASumOfOne(t *testing.T) {
-	gained := plain
-	gained.Gain = 2
+	gained := []expert.Voice{{Proof: 8}, {Proof: 8}}
 	little := func(_ int, o *Observation) { o.Body += 0.3 * o.Differences[0] }
-	if got, base := weights(gained, little), weights(plain, little); base[0] == 0 || math.Abs(got[0]-2*base[0]) > 1e-12 {
+	if got, base := weights(gained, little), weights(pair, little); base[0] == 0 || math.Abs(got[0]-gain*base[0]) > 1e-12 {
 		t.Errorf("got %v from %v", got, base)
 	}
 	got := weights(gained, func(_ int, o *Observation) { o.Body += o.Differences[0] + o.Differences[1] })
@@ -73,25 +74,38 @@ func TestGainRaisesWeightsUpToASumOfOne(t *testing.T) {
 	}
 }
 
-func TestWeightIsLostWhenAModelStopsHelping(t *testing.T) {
-	got := weights(Settings{Memory: 300, Proof: 8}, func(i int, o *Observation) {
-		if i < 2000 {
-			o.Body += o.Differences[0]
+func TestWeightIsLostWhenAVoiceStopsHelpingOrFallsSilent(t *testing.T) {
+	got := weights(pair, func(i int, o *Observation) {
+		if i >= 2000 {
+			o.Body -= o.Differences[0]
+			o.Differences[1] = 0
+		} else {
+			o.Body += o.Differences[0] + o.Differences[1]
 		}
 	})
-	if got != (Vector{}) {
+	if got[0] != 0 || got[1] != 0 {
 		t.Error(got)
 	}
 }
 
+func TestAPriorGivesWayToEvidence(t *testing.T) {
+	b := New([]expert.Voice{{Prior: 0.5}})
+	observe := func(events int, difference float64) float64 {
+		for range events {
+			b.Observe(&Observation{Differences: []float64{difference, 0, 0, 0}, Noise: 1, Weight: 1})
+		}
+		return b.Weights[0]
+	}
+	if first, last := observe(refitInterval, 0.01), observe(1000, 1); math.Abs(first-gain/2) > 0.01 || last > 0.01 {
+		t.Errorf("its weight went from %v to %v", first, last)
+	}
+}
+
 func TestRevisionsCountAsTheRewardsWould(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	var b Blend
+	random, b := rand.New(rand.NewPCG(1, 1)), New(pair)
 	for range 4000 {
-		o := Observation{Differences: Vector{random.NormFloat64()}, Noise: 1, Weight: 1}
-		b.Observe(&plain, &o)
-		o.Body, o.Revision = o.Differences[0]/2+random.NormFloat64(), true
-		b.Observe(&plain, &o)
+		d := random.NormFloat64()
+		b.Revise(b.Observe(&Observation{Differences: []float64{d, 0, 0, 0}, Noise: 1, Weight: 1}), d/2+random.NormFloat64(), 0)
 	}
 	if math.Abs(b.Weights[0]-0.5) > 0.07 {
 		t.Error(b.Weights)

@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
@@ -41,12 +42,16 @@ type Event struct {
 	Action  Choice
 	Reward  float64
 	Weight  float64
+	// Follows is whether it is of a slate, and not of its first slot. It may then
+	// repeat the reward before it, which is no news of a change.
+	Follows bool
+	Tag     int64 // the caller's, by which it finds the copies of the event
 }
 
 // Clone returns a copy that shares nothing with e and, like one that was read
 // from a file, has no names for its features.
 func (e *Event) Clone() Event {
-	clone := Event{slices.Clone(e.Context), Choice{e.Action.ID, slices.Clone(e.Action.Features)}, e.Reward, e.Weight}
+	clone := Event{slices.Clone(e.Context), Choice{e.Action.ID, slices.Clone(e.Action.Features)}, e.Reward, e.Weight, e.Follows, e.Tag}
 	for _, items := range [][]feature.Item{clone.Context, clone.Action.Features} {
 		for i := range items {
 			items[i].Name, items[i].Category = "", ""
@@ -55,14 +60,20 @@ func (e *Event) Clone() Event {
 	return clone
 }
 
-// SameChoice reports whether two events have the same context and action.
-func (e *Event) SameChoice(other *Event) bool {
-	same := func(a, b feature.Item) bool { return a.Key == b.Key && a.Value == b.Value }
-	return e.Action.ID == other.Action.ID &&
-		slices.EqualFunc(e.Context, other.Context, same) && slices.EqualFunc(e.Action.Features, other.Action.Features, same)
+// Digest is a hash of the event's context and action.
+func (e *Event) Digest() uint64 {
+	digest := feature.Hash(e.Action.ID)
+	for _, items := range [...][]feature.Item{e.Context, e.Action.Features} {
+		var sum uint64
+		for i := range items {
+			sum += feature.Mix(items[i].Key ^ math.Float64bits(items[i].Value+0))
+		}
+		digest = feature.Cross(digest, sum)
+	}
+	return digest
 }
 
-// Code writes or reads the event.
+// Code writes or reads the context, the action, the reward and the weight.
 func (e *Event) Code(c *modelfile.Codec) {
 	c.String(&e.Action.ID)
 	c.Float(&e.Reward, &e.Weight)

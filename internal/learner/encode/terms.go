@@ -56,13 +56,13 @@ func (c *Context) EncodeAt(v *Vocabulary, items []feature.Item, words []table.Po
 		w := v.words.At(p)
 		switch item := &items[i]; {
 		case w != nil && w.isPresence(item.Value): // the most common cases, without a call
-			c.add(item.Key, 1, w.variable, w.slot)
+			c.add(item.Key, 1, w.variable, w.slot, false)
 		case w != nil && w.constant:
-			c.add(measureKey(item.Key), w.scaler.standard(item.Value), w.variable, w.measureSlot)
+			c.add(measureKey(item.Key), w.scaler.standard(item.Value), w.variable, w.measureSlot, true)
 		default:
 			var space [2]Term
 			for _, t := range appendTerms(space[:0], item, w) {
-				c.add(t.Key, t.Value, t.Variable, t.Slot)
+				c.add(t.Key, t.Value, t.Variable, t.Slot, t.Measure)
 			}
 		}
 		if len(c.Flags) < maxCategories && w != nil && w.scaler.spread == 0 {
@@ -74,14 +74,14 @@ func (c *Context) EncodeAt(v *Vocabulary, items []feature.Item, words []table.Po
 }
 
 // add takes a term's fields apart: copying one that was just built would stall.
-func (c *Context) add(key uint64, value float64, v Variable, slot uint8) {
+func (c *Context) add(key uint64, value float64, v Variable, slot uint8, measure bool) {
 	list := &c.Sparse
 	if slot != 0 {
 		list, c.Dense[slot] = &c.Placed, value
 	}
 	*list = append(*list, Term{})
 	t := &(*list)[len(*list)-1]
-	t.Key, t.Value, t.Variable = key, value, v
+	t.Key, t.Value, t.Variable, t.Measure = key, value, v, measure
 }
 
 // DenseFor is the dense part of the context for the unit of an action's term.

@@ -68,7 +68,13 @@ func (v *Vocabulary) Slots() []Term { return v.slots }
 func (v *Vocabulary) Size() int { return len(v.words.Keys) }
 
 // OverBudget reports whether a Review should not wait.
-func (v *Vocabulary) OverBudget() bool { return v.Size() > maxWords }
+func (v *Vocabulary) OverBudget() bool { return v.words.Over(maxWords) }
+
+// Bytes is about the memory that the vocabulary holds.
+func (v *Vocabulary) Bytes() int { return v.words.Bytes() }
+
+// Limit keeps the vocabulary under about so many bytes, from the next Review on.
+func (v *Vocabulary) Limit(bytes int) { v.words.Limit(bytes) }
 
 // Strayed reports whether a Review would widen a feature's scale.
 func (v *Vocabulary) Strayed() bool { return v.strayed }
@@ -158,9 +164,9 @@ func appendTerms(terms []Term, item *feature.Item, w *Word) []Term {
 }
 
 // Unseen counts the features that the vocabulary has no record of.
-func (v *Vocabulary) Unseen(items []feature.Item) (count int) {
+func (v *Vocabulary) Unseen(r *Rules, items []feature.Item) (count int) {
 	for i := range items {
-		if v.words.Find(items[i].Key) == nil {
+		if v.words.Find(items[i].Key) == nil && !r.isText(&items[i]) {
 			count++
 		}
 	}

@@ -21,9 +21,9 @@ const (
 // Estimate is what is known of one action's mean reward in a context.
 type Estimate struct {
 	Mean float64
-	// Variance is the linear model's, and OtherVariance the rest. Neither has
+	// Variance is the linear model's, TailVariance that of its mean tail, and OtherVariance the rest. None has
 	// what is common to all actions.
-	Variance, OtherVariance float64
+	Variance, TailVariance, OtherVariance float64
 	// Deviation is added to the root of their sum.
 	Deviation float64
 
@@ -33,7 +33,7 @@ type Estimate struct {
 }
 
 func (e *Estimate) deviation(widening float64) float64 {
-	return math.Sqrt(widening*e.Variance+e.OtherVariance) + e.Deviation
+	return math.Sqrt(widening*(e.Variance+e.TailVariance)+e.OtherVariance) + e.Deviation
 }
 
 // Scores writes each action's mean plus a bonus for what it might yet be worth.

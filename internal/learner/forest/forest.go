@@ -1,10 +1,13 @@
 package forest
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
@@ -22,6 +25,7 @@ type Forest struct {
 	events    int
 	span      float64 // the latest events that it should remember
 	totals    Rewards
+	budget    int // in bytes; 0 for none
 
 	// The event of the last Predict.
 	point point
@@ -29,17 +33,21 @@ type Forest struct {
 	paths [Kinds][]*node
 }
 
-// Estimates holds each kind's estimate of one action.
-type Estimates [Kinds]Estimate
-
-// Estimate is that of one kind of tree.
-type Estimate struct {
-	Mean, Deviation float64
-	Known           bool
+// Voices implements [expert.Expert]. Each kind of tree is one.
+func (*Forest) Voices() []expert.Voice {
+	voices := make([]expert.Voice, Kinds)
+	for k := range Kinds {
+		voices[k].Proof = proof
+		if k.Fit() == running.Clipped {
+			voices[k].Target = expert.Body
+		}
+	}
+	return voices
 }
 
-// Predict sets the event that Add will learn, and returns each kind's mean for it.
-func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Estimates) {
+// Predict implements [expert.Expert].
+func (f *Forest) Predict(e *expert.Event, opinions []expert.Opinion) {
+	context, a := e.Context.Values, e.Action
 	s := &f.sample
 	s.admit(a.Values, true, maxColumns)
 	s.admit(context, false, maxColumns-actionColumns)
@@ -59,11 +67,10 @@ func (f *Forest) Predict(context []encode.Value, a *encode.Action) (estimates Es
 		for _, t := range trees {
 			var mean float64
 			mean, path = t.estimate(&f.point, arm, f.totals[k.Fit()].Mean(), path)
-			estimates[k] = Estimate{Mean: estimates[k].Mean + mean/float64(len(trees)), Known: true}
+			opinions[k] = expert.Opinion{Mean: opinions[k].Mean + mean/float64(len(trees)), Known: true}
 		}
 		f.paths[k] = path
 	}
-	return estimates
 }
 
 // armFor is the arm under which trees of a kind keep the present event.
@@ -74,18 +81,40 @@ func (f *Forest) armFor(k Kind) int32 {
 	return 0
 }
 
-// Add learns a reward for the event of the last Predict or, with no weight, a
-// change to its reward.
-func (f *Forest) Add(rewards Rewards) {
+// Learn implements [expert.Expert].
+func (f *Forest) Learn(e *expert.Event, r expert.Reward) {
+	f.add(e.Tag, Rewards{running.MomentsOf(r.Body, e.Weight), running.MomentsOf(r.Body+r.Tail, e.Weight)})
+}
+
+// Revise implements [expert.Expert]. The change is a row with no weight.
+func (f *Forest) Revise(e *expert.Event, old, now expert.Reward) {
+	f.add(e.Tag, Rewards{running.Revised(old.Body, now.Body, e.Weight), running.Revised(old.Body+old.Tail, now.Body+now.Tail, e.Weight)})
+}
+
+// Sift implements [expert.Expert].
+func (f *Forest) Sift(keep func(*int64) bool) {
+	f.sample.keep(func(r *row) bool { return keep(&r.tag) })
+}
+
+// rowBytes counts a row's share of the trees too.
+func (f *Forest) rowBytes() int { return 640 + 10*len(f.sample.columns.Keys) }
+
+// Bytes implements [expert.Expert].
+func (f *Forest) Bytes() int { return len(f.sample.rows) * f.rowBytes() }
+
+// Limit implements [expert.Expert].
+func (f *Forest) Limit(bytes int) { f.budget = bytes }
+
+func (f *Forest) add(tag int64, rewards Rewards) {
 	f.events++
 	f.span++
 	for fit, reward := range rewards {
 		f.totals[fit] = f.totals[fit].Plus(reward)
 	}
-	if len(f.sample.rows) >= maxRows {
-		f.sample.thin()
+	if room := min(cmp.Or(f.budget, math.MaxInt)/f.rowBytes(), maxRows); len(f.sample.rows) >= room {
+		f.sample.thin(room * keptRows / maxRows)
 	}
-	f.sample.add(&f.point, row{f.arm, f.events, rewards})
+	f.sample.add(&f.point, row{f.arm, f.events, rewards, tag})
 	for k, path := range f.paths {
 		arm, reward := f.armFor(Kind(k)), &rewards[Kind(k).Fit()]
 		for _, n := range path {
@@ -109,7 +138,7 @@ func (f *Forest) Forget(keep float64) {
 // Tend replaces at most one tree, so that all are new each time the events have
 // grown by a share. A kind with no weight keeps only a few. Tend holds lock
 // only while it changes what a Scorer reads.
-func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
+func (f *Forest) Tend(weights []float64, lock sync.Locker) {
 	if f.events >= 256 && f.events&(f.events-1) == 0 || f.events%maxRows == 0 {
 		lock.Lock()
 		if f.sample.tidy(f.events - min(f.events/2, maxRows/2)) {
@@ -131,7 +160,9 @@ func (f *Forest) Tend(weights [Kinds]float64, lock sync.Locker) {
 		e.due--
 		var trees []tree
 		if grown = f.sample.suits(k); grown {
+			lock.Lock()
 			f.sample.dropUntil(f.events - int(f.span))
+			lock.Unlock()
 			trees = append(slices.Clone(e.trees[max(len(e.trees)+1-size, 0):]), grow(k, &f.sample, uint64(f.events)))
 		}
 		lock.Lock()
@@ -154,7 +185,7 @@ func (f *Forest) plan(k Kind, weight float64) (trees int, rate float64) {
 
 // Code writes the forest, or reads it into an empty one.
 func (f *Forest) Code(c *modelfile.Codec) {
-	c.Section("forest", 1, func(c *modelfile.Codec) {
+	c.Section("forest", 2, func(c *modelfile.Codec) {
 		c.Int(&f.events)
 		c.Float(&f.span)
 		f.totals.code(c)

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
-	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
-var all = [Kinds]float64{1, 1, 1, 1, 1, 1}
+var all = []float64{1, 1, 1, 1, 1, 1}
 
 func numbers(x ...float64) (values []encode.Value) {
 	for j, number := range x {
@@ -21,15 +21,21 @@ func numbers(x ...float64) (values []encode.Value) {
 	return values
 }
 
-func add(f *Forest, context []encode.Value, a *encode.Action, reward float64) {
-	f.Predict(context, a)
-	f.Add(Rewards{running.MomentsOf(reward, 1), running.MomentsOf(reward, 1)})
+func predict(f *Forest, context []encode.Value, a *encode.Action) []expert.Opinion {
+	opinions := make([]expert.Opinion, Kinds)
+	f.Predict(&expert.Event{Context: &encode.Context{Values: context}, Action: a}, opinions)
+	return opinions
 }
 
-func estimate(f *Forest, context []encode.Value, a *encode.Action) Estimates {
-	var s Scorer
-	s.Start(f, all, context)
-	return s.Estimate(a)
+func add(f *Forest, context []encode.Value, a *encode.Action, reward float64) {
+	predict(f, context, a)
+	f.Learn(&expert.Event{Weight: 1}, expert.Reward{Body: reward})
+}
+
+func estimate(f *Forest, context []encode.Value, a *encode.Action) []expert.Opinion {
+	opinions := make([]expert.Opinion, Kinds)
+	f.View(&encode.Context{Values: context}, all).Estimate(a, opinions)
+	return opinions
 }
 
 // corner is a world in which arm 1 pays where both numbers are high, and arm 0 elsewhere.
@@ -45,17 +51,17 @@ func learnCorner(f *Forest, random *rand.Rand, events int, weights [Kinds]float6
 	for range events {
 		x, y, arm := random.Float64(), random.Float64(), random.Uint64N(2)
 		add(f, numbers(x, y), &encode.Action{Identity: arm}, corner(x, y, arm)+0.1*random.NormFloat64())
-		f.Tend(weights, &lock)
+		f.Tend(weights[:], &lock)
 	}
 }
 
 func TestTreesByArmLearnACorner(t *testing.T) {
 	var f Forest
-	learnCorner(&f, rand.New(rand.NewPCG(1, 1)), 1500, all)
+	learnCorner(&f, rand.New(rand.NewPCG(1, 1)), 1500, [Kinds]float64(all))
 	for i := range 8 {
 		x, y, a := 0.2+0.6*float64(i%2), 0.2+0.6*float64(i/2%2), &encode.Action{Identity: uint64(i / 4)}
 		scored := estimate(&f, numbers(x, y), a)
-		predicted := f.Predict(numbers(x, y), a)
+		predicted := predict(&f, numbers(x, y), a)
 		for k, e := range scored {
 			if e.Known != Kind(k).byArm() || math.Abs(e.Mean-predicted[k].Mean) > 1e-12 || e.Known && math.Abs(e.Mean-corner(x, y, a.Identity)) > 0.15 {
 				t.Errorf("kind %d, arm %d at %.1f, %.1f: scored %+v, predicted %+v", k, a.Identity, x, y, e, predicted[k])

@@ -37,6 +37,7 @@ type row struct {
 	arm     int32 // the action's place among the arms, or noArm
 	time    int   // the count of events when it came
 	rewards Rewards
+	tag     int64
 }
 
 // sample is a bounded set of recent events, held by column.
@@ -117,7 +118,8 @@ func gather[T any](values []T, kept []int) []T {
 
 // dropUntil drops the rows up to a time, but for enough to grow a tree on.
 func (s *sample) dropUntil(time int) {
-	if rows := 0; s.rows[0].time <= time {
+	if s.rows[0].time <= time {
+		rows := 0
 		s.keep(func(r *row) bool {
 			rows++
 			return r.time > time || rows <= firstRows
@@ -148,9 +150,9 @@ func (s *sample) suits(k Kind) bool {
 	return len(s.rows) >= firstRows && tellsActionsApart && (numbers > 0 || columns > 1)
 }
 
-// thin makes room. It drops the oldest rows of the most played arms, so that
+// thin keeps about so many rows. It drops the oldest rows of the most played arms, so that
 // what is known of the others is not lost, and learned again at a cost.
-func (s *sample) thin() {
+func (s *sample) thin(kept int) {
 	var counts [maxArms + 1]int
 	for i := range s.rows {
 		counts[s.rows[i].arm+1]++
@@ -160,7 +162,7 @@ func (s *sample) thin() {
 		for _, count := range counts {
 			total += min(count, quota)
 		}
-		return total >= keptRows
+		return total >= kept
 	})
 	clear(counts[:])
 	s.keep(func(r *row) bool {
@@ -206,6 +208,9 @@ func (s *sample) code(c *modelfile.Codec) {
 		}
 		c.Int(&r.time)
 		r.rewards.code(c)
+		if c.Version() > 1 {
+			c.Int64(&r.tag)
+		}
 	})
 	s.columns.Code(c, func(x *column) {
 		c.Bool(&x.category)

@@ -3,35 +3,44 @@ package forest
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
+	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 )
 
-// Scorer holds the working space for scoring actions, which only reads the
-// forest. Its zero value is ready.
-type Scorer struct {
+// view is the forest's state in one context.
+type view struct {
 	forest  *Forest
-	weights [Kinds]float64
+	weights []float64
 	point   point
 	byArm   [FineByFeature][maxArms]running.Belief
 	path    []*node
 }
 
-// Start sets the forest and the context of the estimates that follow. Only the
-// kinds that have a weight are scored.
-func (s *Scorer) Start(f *Forest, weights [Kinds]float64, context []encode.Value) {
+var views = sync.Pool{New: func() any { return new(view) }}
+
+// View implements [expert.Expert].
+func (f *Forest) View(context *encode.Context, weights []float64) expert.View {
+	s, _ := views.Get().(*view)
 	s.forest, s.weights = f, weights
-	f.sample.place(&s.point, context, false)
+	f.sample.place(&s.point, context.Values, false)
 	for k := range FineByFeature {
 		if weights[k] > 0 {
 			s.scoreArms(k)
 		}
 	}
+	return s
+}
+
+func (s *view) Close() {
+	s.forest = nil
+	views.Put(s)
 }
 
 // scoreArms sums over the trees of a kind, each of which scores all arms in one walk.
-func (s *Scorer) scoreArms(k Kind) {
+func (s *view) scoreArms(k Kind) {
 	f := s.forest
 	sums, overall := s.byArm[k][:len(f.sample.arms.Keys)], f.totals[k.Fit()].Mean()
 	clear(sums)
@@ -48,8 +57,7 @@ func (s *Scorer) scoreArms(k Kind) {
 	}
 }
 
-// Estimate scores one action.
-func (s *Scorer) Estimate(a *encode.Action) (estimates Estimates) {
+func (s *view) Estimate(a *encode.Action, opinions []expert.Opinion) {
 	f := s.forest
 	arm := f.sample.armOf(a.Identity)
 	if slices.Max(s.weights[FineByFeature:]) > 0 {
@@ -66,12 +74,11 @@ func (s *Scorer) Estimate(a *encode.Action) (estimates Estimates) {
 		default:
 			sum = s.sumByFeature(k)
 		}
-		estimates[k] = Estimate{sum.Mean / trees, k.shape().deviation * math.Sqrt(sum.Variance/trees), true}
+		opinions[k] = expert.Opinion{Mean: sum.Mean / trees, Deviation: k.shape().deviation * math.Sqrt(sum.Variance/trees), Known: true}
 	}
-	return estimates
 }
 
-func (s *Scorer) sumByFeature(k Kind) (sum running.Belief) {
+func (s *view) sumByFeature(k Kind) (sum running.Belief) {
 	overall := s.forest.totals[k.Fit()].Mean()
 	for _, t := range s.forest.ensembles[k].trees {
 		var mean float64

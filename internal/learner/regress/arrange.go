@@ -40,12 +40,14 @@ func (m *Model) Arrange(contextSlots, actionSlots []encode.Term) {
 	}
 	m.traits.widen(len(actionSlots))
 
-	room := maxBlockFloats / blockFloats(m.common.side())
+	most := min(m.blockBytes/8, maxBlockFloats) / blockFloats(m.common.side())
+	room := most
 	for i := range m.units.Values {
 		if u := &m.units.Values[i]; u.block != nil {
-			if room--; room < 0 { // wider blocks no longer all fit
+			if room == 0 { // the blocks no longer all fit
 				u.block = nil
 			}
+			room = max(room-1, 0)
 		}
 	}
 	for i := range m.units.Values {
@@ -55,6 +57,7 @@ func (m *Model) Arrange(contextSlots, actionSlots []encode.Term) {
 		}
 		m.moveCells(m.units.Keys[i], u, places)
 	}
+	m.blocks = most - room
 	if changed {
 		m.solve()
 	}

@@ -13,7 +13,7 @@ import (
 func (m *Model) Code(c *modelfile.Codec, contextSlots, actionSlots []encode.Term) {
 	c.Section("linear model", 1, func(c *modelfile.Codec) {
 		if c.Reading() {
-			*m = Model{contextSlots: slices.Clone(contextSlots), actionSlots: slices.Clone(actionSlots)}
+			*m = Model{contextSlots: slices.Clone(contextSlots), actionSlots: slices.Clone(actionSlots), blockBytes: m.blockBytes}
 		}
 		c.Float(&m.clock)
 		m.widths.context.Code(c)
@@ -28,6 +28,9 @@ func (m *Model) Code(c *modelfile.Codec, contextSlots, actionSlots []encode.Term
 			modelfile.Index(c, &u.kind, int(kinds))
 			c.Float(&u.count)
 			modelfile.Optional(c, &u.block, func(b *block) { b.code(c, len(contextSlots)) })
+			if c.Reading() && u.block != nil {
+				m.blocks++
+			}
 		})
 		m.cells.Code(c, func(cell *cell) { cell.code(c) })
 		if c.Reading() && c.Require(m.common.side() >= len(contextSlots), "common block") {

@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/feature"
@@ -25,12 +26,13 @@ type Model struct {
 	widths widths
 	clock  float64 // the number of updates
 
-	ownPrecisions []float64 // Λ of an action's own block, padded with zeros
+	blocks, blockBytes int       // the units that have a block, and the budget for those
+	ownPrecisions      []float64 // Λ of an action's own block, padded with zeros
 }
 
 // New returns a model that knows nothing.
 func New() *Model {
-	m := new(Model)
+	m := &Model{blockBytes: math.MaxInt}
 	constant := []encode.Term{{}}
 	m.priors.fit(new(evidence), &m.widths)
 	m.Arrange(constant, constant)

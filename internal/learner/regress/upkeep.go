@@ -28,9 +28,21 @@ func (m *Model) Cost() int {
 	return cost
 }
 
+// Bytes is about the memory that the model holds.
+func (m *Model) Bytes() int {
+	return m.cells.Bytes() + m.units.Bytes() + 8*(m.blocks+2)*blockFloats(m.common.side())
+}
+
+// Limit keeps the model under so many bytes, from the next Prune and Arrange on.
+func (m *Model) Limit(bytes int) {
+	m.cells.Limit(bytes * 3 / 8)
+	m.units.Limit(bytes / 16)
+	m.blockBytes = bytes * 9 / 16
+}
+
 // OverBudget reports whether a Prune should not wait.
 func (m *Model) OverBudget() bool {
-	return len(m.cells.Keys) > maxCells || len(m.units.Keys) > maxUnits
+	return m.cells.Over(maxCells) || m.units.Over(maxUnits)
 }
 
 // Prune evicts the least used half of a table that is over its limit.

@@ -2,6 +2,8 @@
 package table
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/modelfile"
@@ -12,7 +14,24 @@ import (
 type Table[V any] struct {
 	Directory
 	Values []V
+	room   int // entries, if Limit has been called
 }
+
+// entryBytes counts the value, the key, the index, and the room to grow.
+func (t *Table[V]) entryBytes() int { return 3*(int(reflect.TypeFor[V]().Size())+8)/2 + 16 }
+
+// Bytes is about the memory that the table holds, without what its values point to.
+func (t *Table[V]) Bytes() int { return len(t.Keys) * t.entryBytes() }
+
+// Limit lowers the budget of Over and Prune to as many entries as fit in so many bytes.
+func (t *Table[V]) Limit(bytes int) { t.room = max(bytes/t.entryBytes(), leastRoom) }
+
+const leastRoom = 512
+
+func (t *Table[V]) within(budget int) int { return min(budget, cmp.Or(t.room, budget)) }
+
+// Over reports whether the table has outgrown its budget of entries.
+func (t *Table[V]) Over(budget int) bool { return len(t.Keys) > t.within(budget) }
 
 // Find returns the value under key, or nil.
 func (t *Table[V]) Find(key uint64) *V { return t.At(t.Position(key)) }
@@ -51,7 +70,7 @@ func (t *Table[V]) Ensure(key uint64) (value *V, added bool) {
 // Prune halves a table that has outgrown its budget. It keeps the values of
 // greatest worth and, among equals, the newest.
 func (t *Table[V]) Prune(budget int, worth func(*V) float64) {
-	if len(t.Keys) <= budget {
+	if !t.Over(budget) {
 		return
 	}
 	ranked := make([]float64, len(t.Values))
@@ -59,7 +78,7 @@ func (t *Table[V]) Prune(budget int, worth func(*V) float64) {
 		ranked[i] = worth(&t.Values[i])
 	}
 	slices.Sort(ranked)
-	drop := len(ranked) - budget/2
+	drop := len(ranked) - t.within(budget)/2
 	cut := ranked[drop]
 	below, _ := slices.BinarySearch(ranked, cut)
 	ties := drop - below
@@ -71,6 +90,7 @@ func (t *Table[V]) Prune(budget int, worth func(*V) float64) {
 		}
 		return w >= cut
 	})
+	t.Keys, t.Values = slices.Clone(t.Keys), slices.Clone(t.Values) // give the memory back
 }
 
 // Reset empties the table and keeps its memory.

@@ -105,7 +105,7 @@ func (l *Accounts) hasFewLosses(own, rest running.Moments) bool {
 }
 
 // OverBudget reports whether a Review should not wait.
-func (l *Accounts) OverBudget() bool { return len(l.Keys) > maxAccounts }
+func (l *Accounts) OverBudget() bool { return l.Over(maxAccounts) }
 
 // Review evicts actions past the limit, and judges every one again, since the
 // pool moves. The bar rises with the number of actions.

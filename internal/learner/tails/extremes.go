@@ -42,14 +42,16 @@ func (e *Extremes) WouldHold(tail float64) bool { return math.Abs(tail)*ceilingR
 
 // Hold takes in an event. If that raises the ceiling, it lets go of the smallest
 // that was held, and calls credit for each of which more now counts, with how
-// much counted before.
-func (e *Extremes) Hold(x Extreme, credit func(x *Extreme, before float64)) {
+// much counted before. A tail over the plausible size raises nothing.
+func (e *Extremes) Hold(x Extreme, plausible float64, credit func(x *Extreme, before float64)) {
 	e.Held = append(e.Held, x)
 	slices.SortStableFunc(e.Held, func(a, b Extreme) int { return cmp.Compare(math.Abs(a.Tail), math.Abs(b.Tail)) })
 	if len(e.Held) <= heldEvents {
 		return
 	}
-	e.ceiling = ceilingRatio * math.Abs(e.Held[0].Tail)
+	if third := math.Abs(e.Held[0].Tail); third <= plausible {
+		e.ceiling = ceilingRatio * third
+	}
 	for i := range e.Held {
 		x := &e.Held[i]
 		if before, now := x.Credited, e.Allowed(x.Tail); math.Abs(now) > math.Abs(before) {

@@ -23,7 +23,7 @@ func (t *Tails) Decay(keep float64) {
 
 // Code writes the state, or reads it into an empty one.
 func (t *Tails) Code(c *modelfile.Codec) {
-	c.Section("tails", 1, func(c *modelfile.Codec) {
+	c.Section("tails", 2, func(c *modelfile.Codec) {
 		n, l := &t.Noise, &t.Accounts
 		c.Float(&n.common, &n.lead, &n.reach)
 		for _, a := range []*running.Average{&n.scale, &n.squares[running.Clipped], &n.squares[running.Whole]} {
@@ -35,6 +35,9 @@ func (t *Tails) Code(c *modelfile.Codec) {
 		c.Float(&l.needed, &t.Extremes.ceiling)
 		modelfile.Slice(c, &t.Extremes.Held, func(x *Extreme) {
 			x.Event.Code(c)
+			if c.Version() > 1 {
+				c.Int64(&x.Event.Tag)
+			}
 			c.Uint64(&x.Identity)
 			c.Float(&x.Body, &x.Tail, &x.Plays, &x.Credited)
 		})

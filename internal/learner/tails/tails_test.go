@@ -22,7 +22,7 @@ func TestCeilingFollowsTheThirdLargestTail(t *testing.T) {
 	} {
 		credited := e.Allowed(c.tail)
 		if learned += credited; e.WouldHold(c.tail) {
-			e.Hold(Extreme{Tail: c.tail, Credited: credited}, func(x *Extreme, before float64) { learned += x.Credited - before })
+			e.Hold(Extreme{Tail: c.tail, Credited: credited}, math.Inf(1), func(x *Extreme, before float64) { learned += x.Credited - before })
 		}
 		if e.ceiling != c.ceiling || math.Abs(learned-c.learned) > 1e-9 {
 			t.Fatalf("after %v the ceiling is %v with %v learned, want %v with %v", c.tail, e.ceiling, learned, c.ceiling, c.learned)

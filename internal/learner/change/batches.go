@@ -1,0 +1,66 @@
+package change
+
+import (
+	"math"
+
+	"github.com/ballast-bandits/ballast/internal/learner/table"
+	"github.com/ballast-bandits/ballast/internal/modelfile"
+)
+
+// Batches looks for change among rewards that come sorted. A whole batch has the
+// same sum in any order, so Page's test takes each action's residuals a batch at a
+// time. Its zero value is ready.
+type Batches struct {
+	actions table.Table[batched]
+	events  float64 // of the present batch
+	length  float64 // of the last
+	class   int     // of the last reward
+}
+
+type batched struct {
+	sum, squares, variance float64
+	page                   page
+}
+
+// Observe takes in a residual, with the variance of its action's rewards and the
+// class of its reward. It returns how many events the model should remember at most.
+func (b *Batches) Observe(identity uint64, residual, variance float64, class int) (memory float64) {
+	memory = math.Inf(1)
+	if class > b.class && b.events >= b.length/2 {
+		whole := b.length > 0 // the first began anywhere
+		b.length, b.events = max(b.events, 1), 0
+		if b.judge(whole) {
+			memory = batchesKept * b.length
+		}
+	}
+	b.actions.Prune(maxBatched, func(a *batched) float64 { return a.variance })
+	a, _ := b.actions.Ensure(identity)
+	a.sum, a.squares, a.variance = a.sum+residual, a.squares+residual*residual, a.variance+variance
+	b.events, b.class = b.events+1, class
+	return memory
+}
+
+// judge ends a batch, and reports whether some action has changed.
+func (b *Batches) judge(whole bool) (changed bool) {
+	for i := range b.actions.Values {
+		a := &b.actions.Values[i]
+		if whole && a.squares > 0 {
+			a.page.add(a.sum / math.Sqrt(max(a.squares, a.variance)))
+		}
+		*a = batched{page: a.page}
+		if a.page.height() > suspicion {
+			changed, a.page = true, page{a.page.rise / 2, a.page.fall / 2}
+		}
+	}
+	return changed
+}
+
+// Code writes or reads the state.
+func (b *Batches) Code(c *modelfile.Codec) {
+	c.Float(&b.events, &b.length)
+	modelfile.Index(c, &b.class, 2)
+	b.actions.Code(c, func(a *batched) {
+		c.Float(&a.sum, &a.squares, &a.variance)
+		a.page.code(c)
+	})
+}

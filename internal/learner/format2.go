@@ -1,0 +1,88 @@
+package learner
+
+import (
+	"github.com/ballast-bandits/ballast/internal/learner/blend"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/modelfile"
+)
+
+// readFormat2 reads a model of format 2. It gives the estimates that it gave.
+func (m *Model) readFormat2(c *modelfile.Codec) {
+	m.rules.Plain = true
+	m.state.readFormat2(c)
+	var hasFormer bool // a model of rewards in an earlier unit, which gave no estimates
+	c.Bool(&hasFormer)
+	if hasFormer {
+		newState().readFormat2(c)
+	}
+	readPresent(c, func(c *modelfile.Codec) {
+		c.Section("runs", 1, func(c *modelfile.Codec) {
+			const words = 29
+			for range words {
+				c.Uint64(new(uint64))
+			}
+		})
+	})
+}
+
+func (r *state) readFormat2(c *modelfile.Codec) {
+	var sorted bool
+	r.codeClock(c)
+	c.Bool(&sorted)
+	r.readQueues(c)
+	r.codeLinear(c)
+
+	const levelVoices = 3
+	forest, levels := r.experts.members[0], r.experts.members[1]
+	shapeBeside := func(fit running.Fit) func(*modelfile.Codec) {
+		return func(c *modelfile.Codec) { r.blendIf(fit == r.trusted()).CodePart(c, forest.first, forest.last) }
+	}
+	readPresent(c, forest.Code, shapeBeside(running.Clipped), shapeBeside(running.Whole), levels.Code,
+		func(c *modelfile.Codec) { r.blendIf(!sorted).CodePart(c, levels.first, levels.first+levelVoices) },
+		func(c *modelfile.Codec) { r.recentre(r.jumps.Code(c)) },
+		r.staleness.Code)
+}
+
+// blendIf returns the blend to read a part into: the model's, if the part was in use.
+func (r *state) blendIf(inUse bool) *blend.Blend {
+	if inUse {
+		return r.experts.blend
+	}
+	return blend.New(r.experts.voices)
+}
+
+// readQueues reads the events that waited for a scale, the revisions that did,
+// and the events that were suspended.
+func (r *state) readQueues(c *modelfile.Codec) {
+	const revisions, suspended = 1, 2
+	for kind := range 3 {
+		var entries []entry
+		modelfile.Slice(c, &entries, func(x *entry) {
+			x.Event.Code(c)
+			x.digest, x.due, x.revises, x.was = x.Event.Digest(), onceScaled, kind == revisions, r.centre
+			if kind == suspended {
+				c.Int(&x.due)
+			}
+		})
+		r.queue.entries = append(r.queue.entries, entries...)
+	}
+	r.queue.recount()
+}
+
+// recentre moves an offset that all actions had into the centre.
+func (r *state) recentre(offset float64) {
+	r.centre += offset
+	for i := range r.tails.Accounts.Values {
+		m := &r.tails.Accounts.Values[i].Rewards
+		m.Sum, m.Squares = m.Sum-offset*m.Weight, m.Squares-2*offset*m.Sum+offset*offset*m.Weight
+	}
+}
+
+// readPresent reads parts of which a file holds the first so many.
+func readPresent(c *modelfile.Codec, parts ...func(*modelfile.Codec)) {
+	if stored := c.Len(len(parts), 8); c.Require(stored <= len(parts), "count of parts") {
+		for _, read := range parts[:stored] {
+			read(c)
+		}
+	}
+}
