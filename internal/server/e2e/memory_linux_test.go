@@ -68,11 +68,16 @@ func TestAModelOf5000ActionsGrowsAndRestartsIn512MiB(t *testing.T) {
 		for _, end := range []func(*process){(*process).kill, (*process).stop} {
 			end(server)
 			server = serveIn512MiB(t, location)
-			await(t, "the model to load", func() bool { _, err := server.call(http.MethodGet, shop, "", nil); return err == nil })
+			await(t, "the model to load", func() bool {
+				_, err := server.call(http.MethodGet, shop, "", nil)
+				return err == nil
+			})
 			if !bytes.Equal(settle("after a restart"), want) {
 				t.Error("the model has changed")
 			}
 		}
+		server.must(http.MethodPut, shop+"/model", string(want), nil)
+		settle("after an upload")
 		offer, _ := wideOffer(random)
 		server.must(http.MethodPost, shop+"/decisions", "{"+offer+"}", nil)
 		if got := server.status(); got.Learned < int64(*wideOutcomes) || server.metric("ballast_bad_snapshots_total") != 0 {
