@@ -32,7 +32,7 @@ class Result:
         return sorted({*super().__dir__(), *self.json})
 
     def _frame(self, key: str, *columns: str) -> Any:
-        return _frames.from_records(self.json[key] or [], columns, self._library)
+        return _frames.from_records([_row(record) for record in self.json[key] or []], columns, self._library)
 
     def _repr_html_(self) -> str:
         # The page's rules are nested under one class, so that they leave the notebook's own alone.
@@ -42,23 +42,57 @@ class Result:
         return f'<div class="ballast-report"><style>.ballast-report {{{nested}}}</style>{body}</div>'
 
 
-class Evaluation(Result):
+def _row(record: dict[str, Any]) -> dict[str, Any]:
+    """A record as a frame shows it: flat, and saying so if its verdict is withheld."""
+    row = {key: value for key, value in record.items() if key not in ("metrics", "guardrails")}
+    return row | {"verdict": "no verdict"} if row.get("withheld") and row.get("verdict") else row
+
+
+class _Comparison(Result):
+    """A result whose policies may have metrics and guardrails."""
+
+    def _policies(self) -> list[dict[str, Any]]:
+        return list(self.json["policies"] if "policies" in self.json else [self.json["overall"]])
+
+    @property
+    def metrics(self) -> Any:
+        """A frame with a row for each policy and metric: the value, the lift and relative lift with their 95% intervals, and a verdict."""
+        rows = [
+            _row({"policy": p["name"], "metric": name, **figures, "withheld": p["withheld"]})
+            for p in self._policies()
+            for name, figures in p.get("metrics", {}).items()
+        ]
+        return _frames.from_records(rows, ["policy", "metric"], self._library)
+
+    @property
+    def guardrails(self) -> Any:
+        """A frame with a row for each policy and guardrail: the metric, the rule and its status."""
+        rows = [{"policy": p["name"], **guardrail} for p in self._policies() for guardrail in p.get("guardrails", [])]
+        return _frames.from_records(rows, ["policy", "metric", "rule", "status"], self._library)
+
+
+class Evaluation(_Comparison):
     """What other policies would have earned on a log."""
 
     verdict: str
+    recommended: str | None
+    """The best policy that beats the baseline and whose guardrails all hold."""
+    traffic_saved: float
+    """The share of rows that adjusting for the context has saved."""
     personalisation: dict[str, Any] | None
 
     @property
     def policies(self) -> Any:
-        """A frame with a row for each policy: its name, value and lift, their 95% intervals, and a verdict."""
+        """A frame with a row for each policy: its name, value, lift and relative lift, their 95% intervals, and a verdict."""
         return self._frame("policies", "name")
 
     def __repr__(self) -> str:
-        rows = (f"{p['name']}: {_estimate(p['value'], p['low'], p['high'])} {p.get('verdict', '')}".strip() for p in self.json["policies"])
+        policies = map(_row, self.json["policies"])
+        rows = (f"{p['name']}: {_estimate(p['value'], p['low'], p['high'])} {p.get('verdict', '')}".strip() for p in policies)
         return "\n  ".join([self.verdict, *rows])
 
 
-class Explanation(Result):
+class Explanation(_Comparison):
     """Who should get what."""
 
     verdict: str
@@ -86,7 +120,7 @@ class Explanation(Result):
         rows = []
         for r in self.json["rules"]:
             portion = "" if r["portion"] == 1 else f" to a random {r['portion']:.1%}"
-            rows.append(f"{r['when']}: {r['action']}{portion}, lift {_estimate(r['lift'], r['low'], r['high'])}")
+            rows.append(f"{r['words']}: {r['action']}{portion}, lift {_estimate(r['lift'], r['low'], r['high'])}")
         return "\n  ".join([self.verdict, *rows])
 
 
