@@ -191,10 +191,10 @@ func (t *training) takeOffSmooth() {
 
 // boost adds trees to all the folds in step, and keeps as many as do best out of fold.
 func (all team) boost(ctx context.Context) {
-	const rounds, patience, searchedRows = 80, 8, 4000
+	const rounds, patience, searchedRows = 120, 8, 4000
 	var growers [Folds]*grower
 	all.each(func(f int, t *training) {
-		growers[f] = &grower{training: t, groups: 1, group: func(int) int { return 0 }, depth: 4, rate: 0.15}
+		growers[f] = &grower{training: t, groups: 1, group: func(int) int { return 0 }, depth: 4, rate: 0.22}
 		growers[f].measure()
 	})
 	least, kept := all.heldOutLoss(), 0

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward; docs/plan.md uses 40")
+	studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward")
 	studyRuns = flag.Int("runs", 0, "how many tests TestEvaluateFindsThePlannedLift runs of each plan; docs/plan.md uses 200")
 )
 
