@@ -2,6 +2,7 @@
 
 Usage: python cluster.py [ROWS:EXECUTORS ...], on Linux, where ballast, pyspark and pyarrow are installed.
 Each case has a driver and a cluster of its own on loopback, and is timed after a small run has warmed them.
+predict is timed on the first 2 million rows.
 """
 
 import multiprocessing
@@ -10,6 +11,7 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -40,20 +42,23 @@ def write_table(folder: Path, rows: int) -> None:
         pyarrow.parquet.write_table(pyarrow.table(columns), folder / f"{part:04}.parquet")
 
 
-def cpu_seconds(pid: int) -> float:
-    """Returns what a process and all below it have used."""
+def cpu_seconds(pid: int) -> Any:
+    """Returns what a process and all below it have used: in all, and in Java."""
     try:
-        ticks = sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+        name, _, fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")
         children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
-    except FileNotFoundError:
-        return 0
-    return ticks / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, children))
+    except (FileNotFoundError, ProcessLookupError):
+        return numpy.zeros(2)
+    ticks = [int(field) for field in fields.split()[11:15]]  # its own, and those of children that have ended
+    own = numpy.array([sum(ticks), sum(ticks[:2]) * name.endswith("(java")]) / os.sysconf("SC_CLK_TCK")
+    return own + sum(map(cpu_seconds, children))
 
 
 def timed(work: Callable[[], object]) -> str:
-    began, used = time.perf_counter(), cpu_seconds(os.getpid())
+    began, before = time.perf_counter(), cpu_seconds(os.getpid())
     work()
-    return f"{time.perf_counter() - began:.0f} s, {cpu_seconds(os.getpid()) - used:.0f} s of CPU"
+    used, in_java = cpu_seconds(os.getpid()) - before
+    return f"{time.perf_counter() - began:.0f} s, {used:.0f} s of CPU of which Java {in_java:.0f}"
 
 
 def run(files: list[str], executors: int) -> None:
@@ -61,12 +66,15 @@ def run(files: list[str], executors: int) -> None:
     os.environ["SPARK_HOME"] = str(Path(pyspark.__file__).parent)
     settings = {"spark.master": f"local-cluster[{executors},1,1024]", "spark.driver.host": "127.0.0.1", "spark.driver.memory": "1g"}
     settings |= {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.sql.files.maxPartitionBytes": "64m"}
+    settings |= {f"spark.{role}.extraJavaOptions": "-XX:+UseSerialGC" for role in ("driver", "executor")}  # as Java picks for one core
+    warnings.simplefilter("ignore", ballast.BallastWarning)
     with pyspark.sql.SparkSession.builder.config(map=settings).getOrCreate() as spark:
         frame = spark.read.parquet(*files)
         model = ballast.train(spark.read.parquet(files[0]), **ROLES, sample_rows=20_000, as_is=True)
-        results = []
+        ballast.evaluate(spark.read.parquet(files[0]).limit(40_000).repartition(4), **ROLES)
+        results, first = [], spark.read.parquet(*files[: 2_000_000 // FILE_ROWS])
         evaluating = timed(lambda: results.append(ballast.evaluate(frame, **ROLES, against="always:none")))
-        predicting = timed(lambda: model.predict(frame, greedy=True).write.format("noop").mode("overwrite").save())
+        predicting = timed(lambda: model.predict(first, greedy=True).write.format("noop").mode("overwrite").save())
         spark._jvm.System.gc()
         heap = spark._jvm.java.lang.management.ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 20
         status = Path(f"/proc/{spark.sparkContext._gateway.proc.pid}/status").read_text()

@@ -154,11 +154,11 @@ class Manager:
         """
         return self._frame("/log", {"after": after, "from": from_, "to": to})
 
-    def changes(self, after: int = 0) -> Any:
+    def changes(self, after: int | None = None) -> Any:
         """Returns a frame of the lines that are new or have changed since a sequence. Go on from its last sequence."""
         return self._frame("/changes", {"after": after})
 
-    def follow(self, after: int = 0, *, interval: float = 5) -> Iterator[Any]:
+    def follow(self, after: int | None = None, *, interval: float = 5) -> Iterator[Any]:
         """Yields each frame of changes as it comes, for ever, and waits so many seconds whenever there is none."""
         while True:
             if len(frame := self.changes(after)):
