@@ -69,3 +69,19 @@ func TestConstantAndHiddenFeaturesHaveNoColumn(t *testing.T) {
 		}
 	}
 }
+
+func TestConditionsAsWords(t *testing.T) {
+	const march2 = 1772409600
+	age, city := Column{Name: "age", cuts: []float64{20, 41}}, Column{Name: "city", categories: []string{"Bonn", "Kiel", "Ulm"}}
+	joined := Column{Name: "joined", cuts: []float64{march2}}
+	for want, got := range map[string]string{
+		"age is over 20 and at most 41": age.Words(Set{}.With(2)),
+		"city is not Ulm":               city.Words(Set{}.With(1).With(2)),
+		"joined is after 2026-03-02":    joined.Words(Set{}.With(2)),
+		"age > 20 and age <= 41":        age.Describe(Set{}.With(2)),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -132,6 +132,9 @@ func FormatFor(estimates ...stats.Interval) Format {
 
 // Number formats v. NaN and infinity are a dash.
 func (f Format) Number(v float64) string {
+	if unit := math.Pow10(f.Place); f.Place > 0 && !f.Scientific {
+		v = math.Round(v/unit) * unit
+	}
 	text := format(v, f.Place, f.Scientific)
 	if strings.Trim(text, "-0.") == "" {
 		return strings.TrimPrefix(text, "-")

@@ -55,7 +55,7 @@ func metricVerdict(p judge.Policy, name string) (text string, tone report.Tone) 
 			continue
 		}
 		status := map[metric.Status]string{metric.Holds: " holds", metric.Broken: " is broken", metric.Unknown: " is in doubt"}[g.Status]
-		text += "; " + g.Rule[strings.LastIndexAny(g.Rule, "<>"):] + status
+		text += "; guardrail " + g.Rule[strings.LastIndexAny(g.Rule, "<>"):] + status
 		if tone != report.Bad {
 			tone = statusTones[g.Status]
 		}

@@ -94,7 +94,7 @@ func TestBrowserReadsReports(t *testing.T) {
 		verdicts bool
 		answer   string
 	}{
-		{[]string{"evaluate", log, "--reward", "spend"}, true, "would have done better"},
+		{[]string{"evaluate", log, "--reward", "spend", "--guardrail", "spend>=-1%"}, true, "would have done better"},
 		{[]string{"explain", log, "--reward", "spend"}, true, "depends on age"},
 		{[]string{"plan", log, "--reward", "spend"}, false, "A test needs about"},
 		{[]string{"simulate", "revenue", "--rounds", "300", "--seeds", "3"}, false, "least regret"},
@@ -119,6 +119,9 @@ func TestBrowserReadsReports(t *testing.T) {
 
 		b.emulate(390, "screen", "light", name)
 		b.findsNothing(name+" on a phone", clipped, farVerdicts, smallText)
+
+		b.emulate(768, "screen", "light", name)
+		b.findsNothing(name+" on a tablet", clipped, farVerdicts, smallText)
 
 		b.emulate(1280, "screen", "dark", name)
 		b.findsNothing(name+" on a desk", clipped, hiddenCells, smallText)
