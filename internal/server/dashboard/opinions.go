@@ -107,7 +107,7 @@ func questionsOf(line *service.Logged) (o opinion, questions []question) {
 	case line.Slots == nil:
 		return o, []question{{context: o.context}}
 	}
-	order := line.Page.Order()
+	order := line.Order()
 	o.chosen = line.Slots[order[0]].Index
 	for _, slot := range order[:min(len(order), shownSlots)] {
 		context, err := line.Page.Context(o.context, slot)

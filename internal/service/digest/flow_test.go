@@ -40,7 +40,7 @@ func TestARunIsLongEnoughForANightlyBatch(t *testing.T) {
 			waiting = nil
 		}
 		if i > 2*day && i%100 == 0 {
-			if flow := d.Flow(time.UnixMicro(i * minute), time.UnixMicro(i * minute)); flow.Recent[0].Rate() < 0.5 || flow.Silence != nil {
+			if flow := d.Flow(time.UnixMicro(i*minute), time.UnixMicro(i*minute)); flow.Recent[0].Rate() < 0.5 || flow.Silence != nil {
 				t.Errorf("at minute %d the shortest run is %+v, and the silence %+v", i, flow.Recent[0], flow.Silence)
 			}
 		}
