@@ -124,16 +124,13 @@ func (s *Service) commitGroup(group []*write) error {
 
 // applyWrites applies one bandit's writes. It returns nil if that is deleted.
 func (s *Service) applyWrites(tx *store.Tx, writes []*write) (*ledger, error) {
-	l, err := s.openLedger(tx, writes[0].bandit)
+	l, err := s.openLedger(tx, writes[0].bandit, writes...)
 	if errors.Is(err, errStale) {
 		for _, w := range writes {
 			w.answer, w.postponed = err, false
 		}
 		return nil, nil
 	} else if err != nil {
-		return nil, err
-	}
-	if err := l.load(writes); err != nil {
 		return nil, err
 	}
 	for _, w := range writes {

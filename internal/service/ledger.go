@@ -33,8 +33,14 @@ type outcome struct {
 	link store.Link
 }
 
-func (s *Service) openLedger(tx *store.Tx, b *bandit) (*ledger, error) {
-	row, err := tx.Lock(b.id)
+// openLedger locks a bandit, and reads the rows that some writes name. That takes
+// one round trip, and another if any decision may have been rewarded before.
+func (s *Service) openLedger(tx *store.Tx, b *bandit, writes ...*write) (*ledger, error) {
+	l := &ledger{
+		tx: tx, bandit: b, decisions: make(map[string]*store.Join, len(writes)), latest: map[store.UnitAt]*store.Join{},
+		rewards: map[store.RewardKey]*store.Reward{}, unitRewards: map[store.UnitKey]*store.Reward{}, received: map[string][]*store.Reward{},
+	}
+	row, found, err := tx.LockAndFind(b.id, l.wantDecisions(writes))
 	if errors.Is(err, store.ErrNotFound) || err == nil && row.Name == "" {
 		return nil, errStale
 	} else if err != nil {
@@ -45,11 +51,14 @@ func (s *Service) openLedger(tx *store.Tx, b *bandit) (*ledger, error) {
 		return nil, errStale
 	}
 	view := b.view.Load()
-	l := &ledger{tx: tx, bandit: b, row: row, opened: row.Progress, settings: view.Settings, now: s.now()}
+	l.row, l.opened, l.settings, l.now = row, row.Progress, view.Settings, s.now()
 	if view.revision != row.Revision {
-		l.settings, err = readSettings(row.Settings)
+		if l.settings, err = readSettings(row.Settings); err != nil {
+			return nil, err
+		}
 	}
-	return l, err
+	l.rememberDecisions(found)
+	return l, l.loadRewards(writes)
 }
 
 // close writes the bandit's row back, if it has changed.

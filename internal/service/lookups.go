@@ -2,20 +2,7 @@ package service
 
 import "github.com/ballast-bandits/ballast/internal/store"
 
-// load reads the rows that the writes name, in one round trip for the decisions
-// and, if any may have been rewarded before, one for the rewards.
-func (l *ledger) load(writes []*write) error {
-	l.decisions, l.latest = make(map[string]*store.Join, len(writes)), map[store.UnitAt]*store.Join{}
-	l.rewards, l.unitRewards = map[store.RewardKey]*store.Reward{}, map[store.UnitKey]*store.Reward{}
-	l.received = map[string][]*store.Reward{}
-	if err := l.loadDecisions(writes); err != nil {
-		return err
-	}
-	return l.loadRewards(writes)
-}
-
-func (l *ledger) loadDecisions(writes []*write) error {
-	var wanted store.Wanted
+func (l *ledger) wantDecisions(writes []*write) (wanted store.Wanted) {
 	for _, w := range writes {
 		for _, id := range w.decisions {
 			wanted.Decisions = listOnce(wanted.Decisions, l.decisions, id)
@@ -31,7 +18,10 @@ func (l *ledger) loadDecisions(writes []*write) error {
 			}
 		}
 	}
-	found, err := l.tx.Find(l.row.ID, wanted)
+	return wanted
+}
+
+func (l *ledger) rememberDecisions(found store.Found) {
 	for _, j := range found.Decisions {
 		l.decisions[j.ID] = j
 	}
@@ -41,7 +31,6 @@ func (l *ledger) loadDecisions(writes []*write) error {
 		}
 		l.latest[unit] = l.decisions[j.ID]
 	}
-	return err
 }
 
 func (l *ledger) loadRewards(writes []*write) error {

@@ -198,8 +198,8 @@ func untagged(file []byte) ([]byte, error) {
 	if !ok || policy.Sift(func(int64) (int64, bool) { return 0, true }) == 0 {
 		return file, nil
 	}
-	var saved bytes.Buffer
-	err = model.Policy.Save(&saved)
+	saved := bytes.NewBuffer(make([]byte, 0, len(file)))
+	err = model.Policy.Save(saved)
 	return saved.Bytes(), err
 }
 

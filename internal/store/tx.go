@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -94,12 +95,17 @@ func (tx *Tx) Create(name string, settings []byte, now int64) (*Bandit, error) {
 // Lock returns a bandit, deleted or not, and keeps other writers from it until
 // the transaction ends. Lock several in order of id.
 func (tx *Tx) Lock(id int64) (*Bandit, error) {
-	var found []*Bandit
-	err := tx.flush(query(
-		`SELECT `+banditColumns+` FROM bandits WHERE id = ?`+tx.store.lockRow,
-		[]any{id}, collect(&found, (*Bandit).fields),
-	))
-	return only(found, err)
+	b, _, err := tx.LockAndFind(id, Wanted{})
+	return b, err
+}
+
+// LockAndFind is [Tx.Lock] and then [Tx.Find], in one round trip.
+func (tx *Tx) LockAndFind(id int64, wanted Wanted) (*Bandit, Found, error) {
+	var locked []*Bandit
+	tx.enqueue(query(`SELECT `+banditColumns+` FROM bandits WHERE id = ?`+tx.store.lockRow, []any{id}, collect(&locked, (*Bandit).fields)))
+	found, err := tx.Find(id, wanted)
+	b, err := only(locked, cmp.Or(err, tx.flush()))
+	return b, found, err
 }
 
 var saveProgress = `UPDATE bandits SET (` + progressColumns + `) = (` + marks(progressColumns) + `) WHERE id = ?`
