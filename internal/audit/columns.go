@@ -82,14 +82,21 @@ func (n *auditedName) tellsOutcome(name string, r auditedRewards) bool {
 	})
 }
 
-// echoes reports whether a feature only repeats which action was chosen.
+// echoes reports whether a feature only repeats which action was chosen: by its
+// value, or by having one, as the size of a discount does.
 func (n *auditedName) echoes(rows []auditRow) bool {
-	identities := make([]uint64, len(rows))
+	identities, present := make([]uint64, len(rows)), make([]uint64, len(rows))
 	for _, v := range n.values {
 		if v.value != 0 {
 			identities[v.row] += v.identity()
+			present[v.row] = 1
 		}
 	}
+	return followsAction(identities, rows) || followsAction(present, rows)
+}
+
+// followsAction reports whether a series varies, but has one value for each action.
+func followsAction(identities []uint64, rows []auditRow) bool {
 	byAction, rowsOf := map[string]uint64{}, map[uint64]int{}
 	for i, row := range rows {
 		if known, met := byAction[row.action]; met && known != identities[i] {

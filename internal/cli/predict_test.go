@@ -106,9 +106,9 @@ func TestAModelThatKnowsNothingSaysSo(t *testing.T) {
 func TestPredictDrawsAfreshUnlessSeeded(t *testing.T) {
 	trainSides(t, "--min-exploration 1")
 	visitors := "side\n" + strings.Repeat("left\n", 64)
-	for flags, repeats := range map[string]bool{"": false, " --seed 0": true} {
-		first, _ := onLog(t, 0, visitors, "predict --model m -"+flags)
-		if second, _ := onLog(t, 0, visitors, "predict --model m -"+flags); (first == second) != repeats {
+	for flags, repeats := range map[string]bool{"": false, "--seed=0": true} {
+		first, _ := onLog(t, 0, visitors, "predict --model m - "+flags)
+		if second, _ := onLog(t, 0, visitors, "predict --model m - "+flags); (first == second) != repeats {
 			t.Errorf("with %q, two runs agree: %t", flags, !repeats)
 		}
 	}

@@ -123,6 +123,7 @@ func TestTrainAppliesTheRemedy(t *testing.T) {
 		{visits(0.5), "conversion", sold(0, 1), `Left out "conversion"`, "--as-is", "leaks the reward"},
 		{visits(0.5), "state", sold("left", "paid"), `Left out "state"`, "--context state", "leaks the reward"},
 		{visits(0.5), "label", func(_ int, v visit) any { return "offer " + v.action }, `Left out "label"`, "--as-is", "repeats the chosen action"},
+		{visits(0.5), "percent", func(i int, v visit) any { return map[string]int{"b": 5 + i%9}[v.action] }, `Left out "percent"`, "--as-is", "repeats the chosen action"},
 	} {
 		var log strings.Builder
 		fmt.Fprintf(&log, "%s,action,reward\n", c.column)

@@ -23,10 +23,10 @@ func (t *trainer) remedyLog() {
 	if t.AsIs {
 		return
 	}
-	t.drop(suspects.Leaks, "which looks like an outcome")
-	t.drop(suspects.Echoes, "which only repeats the action")
+	t.drop(suspects.Leaks, "for looking like an outcome")
+	t.drop(suspects.Echoes, "for following from the action")
 	if t.order.SortedBy() != "" {
-		t.drop(suspects.Serials, "which counts the rows of a sorted log")
+		t.drop(suspects.Serials, "for counting the rows of a sorted log")
 	}
 }
 
@@ -51,7 +51,7 @@ func (t *trainer) drop(names []string, reason string) {
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(t.method.dropped, name) })
 	if len(names) > 0 {
 		t.method.dropped = append(t.method.dropped, names...)
-		t.apply("Left out %s, %s (--context or --as-is keeps it).", parse.QuoteAll(names), reason)
+		t.apply("Left out %s %s (--context or --as-is prevents that).", parse.QuoteAll(names), reason)
 	}
 }
 
