@@ -112,10 +112,10 @@ func givenFlags(cmd *cobra.Command, without ...string) string {
 			values = []string{strings.Join(values, ",")}
 		}
 		for _, value := range values {
-			switch {
-			case flag.NoOptDefVal == "":
+			switch flag.NoOptDefVal {
+			case "":
 				given = append(given, "--"+flag.Name, shellWord(value))
-			case flag.NoOptDefVal == value:
+			case value:
 				given = append(given, "--"+flag.Name)
 			default:
 				given = append(given, "--"+flag.Name+"="+value)

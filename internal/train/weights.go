@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
+	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 const (
@@ -17,10 +18,8 @@ const (
 // weights are scaled to add up to its effective sample size, (Σw)²/Σw², so that
 // the model does not take a few heavy events for many. The zero value is ready.
 type weights struct {
-	actions map[string]*moments
+	actions map[string]*stats.Moments
 }
-
-type moments struct{ count, sum, squares float64 }
 
 // apply multiplies the weight of an event that has a probability.
 func (w *weights) apply(e *logs.Event) {
@@ -29,22 +28,22 @@ func (w *weights) apply(e *logs.Event) {
 	}
 	m := w.of(logs.ActionName(e.Action))
 	weight := 1 / e.Probability
-	if m.count > 0 {
-		weight = min(weight, maxRatio*m.sum/m.count)
+	if m.Count > 0 {
+		weight = min(weight, maxRatio*m.Mean)
 	}
-	m.count, m.sum, m.squares = m.count+1, m.sum+weight, m.squares+weight*weight
-	e.Weight = cmp.Or(e.Weight, 1) * weight * m.sum / m.squares
+	m.Add(weight)
+	e.Weight = cmp.Or(e.Weight, 1) * weight * m.Mean / (m.Mean*m.Mean + m.Squares/m.Count)
 }
 
-func (w *weights) of(action string) *moments {
+func (w *weights) of(action string) *stats.Moments {
 	if w.actions == nil {
-		w.actions = map[string]*moments{}
+		w.actions = map[string]*stats.Moments{}
 	}
 	if w.actions[action] == nil && len(w.actions) >= maxWeighed {
 		action = ""
 	}
 	if w.actions[action] == nil {
-		w.actions[action] = new(moments)
+		w.actions[action] = new(stats.Moments)
 	}
 	return w.actions[action]
 }

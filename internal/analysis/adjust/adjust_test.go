@@ -85,7 +85,8 @@ func TestEachKindOfSignalIsFound(t *testing.T) {
 		var missed, signal float64
 		for i, means := range truth {
 			for a, mean := range means {
-				missed, signal = missed+math.Pow(predicted[i][a]-mean, 2), signal+math.Pow(truth[(i+1)%len(truth)][1-a]-mean, 2)/2
+				miss, other := predicted[i][a]-mean, truth[(i+1)%len(truth)][1-a]-mean
+				missed, signal = missed+miss*miss, signal+other*other/2
 			}
 		}
 		if missed > 0.08*signal {

@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	// A sample should have at most MaxRows, and MaxCells rows × columns.
-	MaxRows, MaxCells = 60_000, 1_200_000
+	// MaxRows is the most that a sample should have.
+	MaxRows = 60_000
+	// MaxCells bounds its rows × columns.
+	MaxCells = 1_200_000
 	// With fewer than minRows, a fold's model takes no notice of the context.
 	minRows = 50
 )

@@ -49,7 +49,8 @@ func (j *Judge) Warnings(decisive []DecisiveRow, caveats []string, findings []*F
 func (j *Judge) alarms() []string {
 	const recorded = "If a column was recorded after the decision, or computed from the action or the reward, list it in --ignore or --metrics."
 	const biased = " The figures may be biased, so every verdict is withheld. "
-	s, text := j.Screening, ""
+	var text string
+	s := j.Screening
 	switch unbalanced := features(s.Unbalanced); {
 	case j.mismatch != "":
 		return []string{"Sample ratio mismatch: " + j.mismatch + "." + biased +
