@@ -15,6 +15,25 @@ type bulk struct {
 	// update says that it must follow the inserts, and that its last argument is
 	// the id of a row, of which only the last change counts.
 	update bool
+	// several is SQLite's form of a lookup by bandit and id, for groupSize ids.
+	several string
+}
+
+const groupSize = 32
+
+// firstGroup returns one statement for the first groupSize, if they are lookups
+// of a kind that SQLite does faster together, and otherwise the first alone.
+func firstGroup(statements []Statement) (first Statement, rest []Statement) {
+	first = statements[0]
+	if len(statements) < groupSize || first.bulk == nil || first.bulk.several == "" ||
+		slices.ContainsFunc(statements[:groupSize], func(s Statement) bool { return s.bulk != first.bulk }) {
+		return first, statements[1:]
+	}
+	args := append(make([]any, 0, 1+groupSize), first.args[0])
+	for _, s := range statements[:groupSize] {
+		args = append(args, s.args[1])
+	}
+	return Statement{sql: first.bulk.several, args: args, row: first.row}, statements[groupSize:]
 }
 
 // unnest is a FROM item with a row for each element of the arguments.

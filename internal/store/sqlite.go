@@ -220,7 +220,9 @@ func (c *sqliteConn) Run(ctx context.Context, statements []Statement) error {
 	// Watching a context costs the driver a goroutine for each statement, and
 	// no statement runs for long.
 	steady := context.WithoutCancel(ctx)
-	for _, s := range statements {
+	for len(statements) > 0 {
+		var s Statement
+		s, statements = firstGroup(statements)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
