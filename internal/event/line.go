@@ -76,5 +76,8 @@ type Received struct {
 	Slot     *int               `json:"slot,omitempty"`
 	Metrics  map[string]float64 `json:"metrics,omitempty"`
 	Frozen   bool               `json:"frozen,omitempty" doc:"It came late to a frozen bandit, so nothing counts it."`
-	Undone   bool               `json:"undone,omitempty" doc:"A rollback has taken this correction out of the model, and of the line's reward."`
+	Undone   bool               `json:"undone,omitempty" doc:"A rollback has undone it, so nothing counts it."`
 }
+
+// Stands reports whether a late reward is to be counted.
+func (r Received) Stands() bool { return !r.Frozen && !r.Undone }

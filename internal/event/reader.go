@@ -138,6 +138,8 @@ func (r *Reader) rewards(s *jsonscan.Scanner) (all []Received) {
 				one.Metrics = r.metrics(s)
 			case "frozen":
 				one.Frozen = mark(s)
+			case "undone":
+				one.Undone = mark(s)
 			default:
 				r.rewardRecord(s, key, &one)
 			}
@@ -163,8 +165,6 @@ func (r *Reader) rewardRecord(s *jsonscan.Scanner, key []byte, one *Received) {
 		one.Time = moment(s)
 	case "variance":
 		one.Variance = new(s.Checked(parse.CheckVariance))
-	case "undone":
-		one.Undone = mark(s)
 	default:
 		s.Fail(errUnknownKey)
 	}

@@ -117,7 +117,7 @@ func (l *Line) CheckHoldout(actions int) error {
 func (l *Line) CountLate() error {
 	for _, late := range l.LateRewards {
 		switch {
-		case late.Frozen:
+		case !late.Stands():
 			continue
 		case l.Slots == nil:
 			if l.Status != Defaulted && l.Status != Dropped {

@@ -27,7 +27,7 @@ import (
 // A released fixture never changes: a new schema gets a new one beside it.
 var newFixture = flag.String("new-fixture", "", "first write this build's databases to testdata as this `version`, such as v2")
 
-var fixtureVersions = []string{"v1", "v2"}
+var fixtureVersions = []string{"v1", "v2", "v3"}
 
 // Each fixture is a backup of a running service, made as docs/operations.md
 // says. It has a snapshot, entries of every kind after it, and pending decisions.
@@ -43,6 +43,9 @@ func TestOldDatabasesGoOn(t *testing.T) {
 				r := startReplica(t, location)
 				if version != "v1" {
 					checkCustomers(r)
+				}
+				if version >= "v3" {
+					checkForms(r)
 				}
 				checkFixture(r)
 			})
@@ -77,6 +80,7 @@ func writeFixture(t *testing.T, location string) {
 	r.reward("waiting", `{"id":"first","value":2}`, accepted)
 
 	amendCustomers(r)
+	writeForms(r)
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(r.backUp())
@@ -115,6 +119,42 @@ func checkCustomers(r replica) {
 	r.same("its line", []any{*line.Reward, line.HeldOut, len(undone)}, []any{20.0, true, 1})
 	status, err := r.Status(r.Context(), "customers")
 	r.same("the model", []any{status.Learned, status.Lost, status.Rejected, status.ModelVersion, err}, []any{int64(1), int64(0), int64(0), int64(6), nil})
+}
+
+// Since schema 3 there is a third bandit, with metrics, an erased unit, and a
+// slate and an amount that are pending.
+func writeForms(r replica) {
+	r.ok(r.tryConfigure("forms", `{"default_reward":"drop","sticky":"30d","reward_window":"30d","guardrails":["margin>=-1%"]}`))
+	offer := []byte(`["a","b"]`)
+	for _, request := range []service.Request{
+		{ID: "list", Unit: "gone", Actions: offer, Context: []byte(`{"x":1}`)},
+		{ID: "slate", Unit: "bob", Actions: offer, Slots: new(2)},
+		{ID: "amount", Unit: "cat", Range: &ballast.Range{Low: 1, High: 9}},
+	} {
+		_, err := r.Decide(r.Context(), "forms", request)
+		r.ok(err)
+	}
+	_, err := r.Rewards(r.Context(), "forms", []service.Addressed{
+		{Unit: "gone", Reward: service.Reward{ID: "order", Value: new(5.0), Metrics: map[string]float64{"margin": 2}}},
+		{Unit: "bob", Reward: service.Reward{ID: "order", Value: new(3.0), Slot: new(0), Metrics: map[string]float64{"margin": 1}}},
+	})
+	r.ok(err)
+	_, err = r.Erase(r.Context(), "forms", "gone")
+	r.ok(err)
+}
+
+func checkForms(r replica) {
+	price, err := r.Decide(r.Context(), "forms", service.Request{Unit: "cat", Range: &ballast.Range{Low: 1, High: 9}})
+	r.same("the sticky amount", []any{price.ID, err}, []any{"amount", nil})
+	_, err = r.RewardUnit(r.Context(), "forms", "bob", service.Reward{Value: new(4.0), Slot: new(1), Metrics: map[string]float64{"margin": 1}})
+	r.ok(err)
+	for id, want := range map[string][]any{"list": {5.0, 2.0, true}, "slate": {7.0, 2.0, false}} {
+		line, err := r.Lookup(r.Context(), "forms", id)
+		r.ok(err)
+		r.same(id, []any{*line.Reward, line.Metrics["margin"], line.Erased}, want)
+	}
+	status, err := r.Status(r.Context(), "forms")
+	r.same("the model", []any{status.Learned, status.Lost, status.Pending, status.Guardrails, err}, []any{int64(2), int64(0), int64(1), []string{"margin>=-1%"}, nil})
 }
 
 func checkFixture(r replica) {

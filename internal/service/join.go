@@ -144,7 +144,7 @@ func (l *ledger) receive(j *store.Join, r *store.Reward) (status string, err err
 func (l *ledger) join(j *store.Join, r *store.Reward) (fate, error) {
 	stands := corrected(*j, l.received[j.ID], l.row.Rollbacks)
 	isLateFirst := func(e *store.Reward) bool {
-		return e.Status == store.Late && !e.Is(store.WhileFrozen) && sameNumber(e.Slot, r.Slot)
+		return e.Status == store.Late && !e.Is(store.WhileFrozen|store.ImportedUndone) && !l.row.Rollbacks.Undid(e.Sequence) && sameNumber(e.Slot, r.Slot)
 	}
 	switch {
 	case !l.sums(j) && (form.TallyOf(&stands).HasFirst(r) || slices.ContainsFunc(l.received[j.ID], isLateFirst)):

@@ -23,7 +23,7 @@ func lineOf(ctx context.Context, withRoom roomFor, row *store.Bandit, d *store.D
 	for _, r := range rewards {
 		listed := event.Received{
 			ID: givenID(r), Time: store.Time(r.Time), Value: r.Value, Variance: r.Variance, Slot: r.Slot, Metrics: r.Metrics,
-			Frozen: r.Is(store.WhileFrozen), Undone: r.Is(store.ImportedUndone) || isCorrection(r) && row.Rollbacks.Undid(r.Sequence),
+			Frozen: r.Is(store.WhileFrozen), Undone: r.Is(store.ImportedUndone) || row.Rollbacks.Undid(r.Sequence),
 		}
 		switch {
 		case r.Status == store.Late:

@@ -169,7 +169,7 @@ func (l *ledger) importAll(outcomes []*imported) error {
 // logged where it came from is learned here, if this bandit learns late ones.
 func (l *ledger) importReward(j *store.Join, r *store.Reward) error {
 	addressTo(r, j, false)
-	if r.Status == store.Late && !r.Is(store.WhileFrozen) {
+	if r.Status == store.Late && !r.Is(store.WhileFrozen|store.ImportedUndone) {
 		_, err := l.receive(j, r)
 		if _, refused := errors.AsType[*Refusal](err); !refused { // a sum past the limit stays late
 			return err

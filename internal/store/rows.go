@@ -194,7 +194,7 @@ const (
 	ByDecision         int64 = 1 << iota // it has a unit, but was not sent by that
 	WhileFrozen                          // it came late, to a bandit that was frozen
 	ImportedCorrection                   // it was a correction in the log that it came from
-	ImportedUndone                       // and a rollback had undone it there
+	ImportedUndone                       // a rollback had undone it there
 )
 
 // RewardKey names a reward within a bandit.

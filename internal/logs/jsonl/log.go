@@ -87,7 +87,7 @@ func (j *Log) leftOut(line *event.Reader) error {
 		return parse.ErrFrozen
 	case line.Undone:
 		return parse.ErrUndone
-	case line.Status == event.Dropped && !slices.ContainsFunc(line.LateRewards, func(r event.Received) bool { return !r.Frozen }):
+	case line.Status == event.Dropped && !slices.ContainsFunc(line.LateRewards, event.Received.Stands):
 		return parse.ErrNoOutcome
 	}
 	return nil
