@@ -1,13 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/service/form"
 	"github.com/ballast-bandits/ballast/internal/store"
 )
 
@@ -115,7 +115,7 @@ func (f *fold) learn(e *step, total store.Total) error {
 		if e.unreadable != nil {
 			return e.unreadable
 		}
-		return f.tell(e.decoded, store.Total{}, total)
+		return f.tell(e, store.Total{}, total)
 	})
 	if err == nil {
 		f.Learned++
@@ -125,7 +125,8 @@ func (f *fold) learn(e *step, total store.Total) error {
 
 // tell takes the model from what it was told that a decision had earned, which
 // is nothing at first, to what is now known. An erased one has nothing to teach.
-func (f *fold) tell(d *form.Decision, told, known store.Total) error {
+func (f *fold) tell(e *step, told, known store.Total) error {
+	d, tag := e.decoded, cmp.Or(e.correction.Sequence, e.Sequence)
 	if d.Row.Erased != 0 {
 		return nil
 	}
@@ -138,8 +139,10 @@ func (f *fold) tell(d *form.Decision, told, known store.Total) error {
 		switch {
 		case after[i] == nil:
 		case before[i] == nil:
+			after[i].Tag = tag
 			err = f.policy.Learn(*after[i])
 		case before[i].Reward != after[i].Reward:
+			before[i].Tag = tag
 			err = f.revise(*before[i], after[i].Reward)
 		}
 	}
@@ -159,7 +162,7 @@ func (f *fold) correct(e *step) error {
 	if c.Sequence <= f.Uploaded { // there is no telling whether that model holds the outcome
 		return nil
 	}
-	return f.teach(func() error { return f.tell(e.decoded, c.before(&e.Decision), c.after()) })
+	return f.teach(func() error { return f.tell(e, c.before(&e.Decision), c.after()) })
 }
 
 func (f *fold) revise(learned ballast.Outcome, reward float64) error {

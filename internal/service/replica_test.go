@@ -253,9 +253,19 @@ func (r replica) model() (file []byte) {
 	return file
 }
 
+// untagged takes out of a model the places in the log, which the library's lacks.
+func (r replica) untagged(file []byte) []byte {
+	bandit, err := ballast.Load(bytes.NewReader(file))
+	if err != nil { // another policy's, which has none
+		return file
+	}
+	bandit.Sift(func(int64) (int64, bool) { return 0, true })
+	return r.saved(bandit)
+}
+
 func (r replica) modelIs(what string, want []byte) {
 	r.Helper()
-	if !bytes.Equal(r.model(), want) {
+	if got := r.model(); !bytes.Equal(got, want) && !bytes.Equal(r.untagged(got), r.untagged(want)) {
 		r.Errorf("the model differs from %s", what)
 	}
 }

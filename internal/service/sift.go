@@ -2,7 +2,9 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"maps"
@@ -151,27 +153,34 @@ func (s *Service) siftStored(ctx context.Context, b *bandit, kept store.Kept, v 
 		if stored.Err() != nil {
 			return stored.Err()
 		}
-		file, changed := store.Save(func(io.Writer) error { return nil }), stored.Size() > 0
+		file := store.Bytes(nil)
 		if damage == nil {
-			file, changed = f.policy.Save, v.siftModel(f)
+			v.siftModel(f)
+			file = f.policy.Save
 		}
 		digested, err := v.siftDigest(stored)
-		if err != nil || !changed && bytes.Equal(digested, stored.Digest) {
+		if err != nil {
+			return err
+		}
+		if same, err := sameFile(stored, file); err != nil || same && bytes.Equal(digested, stored.Digest) {
 			return err
 		}
 		return commit(func(l *ledger) error { return l.tx.Rewrite(l.row, kept, digested, file) })
 	})
 }
 
-func (v *sieve) siftModel(f *fold) (changed bool) {
-	policy, ok := f.policy.(sifter)
-	return ok && policy.Sift(func(tag int64) (int64, bool) {
-		entry := tag
-		if tag == 0 {
-			entry = max(f.Uploaded, 1)
-		}
-		return tag, entry > v.through && !v.sequences[tag]
-	}) > 0
+func sameFile(stored *store.Stored, file store.Save) (bool, error) {
+	before, after := sha256.New(), sha256.New()
+	_, err := io.Copy(before, stored.File())
+	err = cmp.Or(err, file(after))
+	return bytes.Equal(before.Sum(nil), after.Sum(nil)), err
+}
+
+// siftModel takes an event without a tag to be as old as the model's upload.
+func (v *sieve) siftModel(f *fold) {
+	if policy, ok := f.policy.(sifter); ok {
+		policy.Sift(func(tag int64) (int64, bool) { return tag, cmp.Or(tag, f.Uploaded, 1) > v.through && !v.sequences[tag] })
+	}
 }
 
 func (v *sieve) siftDigest(stored *store.Stored) ([]byte, error) {

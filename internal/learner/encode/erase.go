@@ -1,6 +1,12 @@
 package encode
 
-// DropSamples drops the values from which scales are measured. The scales stay as they are.
+import "math"
+
+// blurBits is the precision to which DropSamples leaves a median.
+const blurBits = 9
+
+// DropSamples drops the values from which scales are measured. A median is one of
+// those values, so it is rounded, by up to a 500th of its scale.
 func (v *Vocabulary) DropSamples() {
 	for i := range v.words.Values {
 		s := &v.words.Values[i].scaler
@@ -10,5 +16,13 @@ func (v *Vocabulary) DropSamples() {
 		if s.history != nil {
 			s.history.sample = nil
 		}
+		if s.spread > 0 {
+			s.centre, s.size = blurred(s.centre, s.spread), blurred(s.size, s.size)
+		}
 	}
+}
+
+func blurred(value, scale float64) float64 {
+	_, exponent := math.Frexp(scale)
+	return math.Ldexp(math.Round(math.Ldexp(value, blurBits-exponent)), exponent-blurBits)
 }

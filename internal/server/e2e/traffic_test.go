@@ -137,7 +137,7 @@ func (tr *traffic) verify() {
 			t.Fatalf("the log has %sand the caller was told %+v", text, p)
 		}
 		want.Decisions, want.Rewards, want.Late = want.Decisions+1, want.Rewards+int64(p.count), want.Late+int64(len(p.late))
-		if err := fresh.Learn(ballast.Outcome{Context: line.Context, Action: line.Actions[line.Chosen], Reward: *line.Reward}); err != nil {
+		if err := fresh.Learn(ballast.Outcome{Tag: line.Sequence, Context: line.Context, Action: line.Actions[line.Chosen], Reward: *line.Reward}); err != nil {
 			t.Fatal(err)
 		}
 	}
