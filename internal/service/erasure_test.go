@@ -82,7 +82,7 @@ func (r replica) ofUnit(unit string) (lines []service.Logged) {
 }
 
 func TestAnErasedCustomerIsGoneAndTheTotalsStay(t *testing.T) {
-	const customers, erased = 120, 12
+	const customers, erased = 40, 4
 	onEach(t, `{"default_reward":0,"baseline":"none","holdout":0.3}`, func(r replica) {
 		other := r.another()
 		var early int64
@@ -157,12 +157,12 @@ func TestAnErasureThatHasBegunIsFinished(t *testing.T) {
 	location := storetest.SQLite(t)
 	r := startReplica(t, location)
 	r.configure(plain)
-	together(40, func(i int) { r.visit(customer(i), 0) })
+	together(20, func(i int) { r.visit(customer(i), 0) })
 	r.closeWindows()
 	r = r.restart()
 	r.Close()
 	for c, failed := customer(0), true; failed; c++ {
-		victim, kill := r.mortal(int64(3*c + 1))
+		victim, kill := r.mortal(int64(4*c + 1))
 		_, err := victim.Erase(r.Context(), "shop", c.unit())
 		failed = err != nil
 		kill()

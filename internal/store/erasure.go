@@ -6,7 +6,11 @@ import (
 	"time"
 )
 
-const wipePatience = 3 * time.Second
+const (
+	wipePatience = 3 * time.Second
+	// maxVacuum is the largest SQLite file that is rewritten whole, since writes wait meanwhile.
+	maxVacuum = 64 << 20
+)
 
 const ofUnit = ` FROM decisions d WHERE bandit = ? AND unit = ? AND length(unit) > 0 ORDER BY time, ordinal`
 
@@ -133,8 +137,18 @@ func (s *Store) Wipe(ctx context.Context) error {
 	return s.wipe(ctx, conn)
 }
 
-// wipeSQLite tries again while another connection is busy with the write-ahead log.
+// wipeSQLite empties the write-ahead log. What is deleted has been overwritten,
+// but a row that SQLite moved earlier may have left a copy in a page's unused
+// space, which only a vacuum clears.
 func wipeSQLite(ctx context.Context, conn Connection) error {
+	var size []int64
+	err := conn.Run(ctx, []Statement{{sql: `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`, row: collectNumbers(&size)}})
+	if err == nil && size[0] <= maxVacuum {
+		err = conn.Run(ctx, []Statement{{sql: `VACUUM`}})
+	}
+	if err != nil {
+		return err
+	}
 	for start := time.Now(); time.Since(start) < wipePatience; time.Sleep(10 * time.Millisecond) {
 		var busy, frames, moved int64
 		err := conn.Run(ctx, []Statement{{sql: `PRAGMA wal_checkpoint(TRUNCATE)`, row: func(row scanner) error { return row.Scan(&busy, &frames, &moved) }}})
