@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/census"
 	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/effects"
 	"github.com/ballast-bandits/ballast/internal/learner"
 	"github.com/ballast-bandits/ballast/internal/slate"
 )
@@ -26,6 +27,7 @@ type Bandit struct {
 	model     *learner.Model
 	positions slate.Positions
 	names     census.Census
+	effects   effects.Layer
 	costs     map[string]float64
 
 	rations rations
@@ -86,6 +88,9 @@ func (b *Bandit) Probabilities(context Context, actions []Action) ([]float64, er
 func (b *Bandit) weigh(context Context, actions []Action) (probabilities []float64, err error) {
 	err = b.read(context, actions, func(r *request) {
 		r.scorer.Costs = b.appendCosts(r.scorer.Costs[:0], actions)
+		if len(r.scorer.Costs) > 0 { // against a cost, the size of a lift counts and not only its sign
+			b.correct(r, func(i int, correction float64) { r.scorer.Costs[i] -= correction })
+		}
 		probabilities = make([]float64, len(actions))
 		r.scorer.Probabilities(b.model, r.context, r.actions, probabilities)
 	})
@@ -97,6 +102,7 @@ func (b *Bandit) Estimate(context Context, actions []Action) (means []float64, e
 	err = b.read(context, actions, func(r *request) {
 		means = make([]float64, len(actions))
 		r.scorer.Estimate(b.model, r.context, r.actions, means)
+		b.correct(r, func(i int, correction float64) { means[i] += correction })
 	})
 	for i, mean := range means {
 		means[i] = b.oriented(mean)
@@ -120,6 +126,7 @@ func (b *Bandit) Learn(outcome Outcome) error {
 			b.observeSlot(event)
 			b.names.Add(event.Context)
 		})
+		b.studyEffects(event)
 		b.model.Learn(event, &b.mu)
 	})
 }
@@ -133,7 +140,10 @@ func (b *Bandit) Revise(learned Outcome, reward float64) error {
 	if err := revised.checkAllButFeatures(); err != nil {
 		return err
 	}
-	return b.write(learned, func(event *learner.Event) { b.model.Revise(event, b.oriented(reward), &b.mu) })
+	return b.write(learned, func(event *learner.Event) {
+		b.reviseEffects(event, b.oriented(reward))
+		b.model.Revise(event, b.oriented(reward), &b.mu)
+	})
 }
 
 // Sift visits the copies of outcomes that the bandit keeps in order to learn from
@@ -143,16 +153,16 @@ func (b *Bandit) Revise(learned Outcome, reward float64) error {
 func (b *Bandit) Sift(keep func(tag int64) (newTag int64, kept bool)) (changed int) {
 	b.learning.Lock()
 	defer b.learning.Unlock()
-	b.exclusively(func() {
-		b.model.Sift(func(tag *int64) bool {
-			newTag, kept := keep(*tag)
-			if !kept || newTag != *tag {
-				changed++
-			}
-			*tag = newTag
-			return kept
-		})
-	})
+	visit := func(tag *int64) bool {
+		newTag, kept := keep(*tag)
+		if !kept || newTag != *tag {
+			changed++
+		}
+		*tag = newTag
+		return kept
+	}
+	b.exclusively(func() { b.model.Sift(visit) })
+	b.effects.Sift(visit)
 	return changed
 }
 

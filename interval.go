@@ -15,6 +15,10 @@ func (b *Bandit) Intervals(context Context, actions []Action) (intervals []Inter
 		for i, learned := range r.scorer.Intervals(b.model, r.context, r.actions) {
 			intervals[i] = Interval(learned)
 		}
+		b.correct(r, func(i int, correction float64) {
+			v := intervals[i]
+			intervals[i] = Interval{v.Mean + correction, min(v.Low, v.Low+correction), max(v.High, v.High+correction)}
+		})
 	})
 	if b.minimize {
 		for i, v := range intervals {

@@ -77,5 +77,8 @@ func (b *Bandit) codeModel(c *modelfile.Codec) {
 		c.Section("names", 1, b.names.Code)
 	}
 	b.rules.Code(c)
+	if c.Version() >= 3 {
+		c.Finite(func(c *modelfile.Codec) { c.Section("effects", 1, b.effects.Code) })
+	}
 	c.Require(b.options().validate() == nil, "options")
 }
