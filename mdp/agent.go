@@ -15,14 +15,18 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ballast-bandits/ballast/internal/draw"
 	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Agent learns to act over episodes. It is not safe for concurrent use. A call
 // that returns an error has changed nothing.
 type Agent struct {
 	given   Options // without defaults
+	format  int     // of the model that it was started in, whose guesses it keeps
 	stream  draw.Stream
 	states  stateTable
 	history []move
@@ -44,10 +48,9 @@ func New(options Options) (*Agent, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	a := &Agent{given: options}
+	a := &Agent{given: options, format: modelfile.Version}
 	a.stream.Seed(options.Seed)
-	options.MaxValue, options.MaxDeviation = cmp.Or(options.MaxValue, 1), cmp.Or(options.MaxDeviation, 1)
-	a.learner = newLearner(options)
+	a.learner = newLearner(a.withGuesses(cmp.Or(options.MaxValue, 1), cmp.Or(options.MaxDeviation, 1)))
 	return a, a.raiseGuesses()
 }
 
@@ -79,6 +82,10 @@ func (a *Agent) Learn(reward float64, done bool) error {
 	}
 	m := a.pending
 	m.reward, m.last = reward, done || a.learner.step == a.given.Steps-1
+	m.reward -= a.given.LeastReward
+	if done {
+		m.reward -= a.given.LeastReward * float64(a.given.Steps-1-a.learner.step)
+	}
 	before := a.learner
 	a.history = append(a.history, m)
 	if err := a.advance(m); err != nil {
@@ -109,9 +116,7 @@ func (a *Agent) advance(m move) error {
 
 // replay rebuilds the learner from the history, under the given 𝓗 and 𝒱.
 func (a *Agent) replay(maxValue, maxDeviation float64) error {
-	options := a.given
-	options.MaxValue, options.MaxDeviation = maxValue, maxDeviation
-	l := newLearner(options)
+	l := newLearner(a.withGuesses(maxValue, maxDeviation))
 	a.learner = l
 	final := len(a.history) - 1
 	for final >= 0 && !a.history[final].last {
@@ -141,16 +146,34 @@ func (a *Agent) Values(step int, actions []Action) (optimistic, pessimistic []fl
 	if step < 0 || step >= a.given.Steps {
 		return nil, nil, fmt.Errorf("step is %d: it must be from 0 to %d", step, a.given.Steps-1)
 	}
-	if number, _, ok := a.states.find(actions); ok { // it was checked when it was added
-		if s := a.learner.stages[step].stateOf[number]; s != nil {
-			both, n := slices.Concat(s.upper, s.lower), len(actions)
-			return both[:n:n], both[n:], nil
+	number, _, known := a.states.find(actions) // a known state was checked when it was added
+	if !known {
+		if err := checkActions(actions, a.given.Dimension); err != nil {
+			return nil, nil, err
 		}
-	} else if err := checkActions(actions, a.given.Dimension); err != nil {
-		return nil, nil, err
 	}
-	v := a.learner.evaluate(step, actions)
-	return v.upper, v.lower, nil
+	var v values
+	if s := a.learner.stages[step].stateOf[number]; known && s != nil {
+		v = s.values
+	} else {
+		v = a.learner.evaluate(step, actions)
+	}
+	both, n := slices.Concat(v.upper, v.lower), len(actions)
+	floats.AddConst(a.given.LeastReward*float64(a.given.Steps-step), both)
+	return both[:n:n], both[n:], nil
+}
+
+// Options returns the options that the agent was made with.
+func (a *Agent) Options() Options { return a.given }
+
+// Abandon forgets the episode that is under way, if there is one.
+func (a *Agent) Abandon() error {
+	a.acted = false
+	if a.learner.step == 0 {
+		return nil
+	}
+	a.history = a.history[:len(a.history)-a.learner.step]
+	return a.replay(a.learner.MaxValue, a.learner.MaxDeviation)
 }
 
 // Progress is where an agent stands.

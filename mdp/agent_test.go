@@ -192,10 +192,13 @@ var update = flag.Bool("update", false, "write the fixtures of the present forma
 
 // Each fixture played 100 episodes of one step, in which only action 1 pays, and
 // awaits the reward of one more.
-func TestEveryAgentLoadsVersion1(t *testing.T) {
+func TestEveryAgentLoadsVersion1(t *testing.T) { checkFixtures(t, "v1-", false) }
+func TestEveryAgentLoadsVersion3(t *testing.T) { checkFixtures(t, "v3-", *update) }
+
+func checkFixtures(t *testing.T, prefix string, write bool) {
 	for _, algorithm := range []mdp.Algorithm{mdp.VARA, mdp.LSVIUCBPlusPlus, mdp.LSVIUCB} {
-		path := "testdata/v1-" + string(algorithm) + ".model"
-		if *update {
+		path := "testdata/" + prefix + string(algorithm) + ".model"
+		if write {
 			agent := must(mdp.New(mdp.Options{Algorithm: algorithm, Steps: 1, Dimension: 2, MaxValue: 2, MaxDeviation: 1}))
 			for range 100 {
 				must(mdp.Play(agent, &faulty{}))

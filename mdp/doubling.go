@@ -43,6 +43,17 @@ func (a *Agent) raiseGuesses() error {
 	}
 }
 
+// withGuesses returns the options under the given 𝓗 and 𝒱. A guess of 𝒱 grows for
+// ever, and so can afford to take σ_R as if all steps were alike.
+func (a *Agent) withGuesses(maxValue, maxDeviation float64) Options {
+	o := a.given
+	if o.MaxDeviation == 0 && !o.Theory && a.format >= 3 {
+		orDefault(&o.RewardDeviation, maxDeviation/math.Sqrt(float64(o.Steps)))
+	}
+	o.MaxValue, o.MaxDeviation = maxValue, maxDeviation
+	return o
+}
+
 func doubleUntil(guess, needed float64) float64 {
 	for guess < needed && 2*guess <= setting.Largest {
 		guess *= 2

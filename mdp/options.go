@@ -40,13 +40,18 @@ type Options struct {
 	Steps     int       // H, the most steps in an episode
 	Dimension int       // d, the length of φ and of φ̃
 
+	// LeastReward is a bound below any step's mean reward, if that can be negative.
+	// The paper allows none, so every step earns that much more, and so do those
+	// that an early end leaves out. MaxValue is then of the raised rewards.
+	LeastReward float64
 	// MaxValue is 𝓗: from any state and under any policy, the mean of the
 	// rewards still to come lies between 0 and it. MaxDeviation is 𝒱, a bound
 	// on the standard deviation of an episode's total. Either, left at zero,
 	// starts at 1 and doubles whenever it looks too small.
 	MaxValue, MaxDeviation float64
 	// RewardDeviation is σ_R, a bound on the standard deviation of one reward;
-	// 𝒱 by default. The practical constants explore in proportion to it.
+	// by default a stated 𝒱, or a guessed 𝒱 over √H. The practical constants explore
+	// in proportion to it.
 	RewardDeviation float64
 	Ball            float64 // W, a bound on ‖θ*‖; 𝓗√d by default
 	SquareBall      float64 // a bound on ‖ψ*‖
@@ -129,6 +134,8 @@ func (o *Options) validate() error {
 		return fmt.Errorf("an episode has %d steps: it must have from 1 to %d", o.Steps, MaxSteps)
 	case o.Dimension < 1 || o.Dimension > MaxDimension:
 		return fmt.Errorf("the dimension is %d: it must be from 1 to %d", o.Dimension, MaxDimension)
+	case !(o.LeastReward <= 0 && o.LeastReward >= -setting.Largest):
+		return fmt.Errorf("the least reward is %v: it must be from %g to 0", o.LeastReward, -setting.Largest)
 	case o.Delta >= 1:
 		return fmt.Errorf("delta is %v: it must be below 1", o.Delta)
 	case o.Theory && o.Episodes < 1:
@@ -154,5 +161,8 @@ func (o *Options) code(c *modelfile.Codec) {
 	c.Bool(&o.Exact)
 	for _, s := range o.settings() {
 		c.Float(s.Value)
+	}
+	if c.Version() >= 3 {
+		c.Float(&o.LeastReward)
 	}
 }

@@ -42,6 +42,5 @@ func Play[S any](agent *Agent, environment Environment[S]) (total float64, err e
 
 // abandon forgets an episode that failed at the given step.
 func (a *Agent) abandon(step int, cause error) error {
-	a.history, a.acted = a.history[:len(a.history)-step], false
-	return errors.Join(fmt.Errorf("step %d: %w", step, cause), a.replay(a.learner.MaxValue, a.learner.MaxDeviation))
+	return errors.Join(fmt.Errorf("step %d: %w", step, cause), a.Abandon())
 }

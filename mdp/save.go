@@ -45,6 +45,7 @@ func Load(r io.Reader) (*Agent, error) {
 // code keeps the guessed bounds in progress.
 func (a *Agent) code(c *modelfile.Codec, progress *Progress) {
 	a.given.code(c)
+	policy.CodeFormat(c, &a.format)
 	c.Require(a.given.validate() == nil, "settings")
 	for _, bound := range []*float64{&progress.MaxValue, &progress.MaxDeviation} {
 		c.Float(bound)

@@ -31,6 +31,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		newPredictCommand(),
 		newServeCommand(),
 		newPipeCommand(),
+		newResearchPipeCommand(),
 		newVersionCommand(),
 	)
 	root.SetVersionTemplate("ballast {{.Version}}\n")

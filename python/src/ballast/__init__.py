@@ -7,6 +7,7 @@
 All the mathematics is in the ballast binary, which this package holds and runs.
 """
 
+from . import mdp, robust
 from ._analysis import Evaluation, Explanation, Plan, evaluate, explain, plan
 from ._bandit import Bandit, Interval
 from ._client import Client, ServedDecision, Slot
@@ -35,7 +36,9 @@ __all__ = [
     "Unavailable",
     "evaluate",
     "explain",
+    "mdp",
     "plan",
     "predict",
+    "robust",
     "train",
 ]

@@ -13,8 +13,8 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class Pipe:
-    def __init__(self, flags: Mapping[str, object]) -> None:
-        self.process = Process(["pipe", *arguments(flags)])
+    def __init__(self, flags: Mapping[str, object], command: str = "pipe") -> None:
+        self.process = Process([command, *arguments(flags)])
         self._in_step = True  # false after an interrupt, which may have left a reply unread
         self._answered = False
 
