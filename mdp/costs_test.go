@@ -23,7 +23,7 @@ func (t toll) Step(_, _, action int) (next int, reward float64, done bool) {
 
 func TestCostsGiveNoReasonToEndEarlyOrLate(t *testing.T) {
 	for stay, best := range map[toll]float64{1: -2, 0.25: -0.75} {
-		agent := must(mdp.New(mdp.Options{Steps: 3, Dimension: 2, LeastReward: -2}))
+		agent := must(mdp.New(mdp.Options{Steps: 3, Dimension: 2, LeastReward: -2, MaxValue: 6, MaxDeviation: 1}))
 		late := 0.0
 		for episode := range 2000 {
 			if episode == 100 {

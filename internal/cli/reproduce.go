@@ -81,6 +81,7 @@ func (c *reproduceCommand) page(result study.Result) report.Page {
 		Subtitle: fmt.Sprintf("ballast reproduce %s --seed %d --seeds %d --rounds %d --constants %s",
 			result.Study, result.Seed, result.Seeds, result.Rounds, c.constants),
 	}
+	page.Answer = studyAnswer(result)
 	page.Sections = append(page.Sections, claimsSection(result.Claims))
 	for _, s := range result.Sections {
 		section := report.Section{Title: s.Title, Text: s.Text}
@@ -104,14 +105,38 @@ func (c *reproduceCommand) page(result study.Result) report.Page {
 	return page
 }
 
+// verdictLooks tell the verdicts apart without colour too.
+var verdictLooks = map[study.Verdict]struct {
+	mark string
+	tone report.Tone
+}{study.Held: {"✓", report.Good}, study.DidNotHold: {"✗", report.Bad}, study.CannotTell: {"?", report.Unsure}}
+
+func marked(verdict study.Verdict) string { return verdictLooks[verdict].mark + " " + string(verdict) }
+
+// studyAnswer counts the verdicts.
+func studyAnswer(result study.Result) []string {
+	var counts []string
+	for _, verdict := range []study.Verdict{study.Held, study.DidNotHold, study.CannotTell} {
+		counts = append(counts, fmt.Sprintf("%s: %d", marked(verdict), result.Verdicts[verdict]))
+	}
+	answer := []string{strings.Join(counts, "  ·  ")}
+	if result.Shortened {
+		answer = append(answer, fmt.Sprintf("This run is shortened, to %s of the study's %s rounds, so it gives no verdict.",
+			report.Count(result.Rounds), report.Count(result.FullRounds)))
+	}
+	return answer
+}
+
 func claimsSection(claims []study.Claim) report.Section {
 	section := report.Section{
 		Title: "Claims",
-		Text:  "Each verdict comes from this run alone, by 95% intervals of differences paired by seed.\nThe figures are means: what the claim says is less, against what it says is more.",
+		Text: "Each verdict comes from this run alone. The figures are means: what the claim says is less, against what\n" +
+			"it says is more. The difference is a 95% interval, paired by seed, and a claim needs it to be below 0.",
 	}
-	section.Table.Header = []string{"verdict", "claim", "evidence"}
+	section.Table.Header, section.Table.Names = []string{"claim", "verdict", "evidence"}, []string{"evidence"}
 	for _, c := range claims {
-		section.Table.Add(string(c.Verdict), c.Claim, "("+c.Evidence+")")
+		section.Table.Add(c.Claim, marked(c.Verdict), c.Evidence)
+		section.Table.Tones = append(section.Table.Tones, verdictLooks[c.Verdict].tone)
 	}
 	return section
 }
@@ -119,7 +144,7 @@ func claimsSection(claims []study.Claim) report.Section {
 func studyChart(plot study.Plot) report.Lines {
 	const mostMarked = 12 // a curve of so few points was measured only at them
 	chart := report.Lines{
-		Title: plot.Title, Caption: plot.Caption,
+		Title: plot.Title, Caption: plot.Caption, SeeThrough: true,
 		X: report.Axis{Label: plot.XLabel, Log: plot.LogX}, Y: report.Axis{Label: plot.YLabel, Log: plot.LogY},
 	}
 	for _, c := range plot.Curves {
@@ -133,9 +158,9 @@ func studyChart(plot study.Plot) report.Lines {
 
 // writeStudy writes a page's words and tables for a terminal.
 func writeStudy(w io.Writer, claims []study.Claim, page report.Page) error {
-	opening := fmt.Sprintf("%s\n%s\n\n", page.Title, page.Subtitle)
+	opening := fmt.Sprintf("%s\n%s\n\n%s\n\n", page.Title, page.Subtitle, strings.Join(page.Answer, "\n"))
 	for _, c := range claims { // their table would be too wide
-		opening += fmt.Sprintf("%-13s %s\n%13s %s\n", c.Verdict, c.Claim, "", c.Evidence)
+		opening += fmt.Sprintf("%-15s %s\n%15s %s\n", marked(c.Verdict), c.Claim, "", c.Evidence)
 	}
 	if _, err := fmt.Fprintf(w, "%s\n%s\n", opening, page.Sections[0].Text); err != nil {
 		return err

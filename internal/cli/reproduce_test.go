@@ -22,7 +22,7 @@ func TestReproducePrintsATableAndWritesAPage(t *testing.T) {
 	if status != 0 || stderr != "" || err != nil || !strings.Contains(string(html), "<svg") {
 		t.Fatalf("status %d, %v: %s", status, err, stderr)
 	}
-	for _, want := range []string{"--seeds 2 --rounds 64 --constants theory", "cannot tell", "bound on sum", "catoni-oful"} {
+	for _, want := range []string{"--seeds 2 --rounds 64 --constants theory", "✓ held: 0", "? cannot tell: 2", "This run is shortened", "bound on sum", "catoni-oful"} {
 		if !strings.Contains(stdout, want) || !strings.Contains(string(html), want) {
 			t.Errorf("the table or the page lacks %q", want)
 		}

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // Lines is a chart of curves. A point that its axes cannot show, such as NaN,
@@ -17,6 +19,9 @@ type Lines struct {
 	X, Y    Axis
 	Series  []Series
 	Marks   []Mark
+	// SeeThrough is for curves that may coincide. Each after the first has dashes of
+	// its own and wider rings for its points, so that those beneath it show.
+	SeeThrough bool
 }
 
 // Series is one curve.
@@ -50,16 +55,25 @@ func (c Lines) figure(size size) (Figure, error) {
 			wash.A = 0x28
 			p.Add(area(lower, upper, wash))
 		}
-		points := c.points(s.X, s.Y)
+		points, layer := c.points(s.X, s.Y), vg.Length(0)
+		if c.SeeThrough && !s.Reference && !s.NoLine {
+			layer = vg.Length(hues - 1)
+		}
 		if len(points) > 1 && !s.NoLine {
 			line := stroke(points, shade, 1.6)
 			if s.Reference {
 				line.Width, line.Dashes = 1, dashes
+			} else if layer > 0 {
+				line.Dashes = []vg.Length{max(9-1.5*layer, 2), 3 + 2*layer}
 			}
 			curves = append(curves, line)
 		}
 		if s.Points || s.NoLine || len(points) == 1 {
-			curves = append(curves, dots(points, shade, 2.2))
+			spots := dots(points, shade, 2.2+0.9*layer)
+			if layer > 0 {
+				spots.Shape = draw.RingGlyph{}
+			}
+			curves = append(curves, spots)
 		}
 	}
 	p.Add(curves...)

@@ -37,14 +37,25 @@ type inequality struct {
 	label        string
 	small, large []float64
 	factor       float64
+	// missing says why the runs are not of the case in question, if they are not.
+	missing string
 }
 
 func below(label string, small, large []float64) inequality {
-	return inequality{label, small, large, 1}
+	return inequality{label: label, small: small, large: large, factor: 1}
 }
 
 func (q inequality) times(factor float64) inequality {
 	q.factor = factor
+	return q
+}
+
+// given makes the inequality one about runs in which a rare event happened. Most
+// must have had it. counts holds how often each run did.
+func (q inequality) given(event string, counts []float64) inequality {
+	if had := floats.Count(func(n float64) bool { return n > 0 }, counts); 2*had < len(counts) {
+		q.missing = fmt.Sprintf("only %d of %d runs drew %s", had, len(counts), event)
+	}
 	return q
 }
 
@@ -63,14 +74,16 @@ func judge(claim string, parts ...inequality) Claim {
 	var evidence []string
 	held, refuted := true, false
 	for _, q := range parts {
-		evidence = append(evidence, q.String())
-		room := floats.ScaleTo(make([]float64, len(q.large)), q.factor, q.large)
-		floats.Sub(room, q.small)
-		mean, standardError := meanAndError(room)
-		student := distuv.StudentsT{Sigma: 1, Nu: float64(len(room) - 1)}
-		rounding := 1e-9 * math.Abs(stat.Mean(q.small, nil))
-		held = held && mean > student.Quantile(0.975)*standardError+rounding
-		refuted = refuted || -mean > student.Quantile(1-0.025/float64(len(parts)))*standardError+rounding
+		excess := floats.AddScaledTo(make([]float64, len(q.small)), q.small, -q.factor, q.large)
+		mean, standardError := meanAndError(excess)
+		student := distuv.StudentsT{Sigma: 1, Nu: float64(len(excess) - 1)}
+		margin, rounding := student.Quantile(0.975)*standardError, 1e-9*math.Abs(stat.Mean(q.small, nil))
+		held = held && q.missing == "" && -mean > margin+rounding
+		refuted = refuted || q.missing == "" && mean > student.Quantile(1-0.025/float64(len(parts)))*standardError+rounding
+		evidence = append(evidence, fmt.Sprintf("%s, a difference of %+.3g to %+.3g", q, mean-margin, mean+margin))
+		if q.missing != "" {
+			evidence = append(evidence, q.missing)
+		}
 	}
 	verdict := CannotTell
 	switch {
@@ -82,6 +95,16 @@ func judge(claim string, parts ...inequality) Claim {
 		verdict = Held
 	}
 	return Claim{claim, verdict, strings.Join(evidence, "; ")}
+}
+
+// shortened withholds the verdict of a run with fewer rounds than the claim is
+// about. Policies that lead at first are often overtaken.
+func (c Claim) shortened(rounds, full int) Claim {
+	if c.Verdict != CannotTell {
+		c.Evidence += fmt.Sprintf("; it %s over %d rounds, but a verdict needs %d", c.Verdict, rounds, full)
+		c.Verdict = CannotTell
+	}
+	return c
 }
 
 // outcomes holds a value for each seed, under the labels of a table's row.

@@ -90,7 +90,7 @@ func runLowerBound(ctx context.Context, settings Settings) ([]Claim, []Section, 
 		Columns: []string{"regret, safe best", "regret, risky best", "sum", "bound on sum", "√Σσ²", "sum/√Σσ²"},
 	}
 	plot := Plot{
-		Title: "Regret summed over the two instances", Caption: "Policies that never leave the risky arm lie on one line.",
+		Title: "Regret summed over the two instances", Caption: "Policies that never leave the risky arm have the same regret.",
 		XLabel: "rounds", YLabel: "regret", LogX: true, LogY: true,
 	}
 	horizons := []int{max(settings.Rounds/16, 2), max(settings.Rounds/4, 4), settings.Rounds}

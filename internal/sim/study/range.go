@@ -135,8 +135,11 @@ func (e rangeEntrant) play(ctx context.Context, settings Settings, class *bumps,
 type rangeSweep struct {
 	table      Table
 	mean, tail []Curve
-	regrets    outcomes
+	// For each seed, the regret and the number of large rewards.
+	regrets, large outcomes
 }
+
+func newRangeSweep() rangeSweep { return rangeSweep{regrets: outcomes{}, large: outcomes{}} }
 
 func (s *rangeSweep) run(ctx context.Context, settings Settings, name string, reaches []float64, play func(seed uint64, reach float64) (record, error)) error {
 	mean, tail := Curve{Name: name}, Curve{Name: name}
@@ -146,11 +149,13 @@ func (s *rangeSweep) run(ctx context.Context, settings Settings, name string, re
 			return err
 		}
 		regrets := each(records, record.totalRegret)
-		s.regrets.set(name, strconv.FormatFloat(reach, 'f', -1, 64), regrets)
+		label, drawn := strconv.FormatFloat(reach, 'f', -1, 64), each(records, func(r record) float64 { return r.large })
+		s.regrets.set(name, label, regrets)
+		s.large.set(name, label, drawn)
 		average, standardError := meanAndError(regrets)
-		large, _ := meanAndError(each(records, func(r record) float64 { return r.large }))
+		large, _ := meanAndError(drawn)
 		lost, _ := meanAndError(each(records, func(r record) float64 { return r.lost }))
-		s.table.add([]string{name, strconv.FormatFloat(reach, 'f', -1, 64)},
+		s.table.add([]string{name, label},
 			average, standardError, quantile(regrets, 0.5), quantile(regrets, 0.9), quantile(regrets, 1), lateShare(records), large, lost)
 		mean.X, mean.Y = append(mean.X, reach), append(mean.Y, average)
 		tail.X, tail.Y = mean.X, append(tail.Y, quantile(regrets, 0.9))
@@ -169,22 +174,33 @@ func (s *rangeSweep) section(title, text string) Section {
 	return Section{title, text, s.table, []Plot{plot("Mean regret", s.mean), plot("90% quantile of regret", s.tail)}}
 }
 
-func rangeClaims(rare, planted outcomes) []Claim {
+// below compares a policy's regret at a range with other regrets, given that its runs drew such a reward.
+func (s *rangeSweep) below(label, name, reach string, others []float64) inequality {
+	return below(label, s.regrets.of(name, reach), others).given("a reward of "+reach+"σ", s.large.of(name, reach))
+}
+
+func rangeClaims(rare, planted *rangeSweep) (claims []Claim) {
 	oful, vacb := string(catoni.OFUL), string(catoni.VACB)
-	flat := func(name string) Claim {
-		return judge("The regret of "+name+" at R = 300σ is at most twice that at 3σ", below("", rare.of(name, "300"), rare.of(name, "3")).times(2))
+	for _, reach := range []string{"60", "300"} {
+		for _, name := range []string{oful, vacb} {
+			claims = append(claims, judge("The regret of "+name+" at R = "+reach+"σ is at most twice that at 3σ",
+				rare.below("", name, reach, rare.regrets.of(name, "3")).times(2)))
+		}
+		claims = append(claims, judge("At R = "+reach+"σ, catoni-oful has less regret than least squares at its valid radius",
+			rare.below("", oful, reach, rare.regrets.of(validRadius.name, reach))))
 	}
 	nearly := func(candidates catoni.Algorithm, name string) inequality {
-		return below(name, rare.of(string(candidates), "15"), rare.of(name, "15")).times(1.25)
+		return rare.below(name, string(candidates), "15", rare.regrets.of(name, "15")).times(1.25)
 	}
-	return []Claim{
-		flat(oful), flat(vacb),
-		judge("At R = 300σ, catoni-oful has less regret than least squares at its valid radius", below("", rare.of(oful, "300"), rare.of(validRadius.name, "300"))),
-		judge("At R = 60σ, catoni-oful has less regret than least squares at the same radius", below("", rare.of(oful, "60"), rare.of(sameRadius.name, "60"))),
-		judge("After a planted 10⁴σ, catoni-oful has less regret than least squares at the same radius", below("", planted.of(oful, "10000"), planted.of(sameRadius.name, "10000"))),
-		judge("When log R triples, by a planted spike, the regret of catoni-oful at most triples", below("", planted.of(oful, "1000000"), planted.of(oful, "100")).times(3)),
+	return append(claims,
+		judge("At R = 60σ, catoni-oful has less regret than least squares at the same radius",
+			rare.below("", oful, "60", rare.regrets.of(sameRadius.name, "60"))),
+		judge("After a planted 10⁴σ, catoni-oful has less regret than least squares at the same radius",
+			planted.below("", oful, "10000", planted.regrets.of(sameRadius.name, "10000"))),
+		judge("When log R triples, by a planted spike, the regret of catoni-oful at most triples",
+			planted.below("", oful, "1000000", planted.regrets.of(oful, "100")).times(3)),
 		judge("At R = 15σ, candidate sets add at most a quarter to the regret", nearly(catoni.OFULCandidates, oful), nearly(catoni.VACBCandidates, vacb)),
-	}
+	)
 }
 
 func runRange(ctx context.Context, settings Settings) ([]Claim, []Section, error) {
@@ -200,7 +216,7 @@ func runRange(ctx context.Context, settings Settings) ([]Claim, []Section, error
 		}
 		return nil
 	}
-	rare, planted, straight := rangeSweep{regrets: outcomes{}}, rangeSweep{regrets: outcomes{}}, rangeSweep{regrets: outcomes{}}
+	rare, planted, straight := newRangeSweep(), newRangeSweep(), newRangeSweep()
 	if err := sweep(&rare, slices.Concat(catoniEntrants, []rangeEntrant{sameRadius, validRadius}), []float64{3, 15, 60, 300}, rareNoise); err != nil {
 		return nil, nil, err
 	}
@@ -221,13 +237,12 @@ func runRange(ctx context.Context, settings Settings) ([]Claim, []Section, error
 	}
 	onLinear := straight.section("AdaOFUL on a linear problem", "The noise is that of the first table, and the problem that of the variance study.")
 	onLinear.Plots = nil // two points make no curve
-	return rangeClaims(rare.regrets, planted.regrets), []Section{
+	return rangeClaims(&rare, &planted), []Section{
 		rare.section("Rare large rewards", fmt.Sprintf(
 			"The mean is one of %d bump-shaped functions, with %d actions and σ = %v. Half of the variance comes\n"+
 				"from rewards of size R. Least squares is catoni-oful with a plain average; its valid radius grows as √R.\n"+
 				"Late share is the regret in the last tenth of the rounds over uniform play's. Large rewards are per run.\n"+
-				"Truth lost is the share of runs that end with the true function outside some confidence set.\n"+
-				"In the plots, policies with nearly equal regret hide one another.",
+				"Truth lost is the share of runs that end with the true function outside some confidence set.",
 			bumpGrid*bumpGrid, bumpActions, rangeSigma)),
 		planted.section("A planted spike", fmt.Sprintf(
 			"Rewards so large would almost never be drawn at this variance, so one is planted in round %d.\n"+

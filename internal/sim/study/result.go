@@ -13,8 +13,12 @@ type Result struct {
 	Study    string `json:"study"`
 	Question string `json:"question"`
 	Settings
-	Claims   []Claim   `json:"claims"`
-	Sections []Section `json:"sections"`
+	// A run is Shortened if it has fewer than the FullRounds that the claims are about.
+	FullRounds int             `json:"full_rounds"`
+	Shortened  bool            `json:"shortened"`
+	Verdicts   map[Verdict]int `json:"verdicts"` // how many claims have each
+	Claims     []Claim         `json:"claims"`
+	Sections   []Section       `json:"sections"`
 }
 
 // Section is one part of a result. Text says what was run and how to read it.

@@ -89,7 +89,17 @@ func (s Study) Run(ctx context.Context, settings Settings) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("study %s: %w", s.Name, err)
 	}
-	return Result{s.Name, s.Question, settings, claims, sections}, nil
+	result := Result{
+		Study: s.Name, Question: s.Question, Settings: settings, FullRounds: s.Rounds, Shortened: settings.Rounds < s.Rounds,
+		Verdicts: map[Verdict]int{Held: 0, DidNotHold: 0, CannotTell: 0}, Claims: claims, Sections: sections,
+	}
+	for i := range claims {
+		if result.Shortened {
+			claims[i] = claims[i].shortened(settings.Rounds, s.Rounds)
+		}
+		result.Verdicts[claims[i].Verdict]++
+	}
+	return result, nil
 }
 
 // overSeeds calls run once for each seed, in parallel, and returns the results
