@@ -99,6 +99,21 @@ func TestAUnitIsAClusterWithNoFlag(t *testing.T) {
 	}
 }
 
+// A tenth of 400 customers are held out, so by chance their rows may be a fifth too few or too many.
+func TestAHoldoutOfUnitsIsNotLopsidedByChance(t *testing.T) {
+	for seed := range uint64(12) {
+		unit := 0
+		text := csv(seed, 400, "unit,action,probability,reward", func(r *rand.Rand) string {
+			unit++
+			action := bit(r.IntN(10) > 0)
+			return strings.TrimSpace(strings.Repeat(fmt.Sprintf("%d,%d,%v,%.2f\n", unit, action, []float64{0.1, 0.9}[action], r.NormFloat64()), 1+r.IntN(30)))
+		})
+		if report := run(t, text, Config{Against: "0"}); report.policy("always:1").Withheld {
+			t.Errorf("seed %d: %q", seed, report.Warnings)
+		}
+	}
+}
+
 // Only the rich site has c, which is the best there. Elsewhere b is.
 func TestPersonalisingWhereAStratumLacksAnAction(t *testing.T) {
 	text := csv(4, 3000, "site,action,reward", func(r *rand.Rand) string {

@@ -72,14 +72,19 @@ type Support struct {
 	// The sums of the rows' weights, of those times the importance weights, and
 	// of that's squares.
 	Weight, Ratios, RatioSquares float64
+	// Surpluses adds up, for each unit, the square of its part in Ratios − Weight.
+	Surpluses float64
 
-	counted bool // whether the open unit is among Units
+	// Of the open unit: that part, and whether it is among Units.
+	surplus float64
+	counted bool
 }
 
 // Add takes in a row.
 func (s *Support) Add(weight, ratio, reward float64) {
 	s.Rows++
 	s.Weight += weight
+	s.surplus += weight * (ratio - 1)
 	if ratio == 0 {
 		return
 	}
@@ -95,13 +100,16 @@ func (s *Support) Add(weight, ratio, reward float64) {
 }
 
 // EndUnit follows the last row of each unit.
-func (s *Support) EndUnit() { s.counted = false }
+func (s *Support) EndUnit() {
+	s.Surpluses, s.surplus, s.counted = s.Surpluses+s.surplus*s.surplus, 0, false
+}
 
 // Merge takes in the rows of other.
 func (s *Support) Merge(other Support) {
 	*s = Support{
 		Rows: s.Rows + other.Rows, Played: s.Played + other.Played, Units: s.Units + other.Units, NonZero: s.NonZero + other.NonZero,
 		Weight: s.Weight + other.Weight, Ratios: s.Ratios + other.Ratios, RatioSquares: s.RatioSquares + other.RatioSquares,
+		Surpluses: s.Surpluses + other.Surpluses,
 	}
 }
 

@@ -84,8 +84,12 @@ func (e *Evidence) harmless(support stats.Support, outcome int) float64 {
 	return slack
 }
 
+// isLopsided reports whether the importance weights are further from averaging 1
+// than chance explains, be the actions drawn by row or by unit.
 func isLopsided(s stats.Support) bool {
-	return s.EffectiveRows() >= stats.MinEffectiveRows && stats.Lopsided(s.MeanRatio(), s.EffectiveRows(), float64(s.Rows))
+	const errors = 4
+	return s.EffectiveRows() >= stats.MinEffectiveRows && stats.Lopsided(s.MeanRatio(), s.EffectiveRows(), float64(s.Rows)) &&
+		math.Abs(s.Ratios-s.Weight) > errors*math.Sqrt(s.Surpluses)
 }
 
 // playsAsLogged reports whether the importance weights are all near 1. More
