@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	path   = "/v1/bandits/shop"
-	window = 1500 * time.Millisecond
+	path = "/v1/bandits/shop"
+	// The window outlasts a customer's stay, and the stalls of a busy machine.
+	window, stay = 5 * time.Second, 2 * time.Second
 	// A crowd of visitors arrives at each beat, unless the shop is full.
 	beat, crowd, capacity = 20 * time.Millisecond, 10, 500
 )
@@ -36,7 +37,7 @@ type Shop struct {
 func (s Shop) Open(ctx context.Context) error {
 	return s.call(ctx, http.MethodPut, path, service.Settings{
 		DefaultReward: &service.DefaultReward{}, RewardWindow: service.Duration(window),
-		Sticky:   service.Duration(2 * window),
+		Sticky:   service.Duration(stay),
 		Baseline: offers[0].id, Holdout: 0.1, Guardrails: []string{"margin>=+0%", "returned/orders<=+0.1"},
 		Config:    catalog.Config{MinExploration: 0.2}, // enough to estimate the lifts within seconds
 		Retention: service.Duration(10 * time.Minute),

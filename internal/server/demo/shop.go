@@ -65,10 +65,10 @@ func (s *street) next() visitor {
 	s.visits++
 	v := visitor{
 		order: fmt.Sprint("order-", s.visits), reluctance: dice.Float64(), spending: dice.NormFloat64(),
-		delay: time.Duration(dice.Int64N(int64(window / 5))), mislabelled: dice.IntN(500) == 0,
+		delay: time.Duration(dice.Int64N(int64(stay / 5))), mislabelled: dice.IntN(500) == 0,
 	}
 	if dice.IntN(15) == 0 {
-		v.refundDelay = window + time.Duration(dice.Int64N(int64(2*window)))
+		v.refundDelay = window + time.Duration(dice.Int64N(int64(window)))
 	}
 	if len(s.lately) > 0 && dice.IntN(5) < 2 {
 		v.customer = s.lately[dice.IntN(len(s.lately))]

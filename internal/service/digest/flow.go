@@ -70,7 +70,8 @@ func (d *Digest) Flow(settled, begun time.Time) Flow {
 		}
 	}
 	slices.Reverse(newestFirst)
-	patience := d.arrivals.patience()
+	// A run of twice the usual delay takes in a batch of rewards that is sent nightly.
+	patience := 2 * d.arrivals.delay(2.0/3)
 	var run Share
 	for i, b := range newestFirst {
 		run.add(b.live)
@@ -78,7 +79,7 @@ func (d *Digest) Flow(settled, begun time.Time) Flow {
 			flow.Recent = append(flow.Recent, run)
 		}
 	}
-	flow.Silence = d.silence(newestFirst, patience)
+	flow.Silence = d.silence(newestFirst)
 	return flow
 }
 
@@ -92,16 +93,19 @@ const (
 )
 
 // silence looks for a dead action that a kind default makes look like the best.
-func (d *Digest) silence(newestFirst []*block, patience int64) *Silence {
+func (d *Digest) silence(newestFirst []*block) *Silence {
 	preferred := preferredIn(newestFirst)
 	if preferred < 0 {
 		return nil
 	}
-	var run, plays int
+	// Plays count once nearly all answers to them would have come.
+	run, plays, due := 0, 0, newestFirst[0].last-d.arrivals.delay(0.95)
 	for ; run < len(newestFirst) && newestFirst[run].tally(preferred).live.Answered == 0; run++ {
-		plays += newestFirst[run].tally(preferred).live.Finished
+		if b := newestFirst[run]; b.last <= due {
+			plays += b.tally(preferred).live.Finished
+		}
 	}
-	if plays < silentPlays || newestFirst[0].last-newestFirst[run-1].first < patience {
+	if plays < silentPlays {
 		return nil
 	}
 	for slot, m := range d.roster.members {
@@ -152,14 +156,13 @@ func (a *arrivals) answer(overdue time.Duration, now int64) {
 	a.overdue[size]++
 }
 
-// patience is at least twice the delay within which two answers in three come,
-// so that a run of that length takes in a batch of rewards that is sent nightly.
-func (a *arrivals) patience() int64 {
-	left := floats.Sum(a.overdue) * 2 / 3
+// delay is a bound, at most twice too high, on how late a share of the answers are.
+func (a *arrivals) delay(share float64) int64 {
+	left := share * floats.Sum(a.overdue)
 	for size, count := range a.overdue {
 		left -= count
 		if left <= 0 {
-			return 2<<size - 2
+			return 1<<size - 1
 		}
 	}
 	return 0

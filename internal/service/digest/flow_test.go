@@ -80,3 +80,22 @@ func TestSilenceIsThatOfThePreferredActionAlone(t *testing.T) {
 		}
 	}
 }
+
+// Answers have begun to come 200 decisions late, and the bandit turns from y to x.
+func TestAnActionIsNotSilentWhileItsAnswersAreOnTheirWay(t *testing.T) {
+	var d Digest
+	var log []Decision
+	for i := range 1600 {
+		decision := Decision{Time: int64(i) * second, Actions: ballast.Actions("y", "x"), Chosen: i / 1400, Reward: new(1.0), Rewarded: i < 1000}
+		d.Add(decision)
+		log = append(log, decision)
+		if i >= 1200 {
+			after := log[i-200]
+			after.Rewarded = true
+			d.Revise(Correction{log[i-200], after, 200 * time.Second})
+		}
+	}
+	if silence := d.Flow(time.Now(), time.Now()).Silence; silence != nil {
+		t.Errorf("the silence is %+v", silence)
+	}
+}
