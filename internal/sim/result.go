@@ -16,6 +16,8 @@ type Result struct {
 	Minimize bool   `json:"minimize"`
 	Delay    int    `json:"delay"`
 	Slots    int    `json:"slots,omitempty"` // of a page
+	// Cap is the share that an action was limited to. Regret is then against the best policy within it.
+	Cap float64 `json:"cap,omitempty"`
 	// MeansKnown says that regret is against the best true mean of each round.
 	// Otherwise it is against the best reward.
 	MeansKnown bool `json:"means_known"`
@@ -80,7 +82,7 @@ func (c Contest) summarize(players []*player, problems []*problem) *Result {
 	first := problems[0]
 	result := &Result{
 		Rounds: first.rounds, Seed: c.Seed, Seeds: c.Seeds, Minimize: c.Minimize, Delay: c.Delay, MeansKnown: first.meansKnown,
-		Slots: len(c.Form.Attention),
+		Slots: len(c.Form.Attention), Cap: c.Form.Cap,
 	}
 	if len(problems) == 1 && first.actions != nil {
 		best := floats.MaxIdx(first.totals)

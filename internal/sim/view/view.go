@@ -126,6 +126,8 @@ func (v Contest) notes() []string {
 	target := "true mean of each round"
 	if !v.MeansKnown {
 		target = v.unit() + " of each row, luck included"
+	} else if v.Cap > 0 {
+		target = "policy within the cap"
 	}
 	notes := []string{"Regret is the total lost against the best " + target + "."}
 	if v.Seeds > 1 && v.Summary == "" {
