@@ -15,16 +15,15 @@ import (
 
 // Policy is a [Model] on named features. It implements [ballast.Policy].
 //
-// With no context and no id, an action's φ is its features and nothing else.
-// Otherwise φ also holds a 1 for the id (one shared by all actions that have
-// none), and the products of all these with the context. Past 256
-// distinct terms, new ones are hashed onto the old.
+// φ holds an action's features, a 1 for its id (one shared by all actions that have
+// none), and the products of all these with the context. Past 256 distinct terms,
+// new ones are hashed onto the old. Unscaled features with no context and no id are
+// φ as they stand.
 //
-// Under the practical constants, an action with an id and no features has a
-// model of its own, with its own 256 terms. The rewards' unit is measured unless
-// Ball, Ridge, Sigma, SigmaMin or Moment is given, and so is the noise's variance
-// unless the outcome or [Options.Variance] gives it. With a measured unit, such
-// models learn only how their action differs from a fit that all actions share.
+// Under the practical constants, an action with an id and no features has a model
+// of its own, with its own 256 terms. Unless Ball, Ridge, Sigma, SigmaMin or Moment
+// is given, features are scaled, the rewards' unit and each model's noise are
+// measured, and models learn only how their action differs from a fit that all share.
 type Policy struct {
 	given  Options // without defaults
 	format int     // of the model that it was started in, whose constants it keeps
