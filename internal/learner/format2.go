@@ -1,6 +1,7 @@
 package learner
 
 import (
+	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/blend"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
@@ -29,6 +30,7 @@ func (r *state) readFormat2(c *modelfile.Codec) {
 	var sorted bool
 	r.codeClock(c)
 	c.Bool(&sorted)
+	r.highest = feature.MaxMagnitude // it was not kept
 	r.readQueues(c)
 	r.codeLinear(c)
 

@@ -42,6 +42,7 @@ func (r *state) revise(e *entry, reward float64) {
 	if x, held := t.Extremes.Release(identity, e.Reward); held && !found {
 		old.body, old.tail = x.Body, x.Credited
 	}
+	r.highest = max(r.highest, reward-r.centre)
 	now, base := old, r.centre+old.offset
 	body, tail := f.split(reward - base)
 	now.body, now.tail = body, t.Extremes.Allowed(tail)

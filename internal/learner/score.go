@@ -58,7 +58,11 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 	for i, cost := range s.Costs {
 		s.estimates[i].Mean -= cost
 	}
-	explore.Scores(s.estimates, math.Sqrt(m.tails.Noise.Variance(running.Clipped)), m.tails.Accounts.Actions(), probabilities)
+	// Where the best action nearly always earns the highest reward there has been, as a
+	// good classifier does, there is little to be found.
+	noise := math.Sqrt(m.tails.Noise.Variance(running.Clipped))
+	stake := min(max(m.highest-explore.Top(s.estimates), 0), noise)
+	explore.Scores(s.estimates, stake, m.tails.Accounts.Actions(), probabilities)
 	explore.Softmax(s.estimates, probabilities)
 	for i := range m.tails.Extremes.Held {
 		x := &m.tails.Extremes.Held[i]
@@ -67,7 +71,7 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 		}
 	}
 	if !m.order.Sorted() {
-		s.retest(m, probabilities)
+		s.retest(m, stake/noise, probabilities)
 	}
 	floor := max(m.MinExploration, explore.Floor(m.remembered))
 	if s.hasPoints {
@@ -80,11 +84,11 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 }
 
 // retest sets aside plays for the actions whose estimates a change may have left too low.
-func (s *Scorer) retest(m *Model, probabilities []float64) {
+func (s *Scorer) retest(m *Model, worth float64, probabilities []float64) {
 	top, budget := explore.Top(s.estimates), retestShare
 	for i, identity := range s.keys {
 		if s.estimates[i].Mean < top && budget > 0 {
-			if share := min(m.jumps.Retest(identity, len(s.keys)), budget); share > 0 {
+			if share := min(worth*m.jumps.Retest(identity, len(s.keys)), budget); share > 0 {
 				explore.Reserve(probabilities, i, share)
 				budget -= share
 			}

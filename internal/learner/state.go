@@ -28,6 +28,7 @@ type state struct {
 	receipts  receipts
 
 	centre        float64 // taken off every reward
+	highest       float64 // of the rewards, less the centre
 	scaled        bool
 	provisional   *state  // what the first few events show; nil after them
 	novelSurprise float64 // of the last event, if that was a newcomer's

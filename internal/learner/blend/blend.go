@@ -27,8 +27,9 @@ const (
 	memory = 10_000 // events
 	// A voice is judged on the actions that were played, and helps most with
 	// those that were not, so it gets more weight than the regression gives it.
-	gain       = 1.5
-	priorWorth = 0.3 // the evidence that a voice's prior weight counts for
+	gain        = 1.5
+	leastWeight = 0.03 // that is worth the time of asking a voice
+	priorWorth  = 0.3  // the evidence that a voice's prior weight counts for
 )
 
 // evidence sums d·r over events, for one voice's difference d from the linear
@@ -39,8 +40,8 @@ type evidence struct{ sum, squares float64 }
 // add passes a term through Catoni's ψ(u) = sign(u)·ln(1 + |u| + u²/2), on the
 // scale of the sum's own deviation: it counts in full unless it rivals all before it.
 func (e *evidence) add(term float64) {
-	term = running.Clip(term, 1e100)
 	if 8*math.Abs(term) > leastScale {
+		term = running.Clip(term, 1e100)
 		if scale := 2*math.Sqrt(e.squares) + leastScale; 8*math.Abs(term) > scale {
 			u := math.Abs(term) / scale
 			term = math.Copysign(scale*math.Log1p(u+u*u/2), term)
@@ -172,6 +173,9 @@ func (b *Blend) refit() {
 		b.Weights[k] = b.records[k].fitted
 		if b.voices[k].Target != expert.Residual {
 			b.Weights[k] /= max(total, 1/gain)
+		}
+		if b.Weights[k] < leastWeight {
+			b.Weights[k] = 0
 		}
 	}
 }

@@ -37,15 +37,15 @@ func (e *Estimate) deviation(widening float64) float64 {
 }
 
 // Scores writes each action's mean plus a bonus for what it might yet be worth.
-// noise is the deviation of a reward, and known the number of actions ever played.
-func Scores(estimates []Estimate, noise float64, known int, scores []float64) {
+// stake is the most that forced exploration counts on finding, and known the number of actions ever played.
+func Scores(estimates []Estimate, stake float64, known int, scores []float64) {
 	n := float64(len(estimates))
 	top, mean, evidence := math.Inf(-1), 0.0, 0.0
 	for i := range estimates {
 		e := &estimates[i]
 		top, mean, evidence = max(top, e.Mean), mean+e.Mean/n, evidence+e.Evidence/n
 	}
-	spread, share := min(top-mean, noise), owedPlays/max(n, float64(known))
+	spread, share := min(top-mean, stake), owedPlays/max(n, float64(known))
 	for i := range estimates {
 		// An action that is less well known than its rivals gets a wider
 		// margin, so that a bad start is overcome as they gain evidence.

@@ -43,7 +43,7 @@ const (
 	trialEvents, idleTrees = 500, 2
 	// After so many, with less than this weight, it keeps one, which meets only
 	// one event in so many.
-	restingEvents, restingWeight, restingStride = 12_000, 0.01, 4
+	restingEvents, restingWeight, restingStride = 12_000, 0.01, 8
 )
 
 // Estimating.

@@ -28,9 +28,10 @@ type Forest struct {
 	budget    int // in bytes; 0 for none
 
 	// The event of the last Predict.
-	point point
-	arm   int32
-	paths [Kinds][]*node
+	skipped bool // every kind rests, and it is not one of those that they meet
+	point   point
+	arm     int32
+	paths   [Kinds][]*node
 }
 
 // Voices implements [expert.Expert]. Each kind of tree is one.
@@ -48,6 +49,10 @@ func (*Forest) Voices() []expert.Voice {
 // Predict implements [expert.Expert].
 func (f *Forest) Predict(e *expert.Event, opinions []expert.Opinion) {
 	context, a := e.Context.Values, e.Action
+	f.skipped = f.events%restingStride != 0 && !slices.ContainsFunc(f.ensembles[:], func(e ensemble) bool { return !e.resting })
+	if f.skipped {
+		return
+	}
 	s := &f.sample
 	s.admit(a.Values, true, maxColumns)
 	s.admit(context, false, maxColumns-actionColumns)
@@ -108,6 +113,9 @@ func (f *Forest) Limit(bytes int) { f.budget = bytes }
 func (f *Forest) add(tag int64, rewards Rewards) {
 	f.events++
 	f.span++
+	if f.skipped {
+		return
+	}
 	for fit, reward := range rewards {
 		f.totals[fit] = f.totals[fit].Plus(reward)
 	}
@@ -178,7 +186,7 @@ func (f *Forest) plan(k Kind, weight float64) (trees int, rate float64) {
 	case f.span <= trialEvents:
 		return k.shape().trees, rate
 	case f.ensembles[k].resting:
-		return 1, rate / 2
+		return 1, rate / restingStride
 	}
 	return max(int(float64(k.shape().trees)*min(weight/fullWeight, 1)), idleTrees), rate
 }
