@@ -179,14 +179,15 @@ func (b *Bandit) write(outcome Outcome, use func(*learner.Event)) error {
 	if err := r.addAction(outcome.Action); err != nil {
 		return chosenActionError(err)
 	}
-	slot, _ := slate.Of(r.context)
 	event := learner.Event{
-		Follows: slot > 0,
 		Context: r.context,
 		Action:  r.actions[0],
 		Reward:  b.oriented(outcome.Reward),
 		Weight:  cmp.Or(outcome.Weight, 1),
 		Tag:     outcome.Tag,
+	}
+	if slot, ok := slate.Of(r.context); ok {
+		event.Slot = slot + 1
 	}
 	b.learning.Lock()
 	defer b.learning.Unlock()

@@ -35,7 +35,8 @@ type tally struct {
 
 // Add takes in the context of an event.
 func (c *Census) Add(context []feature.Item) {
-	if c.events++; c.events > period && feature.Mix(uint64(c.events))%oneIn != 0 {
+	c.events++
+	if c.events > period && feature.Mix(uint64(c.events))%oneIn != 0 {
 		return
 	}
 	if c.names == nil {
@@ -86,7 +87,8 @@ func (c *Census) Code(codec *modelfile.Codec) {
 		c.names = map[string]*tally{}
 	}
 	modelfile.Slice(codec, &names, func(name *string) {
-		if codec.String(name); codec.Reading() {
+		codec.String(name)
+		if codec.Reading() {
 			c.names[*name] = new(tally)
 		}
 		codec.Float(&c.names[*name].count)

@@ -32,7 +32,7 @@ func (m *Model) Code(c *modelfile.Codec) {
 
 func (r *state) code(c *modelfile.Codec) {
 	r.codeClock(c)
-	c.Float(&r.highest)
+	r.rewards.Code(c)
 	r.queue.code(c)
 	r.receipts.code(c)
 	r.codeLinear(c)

@@ -30,7 +30,7 @@ func (r *state) readFormat2(c *modelfile.Codec) {
 	var sorted bool
 	r.codeClock(c)
 	c.Bool(&sorted)
-	r.highest = feature.MaxMagnitude // it was not kept
+	r.rewards = running.Range{Low: -feature.MaxMagnitude, High: feature.MaxMagnitude, Values: 3} // it was not kept
 	r.readQueues(c)
 	r.codeLinear(c)
 

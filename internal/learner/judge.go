@@ -14,15 +14,15 @@ import (
 func (r *state) judge(e *entry, f *forecast, reward *expert.Reward, taught *lesson) {
 	reward.Final = reward.Body + reward.Tail + f.account.MeanRevision()
 	residual := reward.Final - f.blended
-	if !e.Follows {
+	if !e.Follows() {
 		// The body stands with the action's mean tail, so that it too has the reward's mean.
 		taught.stakes = r.experts.judge(blend.Observation{
 			Body: reward.Body + f.tail - f.linear(f.trusted), Tail: reward.Tail - f.tail, Weight: e.Weight,
 			Noise:     r.tails.Noise.Variance(running.Clipped) * max(f.deviation*f.deviation, 1),
-			TailNoise: r.tails.Accounts.Spread(nil),
+			TailNoise: r.tails.Accounts.Spread(f.account),
 		}, reward.Timely)
 	}
-	if !e.Follows && reward.Timely && !f.newcomer {
+	if !e.Follows() && reward.Timely && !f.newcomer {
 		r.judgeStaleness(f, reward.Body-f.Means[running.Clipped], residual)
 	}
 	if f.trusted == running.Clipped {
@@ -34,10 +34,11 @@ func (r *state) judge(e *entry, f *forecast, reward *expert.Reward, taught *less
 
 // judgeBatch looks for change among sorted rewards.
 func (r *state) judgeBatch(e *entry, f *forecast, reward *expert.Reward) {
-	memory := r.batches.Observe(r.input.action.Identity, reward.Final-f.blended, f.account.Rewards.Variance(), r.order.ClassOf(e.Reward))
+	memory := r.batches.Observe(r.input.action.Identity, reward.Final-f.linear(running.Whole), f.account.Rewards, r.order.ClassOf(e.Reward), r.order.Opens() && !e.Follows())
 	if keep := memory / r.remembered; keep < 1 {
 		r.toKeep = min(r.toKeep, keep)
 		r.experts.forget(keep)
+		r.jumps.Changed()
 	}
 }
 

@@ -21,7 +21,6 @@ func (r *state) learn(e *entry, f *forecast, how arrival) {
 	in, t := &r.input, &r.tails
 	r.linear.Measure(&in.context, &in.action)
 	r.remembered++
-	r.highest = max(r.highest, e.Reward-r.centre)
 
 	jump := r.jumps.Of(in.action.Identity)
 	raw := e.Reward - r.centre - jump.Offset

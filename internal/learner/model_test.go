@@ -148,7 +148,8 @@ func TestScoresStaySoundBesideLearn(t *testing.T) {
 			lock.RLock()
 			defer lock.RUnlock()
 			p := make([]float64, len(offers))
-			if scorer.Probabilities(m, e.Context, offers, p); !(math.Abs(p[0]+p[1]-1) < 1e-9) {
+			scorer.Probabilities(m, e.Context, offers, p)
+			if !(math.Abs(p[0]+p[1]-1) < 1e-9) {
 				t.Errorf("event %d: %v", i, p)
 			}
 		})

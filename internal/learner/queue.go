@@ -118,6 +118,7 @@ func (q *queue) code(c *modelfile.Codec) {
 	modelfile.Slice(c, &q.entries, func(x *entry) {
 		x.Event.Code(c)
 		c.Int64(&x.Tag)
+		c.Int(&x.Slot)
 		c.Uint64(&x.digest)
 		c.Int(&x.serial)
 		c.Int(&x.due)

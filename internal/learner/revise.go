@@ -8,6 +8,7 @@ import (
 
 // observeRevision changes the reward of an event, whether it is learned or still queued.
 func (r *state) observeRevision(e *entry, reward float64) {
+	r.rewards.Add(reward)
 	switch queued := r.queue.find(e); {
 	case queued != nil:
 		queued.Reward = reward
@@ -42,7 +43,6 @@ func (r *state) revise(e *entry, reward float64) {
 	if x, held := t.Extremes.Release(identity, e.Reward); held && !found {
 		old.body, old.tail = x.Body, x.Credited
 	}
-	r.highest = max(r.highest, reward-r.centre)
 	now, base := old, r.centre+old.offset
 	body, tail := f.split(reward - base)
 	now.body, now.tail = body, t.Extremes.Allowed(tail)

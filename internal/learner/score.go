@@ -61,7 +61,7 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 	// Where the best action nearly always earns the highest reward there has been, as a
 	// good classifier does, there is little to be found.
 	noise := math.Sqrt(m.tails.Noise.Variance(running.Clipped))
-	stake := min(max(m.highest-explore.Top(s.estimates), 0), noise)
+	stake := min(max(m.rewards.High-m.centre-explore.Top(s.estimates), 0), noise)
 	explore.Scores(s.estimates, stake, m.tails.Accounts.Actions(), probabilities)
 	explore.Softmax(s.estimates, probabilities)
 	for i := range m.tails.Extremes.Held {
@@ -70,9 +70,7 @@ func (s *Scorer) Probabilities(m *Model, context []feature.Item, actions []Actio
 			explore.Reserve(probabilities, tried, explore.Trial(s.estimates, tried, x.Tail-x.Credited, x.Plays, m.remembered))
 		}
 	}
-	if !m.order.Sorted() {
-		s.retest(m, stake/noise, probabilities)
-	}
+	s.retest(m, stake/noise, probabilities)
 	floor := max(m.MinExploration, explore.Floor(m.remembered))
 	if s.hasPoints {
 		floor = max(floor, explore.CurveFloor(m.remembered))
@@ -148,8 +146,8 @@ func (s *Scorer) scoreLinear(r *state, fit running.Fit, local tails.Local, scale
 	}
 	// Doubt about losses is less cause to explore than doubt about gains. The
 	// whole fit's own variance has only the gains.
-	if tail.Mean < r.tails.Accounts.Tail(nil).Mean {
-		e.TailVariance = tail.Variance / 4
+	if account != nil && (fit == running.Whole && account.Tails.Sum < 0 || tail.Mean < r.tails.Accounts.Tail(nil).Mean) {
+		e.TailVariance = account.Tails.Variance() / max(account.Tails.Weight, 1) / 4
 	}
 	return e
 }
@@ -171,5 +169,5 @@ func (s *Scorer) consult(r *state, e *explore.Estimate, noise float64) {
 			e.Deviation, left = e.Deviation+deviation, left-weight
 		}
 	}
-	e.Variance, e.TailVariance, e.OtherVariance = left*left*e.Variance, left*left*e.TailVariance, recent
+	e.Variance, e.OtherVariance = left*left*e.Variance, recent
 }

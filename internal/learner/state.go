@@ -28,7 +28,7 @@ type state struct {
 	receipts  receipts
 
 	centre        float64 // taken off every reward
-	highest       float64 // of the rewards, less the centre
+	rewards       running.Range
 	scaled        bool
 	provisional   *state  // what the first few events show; nil after them
 	novelSurprise float64 // of the last event, if that was a newcomer's
@@ -63,6 +63,7 @@ func (r *state) observe(e *entry) (rescaled bool) {
 	r.events++
 	r.actions.Observe(e.Action.Features)
 	words := r.context.Observe(e.Context)
+	r.rewards.Add(e.Reward)
 	r.observeOrder(e)
 	if !r.scaled {
 		r.warmUp(e)
@@ -71,7 +72,7 @@ func (r *state) observe(e *entry) (rescaled bool) {
 	r.input.context.EncodeAt(&r.context, e.Context, words)
 	f := r.forecast(e)
 	x := r.surprise(e, &f)
-	if !e.Follows && r.runs.Judge((x.Residual-r.jumps.Of(x.Identity).Offset)/x.Deviation) {
+	if !e.Follows() && r.runs.Judge((x.Residual-r.jumps.Of(x.Identity).Offset)/x.Deviation) {
 		r.doubtRun(e)
 	}
 	if r.inDoubt(e) {
@@ -81,7 +82,10 @@ func (r *state) observe(e *entry) (rescaled bool) {
 	// A newcomer never surprises: in a log that is sorted by a category or by
 	// action, each is one in turn.
 	timely, finding := !r.order.Sorted(), change.Usual
-	if timely && r.events >= watchedAfter && !f.newcomer {
+	if !timely { // it only counts as a play
+		x = change.Surprise{Identity: x.Identity, Deviation: 1}
+	}
+	if r.events >= watchedAfter && !f.newcomer {
 		finding = r.jumps.Observe(&x)
 	}
 	switch finding {
@@ -100,7 +104,7 @@ func (r *state) observeOrder(e *entry) {
 	if r.queue.full() {
 		r.believe()
 	}
-	if e.Follows {
+	if e.Follows() {
 		return
 	}
 	identity, wasSorted := e.Action.Identity(), r.order.Sorted()
@@ -146,7 +150,8 @@ func (r *state) surprise(e *entry, f *forecast) change.Surprise {
 		Identity:  r.input.action.Identity,
 		Residual:  e.Reward - r.centre - nearest,
 		Deviation: f.deviation * math.Sqrt(r.tails.Noise.Variance(running.Clipped)),
-		HasSize:   e.Reward != 0 && !e.Follows,
+		NoOffset:  r.rewards.TwoValued() || e.Slot > 0,
+		HasSize:   e.Reward != 0 && !e.Follows() && !r.rewards.TwoValued(),
 		Tied:      r.runs.Length > 2 && e.Reward == r.runs.Value,
 	}
 	if x.HasSize {

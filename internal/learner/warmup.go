@@ -5,7 +5,7 @@ import "github.com/ballast-bandits/ballast/internal/learner/running"
 // warmUp queues events until medians can give the rewards a centre and a scale
 // that no single event decides.
 func (r *state) warmUp(e *entry) {
-	if !e.Follows && r.runs.JudgeOpener() {
+	if !e.Follows() && r.runs.JudgeOpener() {
 		r.doubtRun(e)
 	}
 	if r.inDoubt(e) {

@@ -32,7 +32,8 @@ func (p *Page) Offer(actions int, order []int, turn int) []int {
 		if actions-turn-len(p.Slots[slot].Excluded) >= left {
 			continue
 		}
-		if m.choices = append(m.choices, allowed(slot)); !m.place(len(m.choices)-1, map[int]bool{}) {
+		m.choices = append(m.choices, allowed(slot))
+		if !m.place(len(m.choices)-1, map[int]bool{}) {
 			return nil
 		}
 	}
@@ -50,7 +51,8 @@ func (m *matching) place(slot int, tried map[int]bool) bool {
 	for _, held := range []bool{false, true} { // a vacant one first, which keeps paths short
 		for _, action := range m.choices[slot] {
 			if holder, ok := m.holder[action]; ok == held && !tried[action] {
-				if tried[action] = true; !held || m.place(holder, tried) {
+				tried[action] = true
+				if !held || m.place(holder, tried) {
 					m.holder[action] = slot
 					return true
 				}

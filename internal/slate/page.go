@@ -132,7 +132,8 @@ func (p *Page) Context(page *feature.Set, slot int) (*feature.Set, error) {
 		values := page.Map()
 		values[Feature] = own
 		var err error
-		if page, err = feature.Freeze(featureMap(values)); err != nil {
+		page, err = feature.Freeze(featureMap(values))
+		if err != nil {
 			return nil, fmt.Errorf("slot %d: %w", slot, err)
 		}
 	}

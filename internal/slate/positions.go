@@ -101,7 +101,8 @@ func (p *Positions) Weights() []float64 {
 	}
 	weights := make([]float64, len(p.slots))
 	for i, s := range p.slots {
-		if weights[i] = 1; s.known() && largest > 0 {
+		weights[i] = 1
+		if s.known() && largest > 0 {
 			weights[i] = max(s.weight(), 0) / largest
 		}
 	}

@@ -73,7 +73,8 @@ func TestAmountsComeAsOftenAsTheirProbabilities(t *testing.T) {
 	}
 	total := 0.0
 	for value, p := range stated {
-		if total += p; math.Abs(counts[value]-draws*p) > 4.5*math.Sqrt(draws*p) {
+		total += p
+		if math.Abs(counts[value]-draws*p) > 4.5*math.Sqrt(draws*p) {
 			t.Errorf("%v has probability %v, and came %v times in %d", value, p, counts[value], draws)
 		}
 	}

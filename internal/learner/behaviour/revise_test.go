@@ -98,7 +98,8 @@ func TestIntervalsCoverTheMean(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if width += (got[0].High - got[0].Low) / runs; got[0].Low <= 1 && got[0].High >= 1 {
+			width += (got[0].High - got[0].Low) / runs
+			if got[0].Low <= 1 && got[0].High >= 1 {
 				covered++
 			}
 		}

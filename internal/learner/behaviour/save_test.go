@@ -2,6 +2,7 @@ package behaviour_test
 
 import (
 	"errors"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -59,6 +60,39 @@ func TestVersion2ModelOpensWhole(t *testing.T) {
 	}
 	bandit.Reseed(7)
 	if regret := play(t, bandit, chequers, 500).regret(0, 500); regret > 0.4 {
+		t.Errorf("it goes on with a regret of %.2f of uniform play's", regret)
+	}
+}
+
+var update = flag.Bool("update", false, "write the fixture of the present format")
+
+// It has every expert, and reads a note as words.
+func TestVersion3ModelOpensWhole(t *testing.T) {
+	const path = "../../../testdata/v3-default.model"
+	noted := func(random *rand.Rand, t int) round {
+		r := chequers(random, t)
+		r.context["note"] = "sent on a " + either(t%2 == 0, "cold wet", "warm dry") + " day"
+		return r
+	}
+	context := ballast.Features{"x": 1, "y": -1, "note": "a wet day"}
+	if *update {
+		bandit := newBandit(t, ballast.Options{Seed: 1})
+		play(t, bandit, noted, 400)
+		if err := ballast.SaveFile(path, bandit); err != nil {
+			t.Fatal(err)
+		}
+		t.Logf("the estimates are %.6f", estimates(t, bandit, context, "a", "b", "c"))
+	}
+	bandit, err := ballast.LoadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := estimates(t, bandit, context, "a", "b", "c")
+	if want := []float64{0.140689, 0.950506, 0.146072}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
+		t.Errorf("the estimates are %v, want %v", got, want)
+	}
+	bandit.Reseed(2)
+	if regret := play(t, bandit, noted, 500).regret(0, 500); regret > 0.4 {
 		t.Errorf("it goes on with a regret of %.2f of uniform play's", regret)
 	}
 }

@@ -33,7 +33,8 @@ func showPages(t testing.TB, bandit *ballast.Bandit, pages int, attention []floa
 		slate, total := decideSlate(t, bandit, len(attention)), 0.0
 		for slot, d := range slate {
 			reward := attention[slot] * float64(1+d.Index) * math.Exp(0.3*random.NormFloat64())
-			if total += reward; !whole {
+			total += reward
+			if !whole {
 				learnAll(t, bandit, d.Outcome(reward))
 			}
 			if page >= pages-500 {
@@ -111,7 +112,8 @@ func TestSlatesComeAsOftenAsTheirProbabilities(t *testing.T) {
 	}
 	total := 0.0
 	for page, p := range stated {
-		if total += p; page[0] == page[1] || math.Abs(counts[page]-draws*p) > 4.5*math.Sqrt(draws*p) {
+		total += p
+		if page[0] == page[1] || math.Abs(counts[page]-draws*p) > 4.5*math.Sqrt(draws*p) {
 			t.Errorf("%v has probability %v, and came %v times in %d", page, p, counts[page], draws)
 		}
 	}

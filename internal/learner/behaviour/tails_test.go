@@ -9,19 +9,22 @@ import (
 	"github.com/ballast-bandits/ballast"
 )
 
-// trap gives action 0 a usual lead over two others, and once in 50 a rare reward.
+// trap gives action 0 a usual lead over two others, and a rare reward at one random
+// place in every 50 of its plays, so that no run can miss it by chance.
 func trap(lead, rare float64) world {
+	plays, place := 0, 0
 	return func(random *rand.Rand, _ int) round {
-		x, noise, struck := random.NormFloat64(), random.NormFloat64(), random.IntN(50) == 0
+		x, noise := random.NormFloat64(), random.NormFloat64()
 		means := []float64{lead + rare/50, 0.3 * x, -0.3 * x}
 		return round{ballast.Features{"x": x}, threeActions, means, func(a int) float64 {
-			switch {
-			case a > 0:
+			if a > 0 {
 				return means[a] + noise
-			case struck:
-				return lead + noise + rare
 			}
-			return lead + noise
+			if plays%50 == 0 {
+				place = plays + random.IntN(50)
+			}
+			plays++
+			return lead + noise + either(plays-1 == place, rare, 0)
 		}}
 	}
 }
@@ -39,17 +42,17 @@ func glitched(w world, at int, reward float64) world {
 
 func TestTrapsEndAtTheBestMean(t *testing.T) {
 	const rounds = 15_000
-	for name, w := range map[string]world{
-		"jackpot":                     trap(-0.5, 125),
-		"chargeback":                  trap(1.5, -175),
-		"chargeback after 1e100":      glitched(trap(1.5, -175), 0, 1e100),
-		"chargeback after -1e100":     glitched(trap(1.5, -175), 0, -1e100),
-		"chargeback with 1e100 later": glitched(trap(1.5, -175), 30, 1e100),
-		"jackpot after 1e100":         glitched(trap(-0.5, 125), 0, 1e100),
+	for name, w := range map[string]func() world{
+		"jackpot":                     func() world { return trap(-0.5, 125) },
+		"chargeback":                  func() world { return trap(1.5, -175) },
+		"chargeback after 1e100":      func() world { return glitched(trap(1.5, -175), 0, 1e100) },
+		"chargeback after -1e100":     func() world { return glitched(trap(1.5, -175), 0, -1e100) },
+		"chargeback with 1e100 later": func() world { return glitched(trap(1.5, -175), 30, 1e100) },
+		"jackpot after 1e100":         func() world { return glitched(trap(-0.5, 125), 0, 1e100) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachSeed(t, ballast.Options{}, func(t *testing.T, bandit *ballast.Bandit) {
-				if regret := play(t, bandit, w, rounds).regret(rounds-2000, rounds); regret > 0.15 {
+				if regret := play(t, bandit, w(), rounds).regret(rounds-2000, rounds); regret > 0.15 {
 					t.Errorf("late regret is %.2f of uniform play's", regret)
 				}
 			})

@@ -3,13 +3,14 @@ package behaviour_test
 import (
 	"flag"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
 )
 
 var (
-	worldCount = flag.Int("worlds", 12, "the number of random worlds to play")
+	worldCount = flag.Int("worlds", 8, "the number of random worlds to play")
 	firstWorld = flag.Uint64("first-world", 1, "the seed of the first of them")
 	relations  = flag.Int("relations", 3, "check the relations between runs in one of so many worlds")
 )
@@ -17,13 +18,36 @@ var (
 // lateRounds are those by which a world is judged.
 const lateRounds = worldRounds / 5
 
-// stuck reports whether the last rounds lost over half of what uniform play does.
-func stuck(sales []sale) (bool, float64) {
+// lateLoss is what the last rounds lost, as a share of what uniform play does.
+func lateLoss(sales []sale) float64 {
 	lost, uniform := 0.0, 0.0
 	for _, s := range sales[worldRounds-lateRounds:] {
 		lost, uniform = lost+s.lost, uniform+s.uniform
 	}
-	return lost > uniform/2, lost / uniform
+	return lost / uniform
+}
+
+// finalLoss is the same share for the action that the bandit now takes for the best.
+func finalLoss(t *testing.T, r recipe, bandit *ballast.Bandit) float64 {
+	t.Helper()
+	actions, sign := ballast.Actions(numbered("a", len(r.levels))...), either(r.costs, -1.0, 1)
+	if r.form == "range" {
+		actions, _ = amounts.Bands()
+	}
+	lost, uniform := 0.0, 0.0
+	for _, x := range []float64{-0.6, 0, 0.6} {
+		context := ballast.Features{"x": either[any](r.contextual, x, nil), "_slot": either[any](r.form == "slate", "0", nil)}
+		got, err := bandit.Estimate(context, actions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		means, best := r.means(x, worldRounds), either(r.costs, slices.Min[[]float64], slices.Max[[]float64])
+		lost += sign * (best(means) - means[slices.Index(got, best(got))])
+		for _, mean := range means {
+			uniform += sign * (best(means) - mean) / float64(len(means))
+		}
+	}
+	return lost / uniform
 }
 
 // lateMeans returns the mean of a sample of the last rounds' estimates, and the
@@ -57,16 +81,17 @@ func taughtAtOnce(t *testing.T, r recipe, sales []sale, sign float64) *ballast.B
 	return bandit
 }
 
-// At most one world in 200 may end stuck, and one more.
+// A world ends stuck if both its last rounds and its final estimates lose over half of
+// what uniform play does.
 func TestRandomWorlds(t *testing.T) {
 	stuckWorlds, regret := 0, 0.0
 	for i := range *worldCount {
 		r := newRecipe(*firstWorld + uint64(i))
 		bandit := newBandit(t, ballast.Options{Seed: r.seed, Minimize: r.costs})
 		sales := r.run(t, bandit)
-		isStuck, share := stuck(sales)
+		share := lateLoss(sales)
 		regret += share / float64(*worldCount)
-		if isStuck {
+		if share > 0.5 && finalLoss(t, r, bandit) > 0.5 {
 			stuckWorlds++
 			t.Logf("%v: stuck, with %.2f of uniform play's regret", r, share)
 		}

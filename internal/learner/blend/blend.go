@@ -191,7 +191,8 @@ func garrote(sum, variance, proof float64) float64 {
 // Decay multiplies the weight of every observation by keep.
 func (b *Blend) Decay(keep float64) {
 	for i, v := range b.gram {
-		if b.gram[i] = keep * v; v*v < 1e-200 {
+		b.gram[i] = keep * v
+		if v*v < 1e-200 {
 			b.gram[i] = 0
 		}
 	}

@@ -39,12 +39,14 @@ func TestWeightsAreEarned(t *testing.T) {
 			}
 		}, 0, 0},
 		"lucky three times, where tails are common": {func(i int, o *Observation) {
-			if o.TailNoise = 1e4; i%1000 == 999 && i < 3000 {
+			o.TailNoise = 1e4
+			if i%1000 == 999 && i < 3000 {
 				o.Differences[0], o.Tail = 3, 1000
 			}
 		}, 0, 0},
 		"right only about rare rewards": {func(i int, o *Observation) {
-			if o.TailNoise = 20; i%20 == 0 {
+			o.TailNoise = 20
+			if i%20 == 0 {
 				o.Tail = 20 * o.Differences[0]
 			}
 		}, 1, 0.25},

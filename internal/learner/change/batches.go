@@ -3,6 +3,7 @@ package change
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
 	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
@@ -14,19 +15,19 @@ type Batches struct {
 	actions table.Table[batched]
 	events  float64 // of the present batch
 	length  float64 // of the last
-	class   int     // of the last reward
 }
 
 type batched struct {
 	sum, squares, variance float64
+	count, rare            float64 // its rewards, and those of class 1
 	page                   page
 }
 
-// Observe takes in a residual, with the variance of its action's rewards and the
-// class of its reward. It returns how many events the model should remember at most.
-func (b *Batches) Observe(identity uint64, residual, variance float64, class int) (memory float64) {
+// Observe takes in a residual, with the moments of its action's rewards and
+// what [Order] makes of its reward. It returns how many events the model should remember at most.
+func (b *Batches) Observe(identity uint64, residual float64, rewards running.Moments, class int, opens bool) (memory float64) {
 	memory = math.Inf(1)
-	if class > b.class && b.events >= b.length/2 {
+	if opens && b.events >= b.length/2 {
 		whole := b.length > 0 // the first began anywhere
 		b.length, b.events = max(b.events, 1), 0
 		if b.judge(whole) {
@@ -35,8 +36,11 @@ func (b *Batches) Observe(identity uint64, residual, variance float64, class int
 	}
 	b.actions.Prune(maxBatched, func(a *batched) float64 { return a.variance })
 	a, _ := b.actions.Ensure(identity)
-	a.sum, a.squares, a.variance = a.sum+residual, a.squares+residual*residual, a.variance+variance
-	b.events, b.class = b.events+1, class
+	residual += a.sum / max(rewards.Weight, a.count+1) // the batch so far has moved the estimate by this
+	a.count++
+	a.sum, a.squares, a.variance = a.sum+residual, a.squares+residual*residual, a.variance+rewards.Variance()
+	a.rare += float64(class)
+	b.events++
 	return memory
 }
 
@@ -44,8 +48,11 @@ func (b *Batches) Observe(identity uint64, residual, variance float64, class int
 func (b *Batches) judge(whole bool) (changed bool) {
 	for i := range b.actions.Values {
 		a := &b.actions.Values[i]
+		if a.rare >= leastRare {
+			a.variance = 0
+		}
 		if whole && a.squares > 0 {
-			a.page.add(a.sum / math.Sqrt(max(a.squares, a.variance)))
+			a.page.add(a.sum / math.Sqrt(max(a.squares, a.variance)*(1+a.count*batchError*batchError)))
 		}
 		*a = batched{page: a.page}
 		if a.page.height() > suspicion {
@@ -58,9 +65,8 @@ func (b *Batches) judge(whole bool) (changed bool) {
 // Code writes or reads the state.
 func (b *Batches) Code(c *modelfile.Codec) {
 	c.Float(&b.events, &b.length)
-	modelfile.Index(c, &b.class, 2)
 	b.actions.Code(c, func(a *batched) {
-		c.Float(&a.sum, &a.squares, &a.variance)
+		c.Float(&a.sum, &a.squares, &a.variance, &a.count, &a.rare)
 		a.page.code(c)
 	})
 }

@@ -41,7 +41,11 @@ const (
 	revisedMemory  = 2000   // events
 	mostRevised    = 0.05
 	batchesKept    = 1.0  // after a change
+	batchError     = 0.1  // deviations of a reward, by which a batch's mean may be off with no change
 	maxBatched     = 1024 // actions
+	longClimb      = 14   // steps, which chance takes one way once in 10¹² times
+	climbMemory    = 2000 // events
+	leastRare      = 5    // rewards of a batch, from which on they show their own variance
 	runSurprise    = 5    // standard errors
 	runRatio       = 4    // of a run that is set aside to the longest before it
 	shortestRun    = 6

@@ -58,6 +58,9 @@ type Surprise struct {
 	HasSize bool
 	// Tied is whether the last rewards were all the same as this. They may have come as a batch.
 	Tied bool
+	// NoOffset is whether none would describe a change: of the chance of one of two
+	// rewards, or of a total that other actions share.
+	NoOffset bool
 }
 
 // Finding is what a reward shows.
@@ -146,7 +149,7 @@ func (s *Jumps) Observe(x *Surprise) Finding {
 		return finding
 	}
 	z := (x.Residual - a.Offset) / math.Hypot(x.Deviation, a.spread)
-	if math.Abs(z) > pageStep && a.page.height() > suspicion {
+	if !x.NoOffset && math.Abs(z) > pageStep && a.page.height() > suspicion {
 		finding = Suspicious
 	}
 	copy(a.recent[1:], a.recent[:])
@@ -157,6 +160,9 @@ func (s *Jumps) Observe(x *Surprise) Finding {
 	a.page.add(z)
 	s.count(a, z)
 	switch {
+	case a.page.height() >= jumpAlarm && x.NoOffset:
+		a.page = page{}
+		s.Changed()
 	case a.page.height() >= jumpAlarm:
 		a.begin(x.Deviation, s.events)
 		s.Changed()

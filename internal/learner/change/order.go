@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 // Order tells whether the order of the rewards is that of time. It is not if they
 // come sorted, as when each day's sales are learned before its zeros. Then a reward
 // is nearly always of the same class as the one before it, though that was another
-// action's. Its zero value is ready.
+// action's, or else they rise or fall for far too long. Its zero value is ready.
 type Order struct {
 	sample [32]float64 // of all rewards
 	events int
@@ -25,17 +26,24 @@ type Order struct {
 	last     float64
 	identity uint64
 	pairs    [2][2]float64 // by the class of the earlier reward, and of the later
-	sorted   bool
+	clumped  bool
+
+	climb   int  // the rises in a row, or less the falls; ties aside
+	climbed int  // the events for which a long climb still shows the rewards to be sorted
+	opens   bool // whether the last reward began a batch
 
 	revised float64 // the mean square of the changes to a reward, in variances of the noise
 }
 
 // Sorted reports whether a reward's place in the order says nothing of time.
-func (o *Order) Sorted() bool { return o.sorted }
+func (o *Order) Sorted() bool { return o.clumped || o.climbed > 0 }
+
+// Opens reports whether the last reward seems to have begun a batch.
+func (o *Order) Opens() bool { return o.opens }
 
 // Fresh reports whether the latest rewards show the present: they are neither
 // sorted, nor likely to be revised by much.
-func (o *Order) Fresh() bool { return o.revised < mostRevised && !o.sorted }
+func (o *Order) Fresh() bool { return o.revised < mostRevised && !o.Sorted() }
 
 // Revise takes in a change to a reward, in deviations of the noise.
 func (o *Order) Revise(change float64) { o.revised += min(change*change, 100) / revisedMemory }
@@ -46,6 +54,7 @@ func (o *Order) Observe(reward float64, identity uint64) {
 	if o.events > 0 && differ(identity, o.identity) {
 		o.pair(o.ClassOf(o.last), o.ClassOf(reward))
 	}
+	o.step(reward)
 	o.keep(reward)
 	o.events, o.last, o.identity = o.events+1, reward, identity
 }
@@ -60,6 +69,20 @@ func (o *Order) ClassOf(reward float64) int {
 	return 0
 }
 
+// step follows the present climb.
+func (o *Order) step(reward float64) {
+	way, wasLong := cmp.Compare(reward, o.last), max(o.climb, -o.climb) >= longClimb
+	turns := way*o.climb < 0
+	if turns {
+		o.climb = 0
+	}
+	o.climb, o.climbed = o.climb+way, max(o.climbed-1, 0)
+	if wasLong && way != 0 {
+		o.climbed = climbMemory
+	}
+	o.opens = turns && wasLong || o.climbed == 0 && o.ClassOf(reward) > o.ClassOf(o.last)
+}
+
 // pair counts two rewards in a row, and compares the changes of class with those that chance would bring.
 func (o *Order) pair(earlier, later int) {
 	p := &o.pairs
@@ -67,10 +90,10 @@ func (o *Order) pair(earlier, later int) {
 	p[earlier][later]++
 	byChance := ((p[0][0]+p[0][1])*(p[0][1]+p[1][1]) + (p[1][0]+p[1][1])*(p[0][0]+p[1][0])) / (p[0][0] + p[0][1] + p[1][0] + p[1][1])
 	ratio := sortedRatio
-	if o.sorted { // it takes more to leave
+	if o.clumped { // it takes more to leave
 		ratio /= 2
 	}
-	o.sorted = byChance > float64(ratio)*(p[0][1]+p[1][0]+sortedSlack)
+	o.clumped = byChance > float64(ratio)*(p[0][1]+p[1][0]+sortedSlack)
 }
 
 // keep may put a reward into the sample, and then finds the pivot again.
@@ -105,6 +128,8 @@ func (o *Order) Code(c *modelfile.Codec) {
 	modelfile.Index(c, &o.events, math.MaxInt)
 	c.Float(&o.pivot, &o.last, &o.revised, &o.pairs[0][0], &o.pairs[0][1], &o.pairs[1][0], &o.pairs[1][1])
 	c.Uint64(&o.identity)
+	c.Int(&o.climb)
+	c.Int(&o.climbed)
 	c.Bool(&o.common)
-	c.Bool(&o.sorted)
+	c.Bool(&o.clumped)
 }

@@ -34,13 +34,15 @@ func TestScaleIsMendedOnlyAfterAnOddStart(t *testing.T) {
 			if i < 100 {
 				value *= first
 			}
-			if v.Observe(number(value)); i%50 != 49 {
+			v.Observe(number(value))
+			if i%50 != 49 {
 				continue
 			}
 			old := v.words.Values[0].scaler
 			for _, r := range v.Review(Contexts) {
 				now, z := &v.words.Values[0].scaler, (value-old.centre)/old.spread
-				if mended++; math.Abs(r.Gain*z+r.Offset-(value-now.centre)/now.spread) > 1e-9 {
+				mended++
+				if math.Abs(r.Gain*z+r.Offset-(value-now.centre)/now.spread) > 1e-9 {
 					t.Errorf("%+v does not lead from %+v to %+v", r, old, now)
 				}
 			}
@@ -60,7 +62,8 @@ func TestIdlePlacesAreGivenBack(t *testing.T) {
 			for j := range uint64(MaxSlots - 1) {
 				items = append(items, feature.Item{Key: first + 10*j, Value: float64(i % 3)})
 			}
-			if v.Observe(items); i%100 == 99 {
+			v.Observe(items)
+			if i%100 == 99 {
 				v.Review(Contexts)
 			}
 		}

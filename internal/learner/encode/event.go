@@ -42,16 +42,18 @@ type Event struct {
 	Action  Choice
 	Reward  float64
 	Weight  float64
-	// Follows is whether it is of a slate, and not of its first slot. It may then
-	// repeat the reward before it, which is no news of a change.
-	Follows bool
-	Tag     int64 // the caller's, by which it finds the copies of the event
+	// Slot is its place in a slate, counted from 1, or 0.
+	Slot int
+	Tag  int64 // the caller's, by which it finds the copies of the event
 }
+
+// Follows reports whether the event may repeat the reward before it, as a slate's total.
+func (e *Event) Follows() bool { return e.Slot > 1 }
 
 // Clone returns a copy that shares nothing with e and, like one that was read
 // from a file, has no names for its features.
 func (e *Event) Clone() Event {
-	clone := Event{slices.Clone(e.Context), Choice{e.Action.ID, slices.Clone(e.Action.Features)}, e.Reward, e.Weight, e.Follows, e.Tag}
+	clone := Event{slices.Clone(e.Context), Choice{e.Action.ID, slices.Clone(e.Action.Features)}, e.Reward, e.Weight, e.Slot, e.Tag}
 	for _, items := range [][]feature.Item{clone.Context, clone.Action.Features} {
 		for i := range items {
 			items[i].Name, items[i].Category = "", ""

@@ -82,7 +82,8 @@ func (s *scaler) monitor(value float64) bool {
 		h.strays = max(h.strays-1, 0)
 		return false
 	}
-	if h.wait--; h.wait <= 0 {
+	h.wait--
+	if h.wait <= 0 {
 		h.keep(value)
 	}
 	if distance <= knee*s.spread {

@@ -103,7 +103,8 @@ func (c *Context) Describe() {
 			continue
 		}
 		c.HasNewcomer = c.HasNewcomer || IsNewcomer(w.count, w.since, v.events)
-		if c.Values = v.appendValue(c.Values, &c.items[i], w); w.category && w.count > 1 {
+		c.Values = v.appendValue(c.Values, &c.items[i], w)
+		if w.category && w.count > 1 {
 			c.Categories = append(c.Categories, Category{c.items[i].Key, (v.events - w.since) / w.count})
 		}
 	}

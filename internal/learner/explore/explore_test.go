@@ -33,7 +33,8 @@ func TestScoresByHand(t *testing.T) {
 		},
 	} {
 		got := make([]float64, 2)
-		if Scores(c.estimates, 1, 2, got); !near(got, c.want) {
+		Scores(c.estimates, 1, 2, got)
+		if !near(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}
@@ -47,7 +48,8 @@ func TestSoftmaxByHand(t *testing.T) {
 		{0.5, []float64{0, temperature * math.Log(3), -1e100}, []float64{0.25, 0.75, 0}},
 		{0, []float64{2, 2, 1}, []float64{0.5, 0.5, 0}},
 	} {
-		if Softmax(slices.Repeat([]Estimate{{Variance: c.variance}}, 3), c.scores); !near(c.scores, c.want) {
+		Softmax(slices.Repeat([]Estimate{{Variance: c.variance}}, 3), c.scores)
+		if !near(c.scores, c.want) {
 			t.Errorf("got %v, want %v", c.scores, c.want)
 		}
 	}
@@ -70,7 +72,8 @@ func TestTrialIsForAGainThatCouldWin(t *testing.T) {
 
 func TestReserveKeepsADistribution(t *testing.T) {
 	probabilities := []float64{0.5, 0.5, 0}
-	if Reserve(probabilities, 2, 0.2); !near(probabilities, []float64{0.4, 0.4, 0.2}) {
+	Reserve(probabilities, 2, 0.2)
+	if !near(probabilities, []float64{0.4, 0.4, 0.2}) {
 		t.Error(probabilities)
 	}
 }

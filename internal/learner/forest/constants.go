@@ -2,7 +2,7 @@
 // trees (Geurts, Ernst and Wehenkel), grown on a bounded sample of events.
 package forest
 
-const proof = 4 // the z² by which a kind of tree must have helped
+const proof = 5 // the z² by which a kind of tree must have helped
 
 // The sample.
 const (

@@ -61,7 +61,8 @@ func (f *Forest) Predict(e *expert.Event, opinions []expert.Opinion) {
 	if len(s.arms.Keys) < maxArms {
 		s.arms.Ensure(a.Identity)
 	}
-	if f.arm = s.armOf(a.Identity); f.arm != noArm {
+	f.arm = s.armOf(a.Identity)
+	if f.arm != noArm {
 		s.arms.Values[f.arm] = f.events
 	}
 	for k := range Kinds {
@@ -159,15 +160,18 @@ func (f *Forest) Tend(weights []float64, lock sync.Locker) {
 		e := &f.ensembles[k]
 		e.resting = weights[k] < restingWeight && f.span > restingEvents
 		size, rate := f.plan(k, weights[k])
-		if e.due += rate * float64(size); len(e.trees) < size {
+		e.due += rate * float64(size)
+		if len(e.trees) < size {
 			e.due += 1.0 / firstRows
 		}
-		if e.due = min(e.due, float64(size)); e.due < 1 || grown {
+		e.due = min(e.due, float64(size))
+		if e.due < 1 || grown {
 			continue
 		}
 		e.due--
 		var trees []tree
-		if grown = f.sample.suits(k); grown {
+		grown = f.sample.suits(k)
+		if grown {
 			lock.Lock()
 			f.sample.dropUntil(f.events - int(f.span))
 			lock.Unlock()

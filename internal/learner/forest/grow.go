@@ -101,7 +101,8 @@ func (g *grower) tally(n *node, members []member, parent *node) (squares float64
 		noise.Sum, noise.Weight = noise.Sum+upside[arm], noise.Weight+max(total.Weight-1, 0)
 		squares, size = squares+own, size+math.Abs(total.Squares)
 	}
-	if n.noise = noise.Sum / max(noise.Weight, 1); parent != nil {
+	n.noise = noise.Sum / max(noise.Weight, 1)
+	if parent != nil {
 		n.noise = noise.Toward(parent.noise, noiseShrinkage)
 	}
 	if len(g.tallies) < len(g.arms) {

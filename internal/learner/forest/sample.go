@@ -139,7 +139,8 @@ func (s *sample) suits(k Kind) bool {
 		if c.ofAction && k.byArm() {
 			continue
 		}
-		if columns++; c.ofAction {
+		columns++
+		if c.ofAction {
 			ofAction++
 		}
 		if !c.category {
@@ -203,7 +204,8 @@ func (s *sample) code(c *modelfile.Codec) {
 	c.Require(len(s.arms.Keys) <= maxArms, "count of arms")
 	modelfile.Slice(c, &s.rows, func(r *row) {
 		arm := r.arm + 1
-		if modelfile.Index(c, &arm, len(s.arms.Keys)+1); c.Reading() {
+		modelfile.Index(c, &arm, len(s.arms.Keys)+1)
+		if c.Reading() {
 			r.arm = arm - 1
 		}
 		c.Int(&r.time)

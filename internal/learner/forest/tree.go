@@ -60,7 +60,8 @@ func (t tree) estimate(p *point, arm int32, mean float64, path []*node) (float64
 		if x := n.find(arm); x != nil {
 			mean = x.shrink(mean)
 		}
-		if path = append(path, n); n.left == 0 {
+		path = append(path, n)
+		if n.left == 0 {
 			return mean, path
 		}
 	}
@@ -96,7 +97,8 @@ func (n *node) find(arm int32) *tally {
 func (t *tree) code(c *modelfile.Codec, columns int) {
 	modelfile.Slice(c, (*[]node)(t), func(n *node) {
 		modelfile.Index(c, &n.left, math.MaxInt32)
-		if c.Float(&n.noise); n.left != 0 {
+		c.Float(&n.noise)
+		if n.left != 0 {
 			modelfile.Index(c, &n.column, columns)
 			c.Float(&n.lowest, &n.threshold)
 		}

@@ -105,7 +105,8 @@ type unit struct {
 }
 
 func readUnit(c *codec, slots int) (u unit) {
-	if u.kindAndCount = read(c, 2); readFlag(c) {
+	u.kindAndCount = read(c, 2)
+	if readFlag(c) {
 		u.block = readBlock(c, slots)
 	}
 	if readFlag(c) {
@@ -139,7 +140,8 @@ type model struct {
 func readModel(c *codec) (m model) {
 	m.options, m.centreAndRemembered, m.contest, m.clock, m.scaled = read(c, 2), read(c, 2), read(c, 2), read(c, 3), read(c, 1)
 	m.waiting = list(c, func() event { return readEvent(c) })
-	if m.context, m.actions = readVocabulary(c), readVocabulary(c); !c.Sound() {
+	m.context, m.actions = readVocabulary(c), readVocabulary(c)
+	if !c.Sound() {
 		return m
 	}
 	m.priors = read(c, kinds*variables)

@@ -86,7 +86,8 @@ func (m *model) writeLinear(c *codec) {
 	writeList(c, m.unitKeys)
 	write(c, number(len(m.units)))
 	for _, u := range m.units {
-		if write(c, u.kindAndCount, flag(u.block != nil)); u.block != nil {
+		write(c, u.kindAndCount, flag(u.block != nil))
+		if u.block != nil {
 			u.block.write(c)
 		}
 	}

@@ -59,7 +59,7 @@ func New() *Network {
 
 // Voices implements [expert.Expert].
 func (*Network) Voices() []expert.Voice {
-	return []expert.Voice{productVoice: {Proof: proof}, rivalVoice: {Proof: proof, Prior: rivalPrior}}
+	return []expert.Voice{productVoice: {Proof: proof}, rivalVoice: {Proof: rivalProof, Prior: rivalPrior}}
 }
 
 // Predict implements [expert.Expert].

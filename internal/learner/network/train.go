@@ -27,6 +27,9 @@ func (n *Network) Tend(weights []float64, lock sync.Locker) {
 	if n.events >= n.nextSurvey {
 		n.resurvey(lock)
 	}
+	if n.events%min(1+int(n.span)/maxExamples, oldStride) != 0 {
+		return
+	}
 	steps := 1
 	if len(n.rivals) > 0 || weights[productVoice] > 0 {
 		steps += min(earlyEvents/(n.events+1), mostSteps-1)

@@ -15,7 +15,8 @@ func (m *Model) Arrange(contextSlots, actionSlots []encode.Term) {
 	changed := !slices.Equal(contextSlots, m.contextSlots) || !slices.Equal(actionSlots, m.actionSlots)
 	var all, fresh []int // places, and those that have a new term
 	for j, t := range contextSlots {
-		if all = append(all, j); j < len(m.contextSlots) && t.Key != m.contextSlots[j].Key {
+		all = append(all, j)
+		if j < len(m.contextSlots) && t.Key != m.contextSlots[j].Key {
 			m.release(j)
 		} else if j < len(m.contextSlots) {
 			continue
@@ -80,7 +81,8 @@ func (m *Model) release(j int) {
 			c.gram = min(max(1/b.inverse[j*n+j]-m.priors[c.group], 0), b.gram[j*n+j])
 			var weights running.ByFit
 			for f := range running.Fits {
-				if weights[f] = b.weights[f][j]; u.kind == ownKind {
+				weights[f] = b.weights[f][j]
+				if u.kind == ownKind {
 					weights[f] += kernel.Dot(b.inverse[j*n:(j+1)*n], pulls[f][:])
 				}
 				c.moment[f] = c.gram * weights[f]
@@ -129,7 +131,8 @@ func (m *Model) moveCells(key uint64, u *unit, places []int) {
 				c.moment[f] += shift * m.common.weights[f][j]
 			}
 		}
-		if c.parent, c.parentAt = 0, 0; u.block != nil {
+		c.parent, c.parentAt = 0, 0
+		if u.block != nil {
 			u.block.absorb(j, c)
 		}
 	}

@@ -59,7 +59,8 @@ func (p *priors) code(c *modelfile.Codec, k kind) {
 // code codes the block without its padding.
 func (b *block) code(c *modelfile.Codec, slots int) {
 	side := slots
-	if c.Int(&side); !c.Require(side == slots && slots <= encode.MaxSlots, "size of a block") {
+	c.Int(&side)
+	if !c.Require(side == slots && slots <= encode.MaxSlots, "size of a block") {
 		return
 	}
 	b.widen(side)

@@ -86,7 +86,8 @@ func (m *Model) gather(row *Row, c *encode.Context, a *encode.Action) {
 	for _, t := range a.Terms {
 		vector, terms := c.DenseFor(t)
 		u := m.touchUnit(t.Key, kindOf(t))
-		if row.units = append(row.units, u); u.block != nil {
+		row.units = append(row.units, u)
+		if u.block != nil {
 			row.blocks = append(row.blocks, blockPart{block: u.block, x: vector, scale: t.Value})
 		} else {
 			m.gatherCells(row, t, kindOf(t), terms)

@@ -46,7 +46,8 @@ func newModel() *Model {
 func context(m *Model, x []float64) *encode.Context {
 	c := &encode.Context{Dense: make([]float64, kernel.Pad(side))}
 	for j, t := range slots() {
-		if t.Value = x[j]; m.contextSlots[j].Key == t.Key {
+		t.Value = x[j]
+		if m.contextSlots[j].Key == t.Key {
 			c.Placed, c.Dense[j] = append(c.Placed, t), x[j]
 		} else {
 			c.Sparse = append(c.Sparse, t)

@@ -213,7 +213,8 @@ func (r *Row) revise(f running.Fit, push float64) {
 			kernel.AddScaled(p.block.momentum, p.gain, push*p.scale)
 		}
 	}
-	if revise(&r.common, r.own.block == nil); r.own.block != nil {
+	revise(&r.common, r.own.block == nil)
+	if r.own.block != nil {
 		revise(&r.own, true)
 	}
 	for i := range r.blocks {

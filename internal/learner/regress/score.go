@@ -59,7 +59,8 @@ func (s *Scorer) Estimate(a *encode.Action) Estimate {
 		a.Traits[0] = 0
 		e.Add(traits.belief(s.fit, a.Traits, s.gain[:]), 1)
 		e.Mean += traits.weights[s.fit][0]
-		if a.Traits[0] = 1; a.IsPoint() {
+		a.Traits[0] = 1
+		if a.IsPoint() {
 			e.Plays = 1 / (traits.variance(a.Traits, s.gain[:]) + running.SmallestWeight)
 		}
 	}

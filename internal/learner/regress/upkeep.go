@@ -74,7 +74,8 @@ func (m *Model) Decay(keep, ample float64) {
 	for i := range m.units.Values {
 		u := &m.units.Values[i]
 		kept := keepOf(u.count)
-		if running.Fade(kept, &u.count); u.block != nil {
+		running.Fade(kept, &u.count)
+		if u.block != nil {
 			u.block.decay(kept)
 		}
 	}

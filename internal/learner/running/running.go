@@ -107,11 +107,37 @@ func (m *Moments) Decay(keep float64) { Fade(keep, &m.Weight, &m.Sum, &m.Squares
 // Code writes or reads the moments.
 func (m *Moments) Code(c *modelfile.Codec) { c.Float(&m.Weight, &m.Sum, &m.Squares) }
 
+// Range is that of some values.
+type Range struct {
+	Low, High float64
+	Values    int // different ones, up to 3
+}
+
+// Add takes in a value.
+func (r *Range) Add(value float64) {
+	switch {
+	case r.Values == 0:
+		*r = Range{value, value, 1}
+	case value != r.Low && value != r.High:
+		*r = Range{min(r.Low, value), max(r.High, value), min(r.Values+1, 3)}
+	}
+}
+
+// TwoValued reports whether every value has been one of the two ends.
+func (r *Range) TwoValued() bool { return r.Values == 2 }
+
+// Code writes or reads the range.
+func (r *Range) Code(c *modelfile.Codec) {
+	c.Float(&r.Low, &r.High)
+	c.Int(&r.Values)
+}
+
 // Fade multiplies values by keep, and zeroes them before they become slow
 // subnormal numbers.
 func Fade(keep float64, values ...*float64) {
 	for _, v := range values {
-		if *v *= keep; math.Abs(*v) < 1e-300 {
+		*v *= keep
+		if math.Abs(*v) < 1e-300 {
 			*v = 0
 		}
 	}

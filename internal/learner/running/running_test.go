@@ -40,7 +40,8 @@ func TestStatisticsByHand(t *testing.T) {
 
 func TestFadeLeavesNoSubnormalNumber(t *testing.T) {
 	usual, tiny := -8.0, 1e-300
-	if Fade(0.25, &usual, &tiny); usual != -2 || tiny != 0 {
+	Fade(0.25, &usual, &tiny)
+	if usual != -2 || tiny != 0 {
 		t.Errorf("got %v and %v", usual, tiny)
 	}
 }

@@ -13,7 +13,8 @@ func TestPruneKeepsTheWorthiestThenTheNewest(t *testing.T) {
 		*value = worth
 	}
 	itself := func(worth *float64) float64 { return *worth }
-	if worths.Prune(7, itself); len(worths.Keys) != 7 {
+	worths.Prune(7, itself)
+	if len(worths.Keys) != 7 {
 		t.Fatalf("within its budget it kept only %v", worths.Keys)
 	}
 	worths.Prune(6, itself)
@@ -43,7 +44,8 @@ func TestTableAgreesWithAMap(t *testing.T) {
 		}
 		counts.Retain(func(count *int) bool { return *count != 3 })
 		for key, room := uint64(0), search.Start(keys); key < keys; key++ {
-			if room[key] = key << 40; want[key] == 3 {
+			room[key] = key << 40
+			if want[key] == 3 {
 				delete(want, key)
 			}
 		}

@@ -49,7 +49,8 @@ func (l *Accounts) Actions() int { return l.actions }
 
 // Enter adds to an action's tails.
 func (l *Accounts) Enter(a *Account, entry running.Moments) {
-	if a.Tails = a.Tails.Plus(entry); a.status == pooled {
+	a.Tails = a.Tails.Plus(entry)
+	if a.status == pooled {
 		l.pool = l.pool.Plus(entry)
 	}
 	if entry.Sum != 0 || a.status != pooled {

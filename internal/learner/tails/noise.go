@@ -97,7 +97,9 @@ func (n *Noise) Revise(old, now float64) {
 // ReviseBody does the same for the clipped fit, when a reward has changed by size.
 func (n *Noise) ReviseBody(old, now, size float64) {
 	clipped := &n.squares[running.Clipped]
-	clipped.Sum = max(clipped.Sum+now*now-old*old, clipped.Sum/2)
+	// The old square has since lost some weight, so taking all of it off would leave too little.
+	change := now*now - old*old
+	clipped.Sum = max(clipped.Sum+max(change, change/2), clipped.Sum/2)
 	n.ObserveSize(size)
 }
 

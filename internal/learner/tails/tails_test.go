@@ -21,7 +21,8 @@ func TestCeilingFollowsTheThirdLargestTail(t *testing.T) {
 		{-70, 100, 45 - 120},
 	} {
 		credited := e.Allowed(c.tail)
-		if learned += credited; e.WouldHold(c.tail) {
+		learned += credited
+		if e.WouldHold(c.tail) {
 			e.Hold(Extreme{Tail: c.tail, Credited: credited}, math.Inf(1), func(x *Extreme, before float64) { learned += x.Credited - before })
 		}
 		if e.ceiling != c.ceiling || math.Abs(learned-c.learned) > 1e-9 {
@@ -57,7 +58,8 @@ func TestAccountsAreSetApartOnlyOnEvidence(t *testing.T) {
 			mean = c.own.Plus(c.rest).Mean()
 		}
 		l := Accounts{pool: c.own.Plus(c.rest), actions: 5, needed: firstProof}
-		if l.judge(&own); own.status != c.want || l.Tail(&own).Mean != mean {
+		l.judge(&own)
+		if own.status != c.want || l.Tail(&own).Mean != mean {
 			t.Errorf("%s: status %d and mean %v, want %d and %v", name, own.status, l.Tail(&own).Mean, c.want, mean)
 		}
 	}
@@ -111,7 +113,8 @@ func TestOneResidualHardlyMovesTheScale(t *testing.T) {
 	for range 1000 {
 		n.ObserveSize(1)
 	}
-	if n.ObserveSize(1e100); n.Typical() <= 1 || n.Typical() > 1.05 {
+	n.ObserveSize(1e100)
+	if n.Typical() <= 1 || n.Typical() > 1.05 {
 		t.Error(n.Typical())
 	}
 }
