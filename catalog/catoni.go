@@ -78,7 +78,8 @@ func newCatoni(algorithm catoni.Algorithm, c Config) (ballast.Policy, error) {
 				return nil, fmt.Errorf("%s is %v: it must be a small whole number", name, value)
 			}
 		case leastSquaresParam:
-			if options.LeastSquares = value == 1; value != 0 && value != 1 {
+			options.LeastSquares = value == 1
+			if value != 0 && value != 1 {
 				return nil, fmt.Errorf("%s is %v: it must be 0 or 1", name, value)
 			}
 		default:

@@ -55,7 +55,8 @@ func drawsMatchProbabilities(t *testing.T, s subject) {
 		counts := make([]float64, len(promised))
 		for range draws {
 			d := must(policy.Decide(r.context, r.actions))(t)
-			if counts[d.Index]++; !slices.Equal(d.Probabilities, promised) {
+			counts[d.Index]++
+			if !slices.Equal(d.Probabilities, promised) {
 				t.Fatalf("Decide drew from %v after Probabilities gave %v", d.Probabilities, promised)
 			}
 		}
@@ -110,7 +111,8 @@ func resumingEqualsUnbrokenRun(t *testing.T, s subject) {
 	for _, last := range []int{0, 1, 5, 33, 80} {
 		got = append(got, s.play(t, resumed, len(got), last)...)
 		model := must(catalog.Load(bytes.NewReader(saved(t, resumed))))(t)
-		if resumed = model.Policy; model.Name != s.name || model.Minimize {
+		resumed = model.Policy
+		if model.Name != s.name || model.Minimize {
 			t.Fatalf("loaded %+v", model)
 		}
 	}
@@ -269,7 +271,8 @@ func decisionsOwnTheirData(t *testing.T, s subject) {
 	clear(context)
 	clear(outcome.Action.Features)
 	clear(d.Probabilities)
-	if *outcome.Variance = 5; !bytes.Equal(before, saved(t, policy)) {
+	*outcome.Variance = 5
+	if !bytes.Equal(before, saved(t, policy)) {
 		t.Error("the model shares data with an outcome")
 	}
 }

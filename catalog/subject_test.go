@@ -124,7 +124,8 @@ func (s subject) round(number int) (r round) {
 // outcome is the result of a decision in r, as a cost if the subject minimizes.
 func (s subject) outcome(r round, d ballast.Decision) ballast.Outcome {
 	outcome := d.Outcome(r.means[d.Index] + r.noise)
-	if outcome.Variance = new(0.01); s.config.Minimize {
+	outcome.Variance = new(0.01)
+	if s.config.Minimize {
 		outcome.Reward = -outcome.Reward
 	}
 	return outcome
@@ -150,7 +151,8 @@ func checkDecision(t *testing.T, d ballast.Decision, actions []ballast.Action) {
 	t.Helper()
 	sum := 0.0
 	for _, p := range d.Probabilities {
-		if sum += p; !(p >= 0) {
+		sum += p
+		if !(p >= 0) {
 			t.Fatalf("probabilities %v", d.Probabilities)
 		}
 	}

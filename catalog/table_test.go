@@ -29,7 +29,8 @@ func playTable(t *testing.T, name string, rounds int, unit, first float64) (choi
 		if err := policy.Learn(d.Outcome(cost)); err != nil {
 			t.Fatal(err)
 		}
-		if choices = append(choices, d.Index); round >= rounds*3/4 {
+		choices = append(choices, d.Index)
+		if round >= rounds*3/4 {
 			late += distance / 3 / float64(rounds/4)
 		}
 	}
@@ -41,7 +42,8 @@ var measuringPolicies = []string{"adaoful", "heavy-oful", "hvt-ucb", "catoni-ofu
 func TestThePapersPoliciesLearnATableAfterAWildFirstReward(t *testing.T) {
 	for _, name := range measuringPolicies {
 		_, late := playTable(t, name, 2400, 1000, 1e6)
-		if t.Logf("%s: late regret is %.2f of uniform play's", name, late); late > 0.3 {
+		t.Logf("%s: late regret is %.2f of uniform play's", name, late)
+		if late > 0.3 {
 			t.Fail()
 		}
 	}
@@ -69,7 +71,8 @@ func TestThePapersPoliciesLearnAShortTableOfManyActions(t *testing.T) {
 				late += extra / 0.5 / (rounds / 4)
 			}
 		}
-		if t.Logf("%s: late regret is %.2f of uniform play's", name, late); late > 0.5 {
+		t.Logf("%s: late regret is %.2f of uniform play's", name, late)
+		if late > 0.5 {
 			t.Fail()
 		}
 	}

@@ -32,7 +32,8 @@ func BenchmarkRun(b *testing.B) {
 					for _, level := range policy.Levels() {
 						alive = min(alive, len(level.Members))
 					}
-					if b.ReportMetric(float64(alive), metric); half == 0 && alive < 50 {
+					b.ReportMetric(float64(alive), metric)
+					if half == 0 && alive < 50 {
 						b.Fatalf("only %d functions are alive halfway", alive)
 					}
 				}

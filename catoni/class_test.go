@@ -157,7 +157,8 @@ func TestTheSetHoldsTheTruthInTwentyDimensions(t *testing.T) {
 				held++
 			}
 		}
-		if t.Logf("ball %v: the truth is in the last set in %d runs of %d", ball, held, runs); held < runs-1 {
+		t.Logf("ball %v: the truth is in the last set in %d runs of %d", ball, held, runs)
+		if held < runs-1 {
 			t.Fail()
 		}
 	}

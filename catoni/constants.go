@@ -97,7 +97,8 @@ func (c *constants) setPractical(o Options, class Class, size size) {
 	c.lambda = o.param(Lambda, square(c.valueBound))
 	// A level makes every action take about 4ˡ·log 16ˡ samples for each term. From
 	// level 2 that comes late enough for the guide to have put the best ones first.
-	if c.firstLevel = o.param(FirstLevel, 1); isSmooth(class) {
+	c.firstLevel = o.param(FirstLevel, 1)
+	if isSmooth(class) {
 		c.firstLevel = o.param(FirstLevel, 2)
 	}
 	c.gamma = o.param(Gamma, math.Pow(horizon, -1.5))

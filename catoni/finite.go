@@ -64,7 +64,8 @@ func (c functionList) Point(context ballast.Context, action ballast.Action) ([]f
 	action.Features = actionSet.Map()
 	x := make([]float64, len(c.functions))
 	for i, f := range c.functions {
-		if x[i] = f(flat, action); !(math.Abs(x[i]) <= feature.MaxMagnitude) {
+		x[i] = f(flat, action)
+		if !(math.Abs(x[i]) <= feature.MaxMagnitude) {
 			return nil, fmt.Errorf("functions[%d] gave %v: it must be finite and at most %g in size", i, x[i], feature.MaxMagnitude)
 		}
 	}

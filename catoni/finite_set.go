@@ -131,7 +131,8 @@ func minMax(problem *Problem, among []int, last int) (estimate int, worst float6
 		loss := problem.Enough
 		for i, g := range rivals {
 			if pair := problem.pair(values[f], values[g]); pair.exceeds(loss) {
-				if promote(i); limit == loss || limit < math.Inf(1) && pair.exceeds(limit) {
+				promote(i)
+				if limit == loss || limit < math.Inf(1) && pair.exceeds(limit) {
 					return math.Inf(1)
 				}
 				loss = max(loss, pair.loss())

@@ -88,7 +88,8 @@ func (c *linearClass) vector(d design.Design, id string, features []feature.Item
 // Size uses the usual bound on a ball's covering number, (1 + 2/resolution)ᵈ.
 // Without a ball, the bound is in the rewards' unit.
 func (c *linearClass) Size(x []float64, resolution float64) (bound, logCover float64) {
-	if bound = 1; c.ball != 0 {
+	bound = 1
+	if c.ball != 0 {
 		bound = c.ball * linalg.Norm(x)
 	}
 	return bound, logBallCover(len(x), resolution)

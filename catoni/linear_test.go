@@ -61,7 +61,8 @@ func TestLinearSearchMatchesAFineCover(t *testing.T) {
 		greatest := 0.0
 		for seed := range uint64(problems) {
 			problem, set := planeProblem(seed, algorithm)
-			if set.Fit(problem); linalg.Norm(set.estimate) > 1+1e-9 {
+			set.Fit(problem)
+			if linalg.Norm(set.estimate) > 1+1e-9 {
 				t.Errorf("%s, seed %d: %v is outside the ball", algorithm, seed, set.estimate)
 			}
 			points := slices.Clone(problem.Points)
@@ -81,7 +82,8 @@ func TestLinearSearchMatchesAFineCover(t *testing.T) {
 			}
 			winner, _ := minMax(problem, upTo(len(cover)), 0)
 			gap := (worstLoss(set.estimate) - worstLoss(cover[winner])) / problem.SquaredRadius
-			if greatest = max(greatest, gap); gap > tolerance {
+			greatest = max(greatest, gap)
+			if gap > tolerance {
 				t.Errorf("%s, seed %d: the worst loss exceeds the cover's by %.3f β²", algorithm, seed, gap)
 			}
 		}

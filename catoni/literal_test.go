@@ -265,7 +265,8 @@ func (p *paper) follow(t *testing.T, algorithm Algorithm, seed uint64) {
 	} else {
 		p.layers = []*layer{{set: p.class, lambda: paperLambda, beta: paperBeta}}
 	}
-	if params = maps.Clone(params); p.candidates {
+	params = maps.Clone(params)
+	if p.candidates {
 		params[CandidateSlack] = 0.25
 	}
 	policy := must(New(algorithm, pointClass{}, Options{Horizon: rounds, Seed: seed, Params: params}))

@@ -55,7 +55,8 @@ func (o *oful) weight(l *level, s sample) float64 {
 func (o *oful) learn(s sample) {
 	l := o.own(s.block)[0]
 	weight := o.weight(l, s)
-	if l.add(s, weight); l.due(&o.constants) {
+	l.add(s, weight)
+	if l.due(&o.constants) {
 		l.refit(&o.constants, o.theta(), o.radius, 0)
 	} else if set, ok := l.set.(*smoothSet); ok {
 		set.step(s.point, s.reward, weight, o.radius)

@@ -169,7 +169,8 @@ func (p *Policy) view(context ballast.Context, actions []ballast.Action) (offer 
 	d := design.New(p.scaler, items)
 	offer, common = make([]place, len(actions)), p.shared.At(d)
 	for i, action := range actions {
-		if offer[i], err = p.placeOf(d, context, action); err != nil {
+		offer[i], err = p.placeOf(d, context, action)
+		if err != nil {
 			return nil, 0, nil, fmt.Errorf("actions[%d]: %w", i, err)
 		}
 	}

@@ -65,7 +65,8 @@ func (w world) play(policy *Policy, seed uint64, rounds int) (choices []int, lat
 		// Pareto noise of shape 3, with mean 0 and variance 1.
 		outcome := d.Outcome(means[d.Index] + w.sigma*(math.Exp(r.ExpFloat64()/3)-1.5)/math.Sqrt(0.75))
 		outcome.Variance = new(w.sigma * w.sigma)
-		if pending = append(pending, outcome); len(pending) > w.delay {
+		pending = append(pending, outcome)
+		if len(pending) > w.delay {
 			for _, o := range slices.Backward(pending) {
 				check(policy.Learn(o))
 			}

@@ -101,7 +101,8 @@ func (r neighbourhood) move(theta, gradient []float64, rate float64) []float64 {
 	shorten(next, r.radius)
 	r.gram.BackSolve(next)
 	linalg.AddScaled(next, 1, r.center)
-	if shorten(next, r.ball); !linalg.Finite(next) {
+	shorten(next, r.ball)
+	if !linalg.Finite(next) {
 		return nil
 	}
 	return next

@@ -136,7 +136,8 @@ func (p *Policy) code(c *modelfile.Codec) {
 	p.rules.Code(c)
 	modelfile.Slice(c, &p.history, func(s *sample) {
 		c.Floats(&s.point)
-		if c.Float(&s.reward, &s.variance, &s.count); c.Version() > 1 {
+		c.Float(&s.reward, &s.variance, &s.count)
+		if c.Version() > 1 {
 			c.Int(&s.block)
 		}
 		c.Require(linalg.Finite(s.point) && math.Abs(s.reward) <= feature.MaxMagnitude && s.block >= 0 && s.block < len(p.classes) &&
@@ -169,7 +170,8 @@ func (o *Options) code(c *modelfile.Codec) {
 	modelfile.Slice(c, &names, func(name *Param) {
 		c.String((*string)(name))
 		value := o.Params[*name]
-		if c.Float(&value); c.Reading() {
+		c.Float(&value)
+		if c.Reading() {
 			o.Params[*name] = value
 		}
 	})

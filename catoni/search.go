@@ -52,7 +52,8 @@ func (s *search) line(theta []float64) line { return line{theta, s.surface.value
 // stops once a function has twice been the best and met no stronger rival.
 func (s *search) solve(huberFit []float64) (estimate []float64, worst float64) {
 	f := s.line(huberFit)
-	if s.probeSets = 1; s.turns == ballTurns {
+	s.probeSets = 1
+	if s.turns == ballTurns {
 		s.probeSets = s.effort(f)
 	}
 	var tried, rivals []line
@@ -62,12 +63,15 @@ func (s *search) solve(huberFit []float64) (estimate []float64, worst float64) {
 		if _, loss := s.strongest(f, rivals); loss > expected+s.tolerance() {
 			settled = 0
 		}
-		if best, worst = s.safest(tried, rivals); worst <= max(s.problem.Enough, s.tolerance()) {
+		best, worst = s.safest(tried, rivals)
+		if worst <= max(s.problem.Enough, s.tolerance()) {
 			break
 		}
 		start, _ := s.safest(slices.Concat([]line{best}, rivals, s.probes(best)), rivals)
-		if f, expected = s.answer(start, rivals); expected >= worst-s.tolerance() {
-			if f, expected, settled = best, worst, settled+1; settled > 1 {
+		f, expected = s.answer(start, rivals)
+		if expected >= worst-s.tolerance() {
+			f, expected, settled = best, worst, settled+1
+			if settled > 1 {
 				break
 			}
 		}
@@ -117,7 +121,8 @@ func (s *search) answer(f line, rivals []line) (line, float64) {
 		byF, _ := s.problem.slopes(f.values, rival.values)
 		gradient := s.gradient(f, byF)
 		f = s.move(f, gradient, -min(1, (loss-least+gain)/s.region.promise(gradient, 1)))
-		if rival, loss = s.strongest(f, rivals); loss < least {
+		rival, loss = s.strongest(f, rivals)
+		if loss < least {
 			best, least = f, loss
 		} else {
 			gain *= 0.7
@@ -151,7 +156,8 @@ func (s *search) challengers(f line, earlier []line) []line {
 			starts = s.probes(f)
 		}
 		start, loss := s.strongest(f, starts)
-		if rival, loss = s.climb(f, start, loss); loss > worst+s.tolerance()/4 {
+		rival, loss = s.climb(f, start, loss)
+		if loss > worst+s.tolerance()/4 {
 			found, worst = append(found, rival), loss
 		}
 	}

@@ -66,7 +66,8 @@ func (p *Policy) resize(latest sample) bool {
 			votes += math.Copysign(1, s.reward)
 		}
 	}
-	if noise *= p.gauge.Noise(); measuresUnit(p.classes[0]) {
+	noise *= p.gauge.Noise()
+	if measuresUnit(p.classes[0]) {
 		// A tie goes by the direction, so that costs mirror rewards.
 		unit = math.Copysign(p.gauge.Size(), votes+p.sign()/2)
 	}

@@ -40,7 +40,8 @@ func (s *smoothSet) step(x []float64, reward, weight, radius float64) {
 	shorten(move, radius)
 	s.gram.BackSolve(move)
 	linalg.AddScaled(move, 1, s.estimate)
-	if shorten(move, s.ball); linalg.Finite(move) {
+	shorten(move, s.ball)
+	if linalg.Finite(move) {
 		s.estimate = move
 	}
 }

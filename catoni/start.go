@@ -65,7 +65,8 @@ func (p *Problem) huberStart(m model, on surface, huber robust.Huber, theta []fl
 			linalg.Scale(next, 0.5)
 			after = cost(next)
 		}
-		if theta = next; before-after < searchTolerance*square(p.reach) {
+		theta = next
+		if before-after < searchTolerance*square(p.reach) {
 			break
 		}
 	}

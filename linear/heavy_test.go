@@ -56,7 +56,8 @@ func (l *heavyLiteral) descend(gradient func(theta []float64) []float64) {
 		floats.Scale(min(1, l.B/floats.Norm(next, 2)), next)
 		theta, moved = next, floats.Distance(next, theta, 2)
 	}
-	if l.theta = theta; floats.Norm(theta, 2) > l.B-1e-9 {
+	l.theta = theta
+	if floats.Norm(theta, 2) > l.B-1e-9 {
 		l.projected++
 	}
 }
@@ -75,7 +76,8 @@ func (l *heavyLiteral) learn(x []float64, y, nu float64) {
 	}
 	w := u / (sigma * math.Sqrt(alpha))
 	s := papertest.Sample{Phi: x, Y: y, Sigma: sigma, Tau: l.tau0 * grown * math.Sqrt(1+w*w) / w}
-	if l.history = append(l.history, s); math.Abs(y-floats.Dot(x, l.theta))/sigma > s.Tau {
+	l.history = append(l.history, s)
+	if math.Abs(y-floats.Dot(x, l.theta))/sigma > s.Tau {
 		l.clipped++
 	}
 	l.V.SymRankOne(l.V, 1/(alpha*sigma*sigma), mat.NewVecDense(len(x), x))
@@ -149,7 +151,8 @@ func playBesideHeavy(t *testing.T, model *Model, want *heavyLiteral) {
 		if err := model.Learn(x, reward, nu*nu); err != nil {
 			t.Fatal(err)
 		}
-		if want.learn(x, reward, nu); !floats.EqualApprox(model.Theta(), want.theta, 1e-6) {
+		want.learn(x, reward, nu)
+		if !floats.EqualApprox(model.Theta(), want.theta, 1e-6) {
 			t.Fatalf("round %d: θ is %v, want %v", round, model.Theta(), want.theta)
 		}
 	}
@@ -170,11 +173,13 @@ func TestTheRadiusHoldsTheTruthInTwentyDimensions(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			if floats.Sub(truth, model.theta); model.gram.Norm(truth) <= model.radius() {
+			floats.Sub(truth, model.theta)
+			if model.gram.Norm(truth) <= model.radius() {
 				held++
 			}
 		}
-		if t.Logf("%s: the truth is in the last set in %d runs of %d", algorithm, held, runs); held < runs-1 {
+		t.Logf("%s: the truth is in the last set in %d runs of %d", algorithm, held, runs)
+		if held < runs-1 {
 			t.Fail()
 		}
 	}

@@ -170,7 +170,8 @@ func (m *Model) learn(phi []float64, reward, variance, weight float64) error {
 		return design.ErrHistoryFull
 	}
 	next := m.grown(len(phi))
-	if next.terms = max(next.terms, design.Terms(phi)); next.elastic {
+	next.terms = max(next.terms, design.Terms(phi))
+	if next.elastic {
 		next.stretchBall()
 	}
 	work := make([]float64, len(next.theta))

@@ -83,7 +83,8 @@ func TestHuberKeepsABoundThatRidgeBreaks(t *testing.T) {
 				floats.Sub(miss, testTruth)
 				worst = max(worst, model.gram.Norm(miss))
 			})
-			if greatest = max(greatest, worst); worst > bound {
+			greatest = max(greatest, worst)
+			if worst > bound {
 				broken[algorithm]++
 			}
 		}
@@ -106,7 +107,8 @@ func TestLazyFitIsExactWheneverItRuns(t *testing.T) {
 			t.Fatal("a fit is overdue")
 		}
 		if lazy.fittedAt != before {
-			if fits++; !floats.EqualApprox(lazy.theta, exact.theta, 1e-6) {
+			fits++
+			if !floats.EqualApprox(lazy.theta, exact.theta, 1e-6) {
 				t.Fatalf("θ is %v, want %v", lazy.theta, exact.theta)
 			}
 		}

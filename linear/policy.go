@@ -61,7 +61,8 @@ func New(options Options) (*Policy, error) {
 }
 
 func (p *Policy) start() (err error) {
-	if p.blank, err = NewModel(p.given); err != nil {
+	p.blank, err = NewModel(p.given)
+	if err != nil {
 		return err
 	}
 	p.given.Algorithm, p.blank.elastic = p.blank.options.Algorithm, p.given.measuresUnit()

@@ -36,7 +36,8 @@ func (p *Policy) code(c *modelfile.Codec) {
 	policy.CodeFormat(c, &p.format)
 	design.CodeScaler(c, &p.scaler)
 	if c.Version() == 1 { // it measured nothing, and had one block
-		if o.Ball = cmp.Or(o.Ball, 1); o.isWeighted() && o.Sigma == 0 {
+		o.Ball = cmp.Or(o.Ball, 1)
+		if o.isWeighted() && o.Sigma == 0 {
 			o.Variance = cmp.Or(o.Variance, 1)
 		}
 	}

@@ -45,7 +45,8 @@ func TestValuesCloseInOnTheOptimum(t *testing.T) {
 		type pair struct{ upper, lower []float64 }
 		before, switches := map[[2]int]pair{}, -1
 		for range episodes {
-			if must(mdp.Play(agent, env)); agent.Progress().Switches == switches {
+			must(mdp.Play(agent, env))
+			if agent.Progress().Switches == switches {
 				continue
 			}
 			switches = agent.Progress().Switches

@@ -67,7 +67,8 @@ func spreadOfTotals(history []move) (episodes, deviation float64) {
 	var totals []float64
 	total := 0.0
 	for _, m := range history {
-		if total += m.reward; m.last {
+		total += m.reward
+		if m.last {
 			totals, total = append(totals, total), 0
 		}
 	}

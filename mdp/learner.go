@@ -85,7 +85,8 @@ func (l *learner) learn(m move, actions []Action) error {
 	}
 	copy(l.inflow, action.Phi)
 	linalg.Scale(l.inflow, 1/(sigma*sigma))
-	if l.step++; m.last {
+	l.step++
+	if m.last {
 		l.step = 0
 	}
 	switch {

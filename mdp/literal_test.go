@@ -105,7 +105,8 @@ func (l *literal) plan(w *toy) {
 	}
 	l.switches++
 	for h := toySteps - 1; h >= 0; h-- {
-		if l.detLast[h] = mat.Det(l.H[h]); l.lazy() {
+		l.detLast[h] = mat.Det(l.H[h])
+		if l.lazy() {
 			l.theta[h] = papertest.Huber(l.rewards[h], l.o.Ridge, l.o.Ball)
 		}
 		for s := range toyStates {
@@ -187,7 +188,8 @@ func TestAgentMatchesAlgorithm3(t *testing.T) {
 	var cases []Options
 	for _, algorithm := range algorithms {
 		o := toyOptions(algorithm)
-		if cases = append(cases, o); o.Exact {
+		cases = append(cases, o)
+		if o.Exact {
 			o.Exact = false
 			cases = append(cases, o)
 		}
@@ -225,7 +227,8 @@ func stepBeside(t *testing.T, agent *Agent, want *literal, world *toy, h, s int)
 	if err := agent.Learn(reward, false); err != nil {
 		t.Fatal(err)
 	}
-	if want.learn(h, world.actions[s][a], reward, next); want.o.Algorithm == LSVIUCB {
+	want.learn(h, world.actions[s][a], reward, next)
+	if want.o.Algorithm == LSVIUCB {
 		return next
 	}
 	st, k := &agent.learner.stages[h], len(want.rewards[h])-1

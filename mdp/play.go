@@ -33,7 +33,8 @@ func Play[S any](agent *Agent, environment Environment[S]) (total float64, err e
 		if err := agent.Learn(reward, done); err != nil {
 			return total, agent.abandon(step, err)
 		}
-		if state, total = next, total+reward; done {
+		state, total = next, total+reward
+		if done {
 			break
 		}
 	}

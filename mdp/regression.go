@@ -42,7 +42,8 @@ func (r *regression) add(phi []float64, y, sigma, width float64, work []float64)
 func (r *regression) keep(phi []float64) []float64 {
 	const short, blockSize = 16, 512
 	first, span := nonzeroSpan(phi)
-	if phi = phi[:first+len(span)]; len(phi) > short {
+	phi = phi[:first+len(span)]
+	if len(phi) > short {
 		return phi
 	}
 	if len(r.block)+len(phi) > cap(r.block) {

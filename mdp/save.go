@@ -56,12 +56,14 @@ func (a *Agent) code(c *modelfile.Codec, progress *Progress) {
 	step := 0
 	modelfile.Slice(c, &a.history, func(m *move) {
 		m.code(c, &a.states)
-		if step++; m.last {
+		step++
+		if m.last {
 			step = 0
 		}
 		c.Require(step < a.given.Steps, "episode")
 	})
-	if c.Bool(&a.acted); a.acted {
+	c.Bool(&a.acted)
+	if a.acted {
 		a.pending.code(c, &a.states)
 	}
 }
@@ -71,7 +73,8 @@ func (t *stateTable) code(c *modelfile.Codec, dimension int) {
 	modelfile.Slice(c, &states, func(actions *[]Action) {
 		modelfile.Slice(c, actions, func(action *Action) {
 			c.Floats(&action.Phi)
-			if c.Floats(&action.SquarePhi); len(action.SquarePhi) == 0 {
+			c.Floats(&action.SquarePhi)
+			if len(action.SquarePhi) == 0 {
 				action.SquarePhi = nil
 			}
 		})

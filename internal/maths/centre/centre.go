@@ -81,7 +81,8 @@ func (f *Fit) Vector(d design.Design) (psi []float64, admit func()) {
 // returns them all, for the policy to forget them and learn them again centred.
 func (f *Fit) Hold(s Sample) []Sample {
 	s.Point = slices.Clone(s.Point)
-	if f.held = append(f.held, s); len(f.held) < WarmUp {
+	f.held = append(f.held, s)
+	if len(f.held) < WarmUp {
 		return nil
 	}
 	held, rewards := f.held, make([]float64, WarmUp)
@@ -156,7 +157,8 @@ func (f *Fit) Residual(s Sample) (residual, share float64) {
 		return s.Reward, 1
 	}
 	width := f.width(s.Context)
-	if share = 1 / (1 + width*width); !(share > minShare) {
+	share = 1 / (1 + width*width)
+	if !(share > minShare) {
 		share = minShare
 	}
 	return bounded(s.Reward - f.value(s.Context)), share
@@ -171,8 +173,10 @@ func (f *Fit) Learn(s Sample, effect float64) {
 	}
 	residual, share := f.Residual(s)
 	f.step(s.Context, s.Reward-effect, s.Weight)
-	if f.outcomes++; f.outcomes > WarmUp { // Hold has measured the others
-		if f.spread.AddReward(s.Reward - f.level); share > 0.25 {
+	f.outcomes++
+	if f.outcomes > WarmUp { // Hold has measured the others
+		f.spread.AddReward(s.Reward - f.level)
+		if share > 0.25 {
 			f.residuals.AddReward(residual * math.Sqrt(share))
 		}
 	}
@@ -192,7 +196,8 @@ func (f *Fit) step(psi []float64, target, weight float64) {
 	linalg.AddScaled(row, 1/math.Sqrt(variance), psi)
 	linalg.AddScaled(next, miss/(variance+width*width), psi)
 	f.gram.Solve(next)
-	if linalg.AddScaled(next, 1, f.theta); linalg.Finite(next) && linalg.Finite(row) {
+	linalg.AddScaled(next, 1, f.theta)
+	if linalg.Finite(next) && linalg.Finite(row) {
 		f.theta = next
 		f.gram.Update(row)
 	}

@@ -57,11 +57,13 @@ func (b *Blocks) Code(c *modelfile.Codec) {
 	} else if b.Split {
 		kind = split
 	}
-	if modelfile.Index(c, &kind, centred+1); c.Reading() {
+	modelfile.Index(c, &kind, centred+1)
+	if c.Reading() {
 		b.Split, b.Centred = kind != whole, kind == centred
 	}
 	ids := b.ids
-	if modelfile.Slice(c, &ids, c.String); c.Reading() && c.Require(len(ids) <= MaxBlocks, "number of blocks") {
+	modelfile.Slice(c, &ids, c.String)
+	if c.Reading() && c.Require(len(ids) <= MaxBlocks, "number of blocks") {
 		for _, id := range ids {
 			b.Add(id)
 		}

@@ -39,7 +39,8 @@ func (c *Coordinates) add(keys []uint64) {
 // Code writes or reads the places.
 func (c *Coordinates) Code(codec *modelfile.Codec) {
 	keys := c.keys
-	if modelfile.Slice(codec, &keys, codec.Uint64); codec.Reading() && codec.Require(len(keys) <= MaxDimension, "dimension") {
+	modelfile.Slice(codec, &keys, codec.Uint64)
+	if codec.Reading() && codec.Require(len(keys) <= MaxDimension, "dimension") {
 		c.add(keys)
 	}
 }

@@ -72,7 +72,8 @@ func TestBlocks(t *testing.T) {
 	for i := range MaxBlocks {
 		id := strconv.Itoa(i)
 		before := blocks.Of(id, 0)
-		if blocks.Add(id); before != i+1 || blocks.Of(id, 0) != before || blocks.ID(before) != id || blocks.Of(id, 1) != 0 {
+		blocks.Add(id)
+		if before != i+1 || blocks.Of(id, 0) != before || blocks.ID(before) != id || blocks.Of(id, 1) != 0 {
 			t.Fatalf("action %d is in block %d, then %d, and with features %d", i, before, blocks.Of(id, 0), blocks.Of(id, 1))
 		}
 	}

@@ -59,7 +59,8 @@ func TestCholeskyAgreesWithGonum(t *testing.T) {
 		if !floats.EqualApprox(have, expected, 1e-12) {
 			t.Errorf("%s: log det and norms are %v, want %v", name, have, expected)
 		}
-		if c.Solve(got); !floats.EqualApprox(got, solution.RawVector().Data, 1e-12) {
+		c.Solve(got)
+		if !floats.EqualApprox(got, solution.RawVector().Data, 1e-12) {
 			t.Errorf("%s: solution %v, want %v", name, got, solution.RawVector().Data)
 		}
 	}
@@ -83,7 +84,8 @@ func TestFactorReportsSingularMatrix(t *testing.T) {
 		t.Error("rank one passed as definite")
 	}
 	x := []float64{1, 2}
-	if c.Solve(x); !Finite(x) {
+	c.Solve(x)
+	if !Finite(x) {
 		t.Errorf("solution %v", x)
 	}
 }

@@ -56,7 +56,8 @@ func Huber(samples []Sample, lambda, ball float64) []float64 {
 				extra := (low + high) / 2
 				raised := Identity(d, extra)
 				raised.AddSym(raised, gram)
-				if next = Solve(raised, moment); floats.Norm(next, 2) > ball {
+				next = Solve(raised, moment)
+				if floats.Norm(next, 2) > ball {
 					low = extra
 				} else {
 					high = extra

@@ -33,7 +33,8 @@ func Balance(values []float64, theta, x float64) float64 {
 		size := math.Abs(u)
 		if size+above+below > large {
 			sum += math.Log1p(above) - math.Log1p(below)
-			if above, below = 0, 0; size > large {
+			above, below = 0, 0
+			if size > large {
 				sum += math.Copysign(2*(math.Log(theta)+math.Log(math.Abs(v-x)))-math.Ln2, u)
 				continue
 			}
@@ -120,7 +121,8 @@ func solve(at func(x float64) (sum, slope float64), theta, target, low, high, st
 			return next // ψ is so nearly straight over this step that it lands on the root
 		}
 		if !(next > low && next < high && step <= lastStep/2) {
-			if next = low/2 + high/2; next <= low || next >= high {
+			next = low/2 + high/2
+			if next <= low || next >= high {
 				break
 			}
 		}

@@ -54,7 +54,8 @@ func (c Contest) Play(ctx context.Context) ([]Standing, error) {
 			options := agent
 			options.Seed = c.Seed + uint64(n)
 			group.Go(func() (err error) {
-				if runs[n], err = c.World(options.Seed).Play(ctx, options, c.Episodes); err != nil {
+				runs[n], err = c.World(options.Seed).Play(ctx, options, c.Episodes)
+				if err != nil {
 					return fmt.Errorf("policy %s: %w", options.Algorithm, err)
 				}
 				if c.Progress != nil {

@@ -124,7 +124,8 @@ func (f *file) world() (*World, error) {
 	if low, high, _ := w.rewardRange(); low == high {
 		return nil, fmt.Errorf(`every "reward" is %v, so there is nothing to learn`, low)
 	}
-	if w.Noise, err = ParseNoise(cmp.Or(f.Noise, "gaussian")); err != nil {
+	w.Noise, err = ParseNoise(cmp.Or(f.Noise, "gaussian"))
+	if err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -155,7 +156,8 @@ func overStates(byName map[string]float64, names []string) ([]float64, error) {
 		if !found {
 			return nil, fmt.Errorf(`%q is not in "states"`, name)
 		}
-		if probabilities[s] = byName[name]; probabilities[s] < 0 {
+		probabilities[s] = byName[name]
+		if probabilities[s] < 0 {
 			return nil, fmt.Errorf("the probability of %q is %v", name, byName[name])
 		}
 	}

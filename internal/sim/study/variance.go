@@ -95,7 +95,8 @@ func runVariance(ctx context.Context, settings Settings) ([]Claim, []Section, er
 				return nil, nil, err
 			}
 			regrets, root := each(records, record.totalRegret), rootVariance(records)
-			if found.set(name, fmt.Sprint(sigma), regrets); sigma == 0 {
+			found.set(name, fmt.Sprint(sigma), regrets)
+			if sigma == 0 {
 				late, uniform := each(records, func(r record) float64 { return r.late }), each(records, func(r record) float64 { return r.lateUniform })
 				settled = append(settled, below(name, late, uniform).times(0.01))
 			}
