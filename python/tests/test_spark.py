@@ -124,6 +124,10 @@ def test_explain_and_plan(frame: Any, table: pandas.DataFrame) -> None:
     flags: dict[str, Any] = ROLES | {"cluster": "customer", "ignore": "returned"}
     rules = ballast.explain(frame, **flags).rules
     assert sorted(rules["action"]) == ["coupon", "none"] and all("device" in when for when in rules["when"])
+    limits: dict[str, Any] = {"cost": {"coupon": 1}, "budget": ROWS / 5}
+    rules = ballast.explain(frame, **flags, **limits).rules
+    coupons = ballast.explain(table, **flags, **limits).rules.query("action == 'coupon'")
+    assert rules.query("action == 'coupon'")["share"].sum() == pytest.approx(coupons["share"].sum(), abs=0.02)
     assert ballast.plan(frame, **flags).rows == pytest.approx(ballast.plan(table, **flags).rows, rel=0.1)
 
 
