@@ -126,7 +126,7 @@ func (s *Server) run(rt *route, c *call) (err error) {
 	defer func() {
 		switch cause := recover(); cause {
 		case nil:
-		case http.ErrAbortHandler: //nolint:errorlint // as net/http compares it
+		case http.ErrAbortHandler:
 			panic(cause)
 		default:
 			err = s.service.Panicked(c.bandit(), cause)

@@ -88,7 +88,8 @@ func (up *upload) progress(size int64, arrived bool) error {
 				up.hold(0) // at once, or those that grow together would all be refused
 				return overloaded("too many large bodies are in progress")
 			}
-			if next = next.Next(); other.held > 0 {
+			next = next.Next()
+			if other.held > 0 {
 				other.cutOff()
 			}
 		}
@@ -129,7 +130,8 @@ func (up *upload) read(limit int64) error {
 		case int64(len(body)) >= most:
 			return tooLarge(limit)
 		case len(body) == cap(body) && !arrived:
-			if size *= 2; size >= most-1 {
+			size *= 2
+			if size >= most-1 {
 				size = most
 			}
 		}

@@ -107,7 +107,8 @@ func (s *Service) commitGroup(group []*write) error {
 			if err != nil {
 				return err
 			}
-			if rest = rest[n:]; l != nil {
+			rest = rest[n:]
+			if l != nil {
 				ledgers = append(ledgers, l)
 			}
 		}
@@ -134,7 +135,8 @@ func (s *Service) applyWrites(tx *store.Tx, writes []*write) (*ledger, error) {
 		return nil, err
 	}
 	for _, w := range writes {
-		if w.postponed = l.work >= store.MaxWork; !w.postponed {
+		w.postponed = l.work >= store.MaxWork
+		if !w.postponed {
 			w.answer = w.apply(l)
 		}
 	}

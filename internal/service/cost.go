@@ -48,7 +48,8 @@ func CostOfBatch(data []byte) (int64, error) {
 		if line[0] == '{' {
 			lines++
 		}
-		if dearest = max(dearest, cost); lines > MaxBatchLines {
+		dearest = max(dearest, cost)
+		if lines > MaxBatchLines {
 			return 0, invalid(errLongBatch)
 		}
 	}

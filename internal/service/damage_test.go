@@ -193,3 +193,23 @@ func TestASnapshotPastTheLogsHeadIsNotTrusted(t *testing.T) {
 		r.another().modelIs("that of the log", want)
 	})
 }
+
+func TestTheMigrationRemovesASnapshotThatWasSavedPastTheHead(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, location string) {
+		r := replica{T: t, location: location}
+		r.restore(fixturePath("v2", location), location)
+		const newest = `SELECT max(sequence) FROM snapshots WHERE bandit = 1`
+		number := func(query string) (n int64) {
+			db := r.direct()
+			defer db.Close()
+			r.ok(db.QueryRow(query).Scan(&n))
+			return n
+		}
+		sound := number(newest)
+		r.execute(`INSERT INTO snapshots SELECT bandit, 1000, part, data FROM snapshots WHERE bandit = 1 AND sequence = (` + newest + `);
+			UPDATE bandits SET snapshot = 1000 WHERE id = 1`)
+		storetest.Open(t, location)
+		r.same("the newest snapshot", []int64{number(newest), number(`SELECT snapshot FROM bandits WHERE id = 1`)}, []int64{sound, sound})
+	})
+}

@@ -62,7 +62,8 @@ func (h *history) leadsTo(row *store.Bandit) bool {
 }
 
 func (h *history) reach(sequence int64, link store.Link) (moved bool) {
-	if moved = sequence > h.head; moved {
+	moved = sequence > h.head
+	if moved {
 		h.head, h.link, h.seen = sequence, link, time.Now()
 	}
 	return moved

@@ -187,7 +187,8 @@ func (s *Service) loadFold(ctx context.Context, b *bandit, snapshot *store.Store
 	if err := s.mayLoad(snapshot.Size()); err != nil {
 		return nil, nil, err
 	}
-	if f, damage = foldOf(snapshot); damage != nil {
+	f, damage = foldOf(snapshot)
+	if damage != nil {
 		return nil, damage, snapshot.Err()
 	}
 	logged, err := s.store.Link(ctx, b.id, f.sequence)

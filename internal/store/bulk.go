@@ -77,7 +77,8 @@ func merged(statements []Statement) (fewer []Statement) {
 		alike := map[*bulk][]*Statement{}
 		for i := range n {
 			form := statements[i].bulk
-			if alike[form] = append(alike[form], &statements[i]); len(alike[form]) > 1 {
+			alike[form] = append(alike[form], &statements[i])
+			if len(alike[form]) > 1 {
 				continue
 			}
 			if form.update {

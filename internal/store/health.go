@@ -36,7 +36,8 @@ func (h *health) begin() {
 func (h *health) end(changed bool, failure error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.writing--; changed || failure != nil && !errors.Is(failure, context.Canceled) {
+	h.writing--
+	if changed || failure != nil && !errors.Is(failure, context.Canceled) {
 		h.last, h.failure = time.Now(), failure
 	}
 }

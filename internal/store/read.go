@@ -44,7 +44,8 @@ func (s *Store) Changes(ctx context.Context, cursor *Cursor) (changed []*Listed,
 		statements = append(statements, query(listBandits+s.changedSince, []any{cursor.next}, collect(&changed, (*Listed).fields)))
 	}
 	err = s.read(ctx, statements...)
-	if all = !cursor.started || moved.purged != cursor.purged || moved.next < cursor.next; all && err == nil {
+	all = !cursor.started || moved.purged != cursor.purged || moved.next < cursor.next
+	if all && err == nil {
 		changed, err = s.Bandits(ctx)
 	}
 	if err != nil {
@@ -140,7 +141,8 @@ func (s *Store) Rewards(ctx context.Context, bandit int64, decision string) ([]*
 // withinBytes returns the first items, up to the one that reaches the limit.
 func withinBytes[T any](items []T, limit int, size func(T) int) []T {
 	for i, item := range items {
-		if limit -= size(item); limit <= 0 {
+		limit -= size(item)
+		if limit <= 0 {
 			return items[:i+1]
 		}
 	}

@@ -23,7 +23,8 @@ func (all Rollbacks) Undid(sequence int64) bool {
 		if later != nil && r.Sequence > later.To {
 			continue
 		}
-		if later = &all[i]; sequence > r.To {
+		later = &all[i]
+		if sequence > r.To {
 			return sequence < r.Sequence
 		}
 	}

@@ -65,14 +65,16 @@ func (tx *Tx) write(sql string, args ...any) {
 }
 
 func (tx *Tx) enqueue(s Statement) {
-	if tx.queue = append(tx.queue, s); len(tx.queue) >= maxRoundTrip {
+	tx.queue = append(tx.queue, s)
+	if len(tx.queue) >= maxRoundTrip {
 		_ = tx.flush() // the error is kept
 	}
 }
 
 // flush runs the queue, and then the given statements.
 func (tx *Tx) flush(then ...Statement) error {
-	if tx.queue = append(tx.queue, then...); tx.err == nil && len(tx.queue) > 0 {
+	tx.queue = append(tx.queue, then...)
+	if tx.err == nil && len(tx.queue) > 0 {
 		tx.err = tx.conn.Run(tx.ctx, tx.queue)
 	}
 	tx.queue = tx.queue[:0]
