@@ -16,11 +16,11 @@ import (
 	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
-// customer has an id and features that nothing else has.
+// customer has an id and features that nothing else has, not even a rounded median.
 type customer int
 
 func (c customer) unit() string    { return fmt.Sprintf("customer-%04d@example.com", int(c)) }
-func (c customer) income() float64 { return 31234.25 + 17*float64(c) }
+func (c customer) income() float64 { return float64(3123437+1700*c) / 100 }
 
 // isIn reports whether data holds the customer's id or a feature, as text or as
 // a model keeps it.
