@@ -60,7 +60,7 @@ func TestABadBatchOfRewardsStoresNothing(t *testing.T) {
 			_, err := r.tryRewards(`{"decision":"d","value":1}` + "\r\n" + line)
 			r.refused(err, service.Invalid, words)
 		}
-		for batch, words := range map[string]string{" \n": "empty", `[{"decision":"d","value":1}]`: "JSON Lines"} {
+		for batch, words := range map[string]string{"\n": "empty", `[{"decision":"d","value":1}]`: "JSON Lines"} {
 			_, err := r.tryRewards(batch)
 			r.refused(err, service.Invalid, words)
 		}

@@ -143,12 +143,14 @@ func (s *Service) siftStored(ctx context.Context, b *bandit, kept store.Kept, v 
 		return err
 	}
 	return s.withCopy(ctx, stored.Size(), func() error {
-		f, damage := &fold{}, error(nil)
+		var f *fold
+		var damage error
 		if len(stored.State) > 0 {
 			f, damage = foldOf(stored)
 		} else {
 			model, err := load(stored.File())
-			f.policy, f.Uploaded, damage = model.Policy, kept.Sequence, err
+			f, damage = &fold{policy: model.Policy}, err
+			f.Uploaded = kept.Sequence
 		}
 		if stored.Err() != nil {
 			return stored.Err()
