@@ -28,6 +28,7 @@ func logNormal(r *rand.Rand, sigma float64) float64 {
 	return math.Exp(sigma*r.NormFloat64() - sigma*sigma/2)
 }
 
+// openText gives a log that needs no closing, so a long study does not hold them all.
 func openText(t testing.TB, text []byte, config *Config) *logs.Log {
 	t.Helper()
 	if config.Top == 0 {
@@ -37,7 +38,6 @@ func openText(t testing.TB, text []byte, config *Config) *logs.Log {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { log.Close() })
 	return log
 }
 

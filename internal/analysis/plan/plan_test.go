@@ -27,6 +27,7 @@ type setup struct {
 	Control             string
 }
 
+// openText gives a log that needs no closing, so a long study does not hold them all.
 func openText(t *testing.T, text []byte, options logs.Options) *logs.Log {
 	t.Helper()
 	options.Stdin = bytes.NewReader(text)
@@ -34,7 +35,6 @@ func openText(t *testing.T, text []byte, options logs.Options) *logs.Log {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { log.Close() })
 	return log
 }
 
