@@ -18,7 +18,7 @@ var parts = []part{
 	{"fitted priors", map[string]string{"regress.kindShrinkage": never, "regress.variableShrinkage": never}},
 	{"owed plays and trials", map[string]string{"explore.owedPlays": "0", "explore.trialShare": "0"}},
 	{"the forests", map[string]string{"forest.proof": never}},
-	{"the network", map[string]string{"network.proof": never, "network.rivalPrior": "0"}},
+	{"the network", map[string]string{"network.proof": never, "network.twoWayProof": never, "network.twoWayPrior": "0"}},
 	{"squares of actions' numbers", map[string]string{"encode.maxCurved": "-1"}},
 	{"recent levels", map[string]string{"recent.proof": never}},
 	{"forgetting", map[string]string{"change.staleNats": never}},

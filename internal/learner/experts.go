@@ -95,6 +95,18 @@ func (p *panel) judge(o blend.Observation, timely bool) (stakes []float64) {
 	return p.blend.Observe(&o)
 }
 
+// revise scores the voices on a change to a reward. When that comes says nothing
+// of time, so the recent ones are left out.
+func (p *panel) revise(stakes []float64, o blend.Observation) {
+	for k := range min(len(stakes), len(p.voices)) {
+		if p.voices[k].Recent {
+			stakes[k] = 0
+		}
+	}
+	o.Differences = p.differences
+	p.blend.Revise(stakes, &o)
+}
+
 func (p *panel) tend(lock sync.Locker) {
 	for _, m := range p.members {
 		m.Tend(p.weightsOf(m), lock)

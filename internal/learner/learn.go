@@ -123,20 +123,20 @@ func (r *state) credit(x *tails.Extreme, before float64) {
 	}
 	now := old
 	now.tail += x.Credited - before
-	r.amend(&f, r.rewardOf(&old, x.Body+x.Tail), r.rewardOf(&now, x.Body+x.Tail), &old)
+	r.amend(&f, &old, &now, x.Body+x.Tail, x.Body+x.Tail)
 	if found {
 		r.receipts.file(e, &now, r.events)
 	}
 }
 
-// amend changes the reward of the event of the last forecast, which was learned with the weights of a lesson.
-func (r *state) amend(f *forecast, old, now expert.Reward, as *lesson) {
+// amend changes what the event of the last forecast taught. was and is are its rewards, less the centre and the offsets.
+func (r *state) amend(f *forecast, old, now *lesson, was, is float64) {
 	for _, m := range r.experts.members {
-		m.Revise(&r.present, old, now)
+		m.Revise(&r.present, r.rewardOf(old, was), r.rewardOf(now, is))
 	}
-	weight, changes := r.present.Weight*as.kept, running.ByFit{now.Body - old.Body, now.Body + now.Tail - old.Body - old.Tail}
-	r.linear.Revise(&r.row, changes, 1/max(r.present.Weight*as.precision, 1e-300))
-	r.tails.Noise.Revise(old.Tail, now.Tail)
-	f.account.Rewards = f.account.Rewards.Plus(running.Revised(as.offset+old.Body+old.Tail, as.offset+now.Body+now.Tail, weight))
-	r.tails.Accounts.Enter(f.account, running.Revised(old.Tail, now.Tail, weight))
+	weight, changes := r.present.Weight*old.kept, running.ByFit{now.body - old.body, now.body + now.tail - old.body - old.tail}
+	r.linear.Revise(&r.row, changes, 1/max(r.present.Weight*old.precision, 1e-300))
+	r.tails.Noise.Revise(old.tail, now.tail)
+	f.account.Rewards = f.account.Rewards.Plus(running.Revised(old.offset+old.body+old.tail, now.offset+now.body+now.tail, weight))
+	r.tails.Accounts.Enter(f.account, running.Revised(old.tail, now.tail, weight))
 }

@@ -52,6 +52,7 @@ func (m *Model) Learn(e *Event, lock sync.Locker) {
 		m.rules.Observe(e)
 		if m.observe(m.entryOf(e)) {
 			m.restart()
+			m.receipts.sinceRestart = true
 		}
 	})
 	m.settle(lock)
@@ -106,7 +107,9 @@ func (m *Model) Sift(keep func(tag *int64) bool) {
 	held := &m.tails.Extremes.Held
 	*held = sifted(*held, func(x *tails.Extreme) bool { return keep(&x.Event.Tag) })
 	m.queue.drop(func(x *entry) bool { return !keep(&x.Tag) })
-	m.receipts.Retain(func(x *receipt) bool { return keep(&x.tag) })
+	if m.receipts.Retain(func(x *receipt) bool { return keep(&x.tag) }) {
+		m.receipts.sinceRestart = false
+	}
 	m.context.DropSamples()
 	m.actions.DropSamples()
 	m.sketch()

@@ -30,6 +30,8 @@ type receipt struct {
 type receipts struct {
 	table.Table[receipt]
 	faded float64 // the sum of the logarithms of all that forgetting has kept
+	// sinceRestart is whether the model has started afresh, and has a receipt for all that it has learned since.
+	sinceRestart bool
 }
 
 func receiptKey(digest uint64, reward float64) uint64 {
@@ -49,6 +51,7 @@ func (l *lesson) add(other *lesson, share float64) {
 
 // file keeps the lesson of an event, and its slice.
 func (r *receipts) file(e *entry, l *lesson, now int) {
+	r.sinceRestart = r.sinceRestart && !r.Over(maxReceipts)
 	r.Prune(maxReceipts, func(x *receipt) float64 { return float64(x.at) * min(x.count, 1) })
 	x, _ := r.Ensure(receiptKey(e.digest, e.Reward))
 	r.update(x)
@@ -84,6 +87,7 @@ func (r *receipts) update(x *receipt) {
 
 func (r *receipts) code(c *modelfile.Codec) {
 	c.Float(&r.faded)
+	c.Bool(&r.sinceRestart)
 	r.Code(c, func(x *receipt) {
 		c.Float(&x.offset, &x.body, &x.tail, &x.precision, &x.kept, &x.count, &x.faded)
 		c.Floats(&x.stakes)

@@ -3,6 +3,7 @@ package learner
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/learner/blend"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 )
 
@@ -35,6 +36,9 @@ func (r *state) revise(e *entry, reward float64) {
 	t, identity := &r.tails, r.input.action.Identity
 
 	old, found := r.receipts.take(e)
+	if !found && r.receipts.sinceRestart { // what it taught is gone
+		return
+	}
 	if !found {
 		old = lesson{offset: r.jumps.Of(identity).Offset, precision: 1 / f.local.InRegression(), kept: 1}
 		old.body, old.tail = f.split(e.Reward - r.centre - old.offset)
@@ -43,15 +47,21 @@ func (r *state) revise(e *entry, reward float64) {
 	if x, held := t.Extremes.Release(identity, e.Reward); held && !found {
 		old.body, old.tail = x.Body, x.Credited
 	}
-	now, base := old, r.centre+old.offset
-	body, tail := f.split(reward - base)
+	now := old
+	if surprise := reward - r.centre - f.blended; math.Abs(surprise) < math.Abs(surprise-old.offset) {
+		now.offset = 0 // what looked like a jump was rewards that had not come yet
+	}
+	body, tail := f.split(reward - r.centre - now.offset)
 	now.body, now.tail = body, t.Extremes.Allowed(tail)
 
-	r.experts.blend.Revise(old.stakes, old.kept*(now.body-old.body), old.kept*(now.tail-old.tail))
+	r.experts.revise(old.stakes, blend.Observation{
+		Body: old.kept * (now.body - old.body), Tail: old.kept * (now.tail - old.tail),
+		Noise: t.Noise.Variance(running.Clipped), Weight: e.Weight,
+	})
 	t.Contest.Revise(f.linear(running.Whole)-f.linear(running.Clipped), now.body+now.tail-old.body-old.tail, t.Noise.Typical(), e.Weight)
 	t.Noise.ReviseBody(old.body-f.Means[running.Clipped], now.body-f.Means[running.Clipped], math.Abs(reward-e.Reward)/f.deviation)
 	f.account.Revised += e.Weight * old.kept * (now.body + now.tail - old.body - old.tail)
-	r.amend(&f, r.rewardOf(&old, e.Reward-base), r.rewardOf(&now, reward-base), &old)
+	r.amend(&f, &old, &now, e.Reward-r.centre-old.offset, reward-r.centre-now.offset)
 	e.Reward = reward
 	r.receipts.file(e, &now, r.events)
 	r.hold(e, &f, body, tail, now.tail)

@@ -137,3 +137,35 @@ func TestFreeTextIsReadAsWords(t *testing.T) {
 		t.Errorf("%d unseen features, %v; want only the city", unseen, err)
 	}
 }
+
+// For a spell, rewards look far lower than they are, and are put right soon after.
+func TestASpellOfLateRewardsLeavesNoMark(t *testing.T) {
+	bandit := newBandit(t, ballast.Options{Seed: 1})
+	random := seeded(bandit)
+	var late []ballast.Outcome
+	for i := range 3000 {
+		o := ballast.Outcome{Action: threeActions[i%2], Reward: 20 + random.NormFloat64()}
+		if i >= 2000 && i < 2500 {
+			o.Reward -= 15
+			late = append(late, o)
+		}
+		learnAll(t, bandit, o)
+	}
+	for _, o := range late {
+		revise(t, bandit, o, o.Reward+15)
+	}
+	for _, got := range estimates(t, bandit, nil, "a", "b") {
+		checkNear(t, "the estimate", got, 20, 0.5)
+	}
+}
+
+func TestLikeEventsAreRevisedAsTheyWereLearned(t *testing.T) {
+	bandit, context := newBandit(t, ballast.Options{}), ballast.Features{"x": 1}
+	for i := range 600 {
+		learn(t, bandit, context, threeActions[i/300].ID, float64(8+i%5))
+	}
+	for range 60 {
+		revise(t, bandit, ballast.Outcome{Context: context, Action: threeActions[0], Reward: 10}, -20)
+	}
+	checkNear(t, "the estimate", estimates(t, bandit, context, "a")[0], 4, 0.3)
+}

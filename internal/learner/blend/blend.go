@@ -83,16 +83,20 @@ type Observation struct {
 	Weight           float64
 }
 
-// Observe takes in one reward. It returns each voice's stake in it, for Revise.
-func (b *Blend) Observe(o *Observation) (stakes []float64) {
+// weight divides by the voices' spread. That depends on no reward, so the weights still aim at the mean.
+func (o *Observation) weight() float64 {
 	spread := 0.0
 	for _, d := range o.Differences {
 		if d*d > spread {
 			spread = d * d
 		}
 	}
-	// The divisor depends on no reward, so the weights still aim at the mean.
-	weight := min(o.Weight, heaviestEvent) / (spread + noiseFloor*o.Noise)
+	return min(o.Weight, heaviestEvent) / (spread + noiseFloor*o.Noise)
+}
+
+// Observe takes in one reward. It returns each voice's stake in it, for Revise.
+func (b *Blend) Observe(o *Observation) (stakes []float64) {
+	weight := o.weight()
 	stakes = make([]float64, len(b.records))
 	for k := range b.records {
 		r, stake := &b.records[k], weight*o.Differences[k]
@@ -103,12 +107,24 @@ func (b *Blend) Observe(o *Observation) (stakes []float64) {
 		}
 	}
 	kernel.RankOne(b.gram, o.Differences, weight)
-	b.Revise(stakes, o.Body, o.Tail)
+	b.settle(stakes, o.Body, o.Tail)
 	return stakes
 }
 
-// Revise takes in changes to the body and the tail of a reward that was observed.
-func (b *Blend) Revise(stakes []float64, body, tail float64) {
+// Revise takes in changes to the body and the tail of a reward that was observed,
+// with the differences as they are now. A voice that differs more now than it
+// did has only been tested on the smaller difference, and earns as much less.
+func (b *Blend) Revise(stakes []float64, o *Observation) {
+	weight := o.weight()
+	for k, stake := range stakes[:min(len(stakes), len(b.records))] {
+		if d := math.Abs(o.Differences[k]); stake != 0 {
+			b.row(k)[k] += d * max(weight*d-math.Abs(stake), 0)
+		}
+	}
+	b.settle(stakes, o.Body, o.Tail)
+}
+
+func (b *Blend) settle(stakes []float64, body, tail float64) {
 	for k, stake := range stakes[:min(len(stakes), len(b.records))] {
 		if stake != 0 {
 			b.records[k].body.add(stake * body)

@@ -107,7 +107,10 @@ func TestRevisionsCountAsTheRewardsWould(t *testing.T) {
 	random, b := rand.New(rand.NewPCG(1, 1)), New(pair)
 	for range 4000 {
 		d := random.NormFloat64()
-		b.Revise(b.Observe(&Observation{Differences: []float64{d, 0, 0, 0}, Noise: 1, Weight: 1}), d/2+random.NormFloat64(), 0)
+		o := Observation{Differences: []float64{d, 0, 0, 0}, Noise: 1, Weight: 1}
+		stakes := b.Observe(&o)
+		o.Body = d/2 + random.NormFloat64()
+		b.Revise(stakes, &o)
 	}
 	if math.Abs(b.Weights[0]-0.5) > 0.07 {
 		t.Error(b.Weights)

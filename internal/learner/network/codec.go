@@ -14,6 +14,7 @@ func (n *Network) Code(c *modelfile.Codec) {
 	c.Section("network", 1, func(c *modelfile.Codec) {
 		c.Int(&n.events)
 		c.Int(&n.nextSurvey)
+		c.Int(&n.silentUntil)
 		c.Float(&n.span, &n.trainer.misfit)
 		c.Bool(&n.rivalry)
 		c.Bool(&n.resting)

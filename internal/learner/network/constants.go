@@ -27,12 +27,13 @@ const (
 
 // Training.
 const (
-	batchSize   = 32
-	recentShare = 4    // one in so many of a batch is among the latest
-	recentSpan  = 200  // examples
-	earlyEvents = 1000 // up to which an event gets more than one step
-	oldStride   = 8    // events for each step, which a network nears as they outgrow its memory
-	mostSteps   = 4
+	batchSize      = 32
+	recentShare    = 4    // one in so many of a batch is among the latest
+	recentSpan     = 200  // examples
+	earlyEvents    = 1000 // up to which an event gets more than one step
+	oldStride      = 8    // events for each step, which a network nears as they outgrow its memory
+	settlingEvents = 100  // for which it has no opinion, once its outputs have changed their meaning
+	mostSteps      = 4
 
 	firstRate  = 0.012
 	rateEvents = 1000 // past which the rate falls as their root
@@ -51,10 +52,10 @@ const (
 
 // Estimating.
 const (
-	doubt             = 0.15 // the factor from the root of an estimate's leverage to its deviation
-	doubtFloor        = 0.05 // added to the variance of a chance
-	proof, rivalProof = 4, 1
-	rivalPrior        = 0.5
+	doubt              = 0.15 // the factor from the root of an estimate's leverage to its deviation
+	doubtFloor         = 0.05 // added to the variance of a chance
+	proof, twoWayProof = 4, 1
+	twoWayPrior        = 0.5
 
 	// The rivals are not heard if, over so many examples, their chances miss their wins by more.
 	misfitMemory, mostMisfit = 1000, 0.06

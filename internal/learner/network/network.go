@@ -22,7 +22,7 @@ const (
 // The voices.
 const (
 	productVoice = iota // chance times size
-	rivalVoice          // the softmax of the actions' scores
+	twoWayVoice         // trusted sooner, where each action has two outcomes: the rivals' softmax, or a chance times a price
 )
 
 // Network is the expert.
@@ -36,6 +36,7 @@ type Network struct {
 	memory        memory
 
 	events, nextSurvey int
+	silentUntil        int     // the count of events
 	span               float64 // the events that it remembers
 	resting            bool    // it has had next to no weight, and meets only some events
 	untrained          bool    // whether an event has come since the last step
@@ -59,7 +60,7 @@ func New() *Network {
 
 // Voices implements [expert.Expert].
 func (*Network) Voices() []expert.Voice {
-	return []expert.Voice{productVoice: {Proof: proof}, rivalVoice: {Proof: rivalProof, Prior: rivalPrior}}
+	return []expert.Voice{productVoice: {Proof: proof}, twoWayVoice: {Proof: twoWayProof, Prior: twoWayPrior}}
 }
 
 // Predict implements [expert.Expert].

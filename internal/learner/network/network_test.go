@@ -73,7 +73,7 @@ func TestRivalsLearnFromEachOther(t *testing.T) {
 		}
 		b.Teach(experttest.Event(strconv.Itoa(played), float64(1-(played^winner)), x))
 	}
-	if got := b.Ask(experttest.Event("1", 0, 0.8))[rivalVoice].Mean; got < 0.9 {
+	if got := b.Ask(experttest.Event("1", 0, 0.8))[twoWayVoice].Mean; got < 0.9 {
 		t.Errorf("its chance is %.2f", got)
 	}
 }

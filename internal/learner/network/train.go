@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/feature"
 	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/learner/running"
 )
 
 // trainer is the working space of a step.
@@ -23,7 +24,7 @@ func (n *Network) Tend(weights []float64, lock sync.Locker) {
 		return
 	}
 	n.untrained = false
-	n.resting = weights[productVoice]+weights[rivalVoice] < restingWeight && n.span > trialEvents
+	n.resting = weights[productVoice]+weights[twoWayVoice] < restingWeight && n.span > trialEvents
 	if n.events >= n.nextSurvey {
 		n.resurvey(lock)
 	}
@@ -71,6 +72,9 @@ func (n *Network) resurvey(lock sync.Locker) {
 	f := survey(n.memory.examples)
 	rivals := n.listRivals(&f)
 	lock.Lock()
+	if running.Sign(f.pooled.scale)*running.Sign(n.frames.pooled.scale) < 0 { // the edges have changed sides
+		n.silentUntil = n.events + settlingEvents
+	}
 	n.frames, n.rivals = f, rivals
 	lock.Unlock()
 	n.retarget()

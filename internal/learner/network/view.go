@@ -119,7 +119,7 @@ func (v *view) describe(a *encode.Action) (known bool) {
 func (v *view) Estimate(a *encode.Action, opinions []expert.Opinion) {
 	n := v.network
 	known, f := v.describe(a), n.frames.of(a.Identity)
-	if !known || n.frames.pooled.scale == 0 {
+	if !known || n.frames.pooled.scale == 0 || n.events < n.silentUntil {
 		return
 	}
 	v.heads = appendHeads(appendHeads(v.heads[:0], v.terms, chanceHead), v.terms, sizeHead)
@@ -141,7 +141,9 @@ func (v *view) Estimate(a *encode.Action, opinions []expert.Opinion) {
 	}
 	opinions[productVoice] = opinion(chance, size)
 	if i := rivalOf(n.rivals, own); i >= 0 && n.rivalry {
-		opinions[rivalVoice] = opinion(v.chances[i], 1)
+		opinions[twoWayVoice] = opinion(v.chances[i], 1)
+	} else if f.spread == 0 && !n.frames.binary {
+		opinions[twoWayVoice] = opinions[productVoice]
 	}
 }
 
