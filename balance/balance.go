@@ -6,7 +6,7 @@
 //	// call call.Backend, and then
 //	call.Done(err)
 //
-// [Transport] does that for an HTTP client. docs/routing.md gives the method.
+// [Transport] does that for an HTTP client. docs/guides/routing.md gives the method.
 package balance
 
 import (

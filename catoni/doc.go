@@ -8,5 +8,5 @@
 // measures if none is given; [VACB] never needs one.
 //
 // A policy keeps every outcome. Equation numbers are the paper's.
-// docs/papers.md lists the constants and every departure from it.
+// docs/research/papers.md lists the constants and every departure from it.
 package catoni

@@ -51,7 +51,7 @@ type Options struct {
 	Params map[Param]float64
 }
 
-// Param names a parameter, as the command line does. docs/papers.md gives the
+// Param names a parameter, as the command line does. docs/research/papers.md gives the
 // defaults.
 type Param string
 

@@ -1,6 +1,6 @@
 // Package client calls one bandit of a Ballast decision service. It retries
 // without counting anything twice, and can fall back to an action of your
-// choice when the service does not answer. See docs/client.md.
+// choice when the service does not answer. See docs/reference/client.md.
 package client
 
 import (

@@ -15,7 +15,7 @@ import (
 )
 
 // Line is a decision with what became of it. It has a field for each key of the
-// log in docs/service.md, such as ID, Unit, Context, Actions, Chosen and Reward,
+// log in docs/reference/service.md, such as ID, Unit, Context, Actions, Chosen and Reward,
 // and encoding/json writes it as the commands read it.
 type Line = event.Line
 

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Settings are a bandit's settings as JSON, by the names in docs/service.md:
+// Settings are a bandit's settings as JSON, by the names in docs/reference/service.md:
 //
 //	client.Settings{"default_reward": 0, "reward_window": "30m"}
 //

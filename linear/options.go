@@ -43,7 +43,7 @@ const (
 )
 
 // Options are a learner's settings. Zero means the default, and a setting that
-// the algorithm does not use is an error. docs/papers.md lists the defaults
+// the algorithm does not use is an error. docs/research/papers.md lists the defaults
 // under both sets of constants.
 type Options struct {
 	Algorithm Algorithm // AdaOFUL by default

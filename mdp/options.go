@@ -33,7 +33,7 @@ const (
 
 // Options describe a problem and set an agent's constants. Only Steps and
 // Dimension are required. Zero means the default, and a setting that the
-// algorithm does not use is an error. docs/vara.md lists the defaults.
+// algorithm does not use is an error. docs/research/vara.md lists the defaults.
 type Options struct {
 	Algorithm Algorithm // VARA by default
 	Seed      uint64    // for the draws among ties

@@ -1,6 +1,6 @@
 // Package feature turns named values into sparse vectors. Its rules are part
 // of the model format, and every way into Ballast goes through them; see
-// docs/features.md.
+// docs/reference/features.md.
 package feature
 
 import "strings"

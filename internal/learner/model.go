@@ -1,4 +1,4 @@
-// Package learner is the default policy's model; docs/default-policy.md gives
+// Package learner is the default policy's model; docs/methods/default-policy.md gives
 // the method. It wires together the parts in the packages below it.
 //
 // Calls that change a model must come one at a time, and not beside Code. Those

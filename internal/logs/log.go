@@ -1,7 +1,7 @@
 // Package logs opens the files that Ballast's commands take: tables of every
 // action's reward, logs of decisions, and contexts to decide on. It tells a
 // file's format, and leaves the reading to that format's package. All are
-// streamed. docs/logs.md describes the formats.
+// streamed. docs/reference/logs.md describes the formats.
 package logs
 
 import (

@@ -29,7 +29,7 @@ var newFixture = flag.String("new-fixture", "", "first write this build's databa
 
 var fixtureVersions = []string{"v1", "v2", "v3"}
 
-// Each fixture is a backup of a running service, made as docs/operations.md
+// Each fixture is a backup of a running service, made as docs/reference/operations.md
 // says. It has a snapshot, entries of every kind after it, and pending decisions.
 func TestOldDatabasesGoOn(t *testing.T) {
 	t.Parallel()

@@ -127,7 +127,7 @@ def test_errors_name_the_cause(experiment: pandas.DataFrame) -> None:
 
 
 def test_the_manuals_examples_run(experiment: pandas.DataFrame, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/python.md").read_text("utf-8")
     analysis, live, _ = (block.partition("```")[0] for block in manual.split("```python")[1:])
     monkeypatch.chdir(tmp_path)
     names: dict[str, Any] = {"frame": experiment, "customers": experiment[:5]}

@@ -212,7 +212,7 @@ def test_killing_an_executor_changes_nothing(frame: Any, model: ballast.Bandit, 
 
 
 def test_the_guide_runs(spark: Any, frame: Any, service: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    guide = (Path(__file__).parents[2] / "docs" / "warehouse.md").read_text("utf-8").replace("http://127.0.0.1:8080", service)
+    guide = (Path(__file__).parents[2] / "docs/guides/warehouse.md").read_text("utf-8").replace("http://127.0.0.1:8080", service)
     *batch, live, feed = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
     frame.withColumnRenamed("customer", "customer_id").createTempView("experiment")
     spark.sql("SELECT customer_id, device, age, joined FROM experiment LIMIT 5000").createTempView("customers")

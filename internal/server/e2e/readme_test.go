@@ -78,10 +78,10 @@ func TestTheREADMEGoesFromServeToAReward(t *testing.T) {
 }
 
 func TestTheExamplesOfTheServicePageRun(t *testing.T) {
-	blocks := append(shellBlocks(t, "docs/service.md", "curl "), shellBlocks(t, "docs/customers.md", "curl ")...)
-	blocks = append(blocks, shellBlocks(t, "docs/openfeature.md", "curl ")...)
-	blocks = append(blocks, shellBlocks(t, "docs/amounts.md", "price=")...)
-	blocks = append(blocks, shellBlocks(t, "docs/pages.md", "home=")...)
+	blocks := append(shellBlocks(t, "docs/reference/service.md", "curl "), shellBlocks(t, "docs/guides/customers.md", "curl ")...)
+	blocks = append(blocks, shellBlocks(t, "docs/guides/openfeature.md", "curl ")...)
+	blocks = append(blocks, shellBlocks(t, "docs/guides/prices.md", "price=")...)
+	blocks = append(blocks, shellBlocks(t, "docs/guides/slates.md", "home=")...)
 	serve(t).runLines(t, strings.Join(blocks, "\n"))
 }
 

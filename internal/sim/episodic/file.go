@@ -36,7 +36,7 @@ type fileAction struct {
 	Next      map[string]float64 `json:"next"`
 }
 
-// Parse reads a tabular MDP in the JSON format of docs/vara.md.
+// Parse reads a tabular MDP in the JSON format of docs/research/vara.md.
 func Parse(text []byte) (*World, error) {
 	var f file
 	decoder := json.NewDecoder(bytes.NewReader(text))
