@@ -64,7 +64,11 @@ func (g *digesting) take(e *step, undone bool) {
 
 // rollBackDigest gives a rollback to the digest, which after an error is as it was.
 func (f *follower) rollBackDigest(g *digesting, e *step) error {
-	then, err := f.digestBefore(e.Sequence)
+	then := new(digest.Digest)
+	err := then.UnmarshalText(e.digest)
+	if err != nil { // the entry is from before schema 3, or damaged
+		then, err = f.digestBefore(e.Sequence)
+	}
 	if errors.Is(err, errBehind) && f.healing { // no figures are better than undone ones
 		then = new(digest.Digest)
 	} else if err != nil {
@@ -75,6 +79,28 @@ func (f *follower) rollBackDigest(g *digesting, e *step) error {
 	g.mu.Unlock()
 	g.take(e, false)
 	return nil
+}
+
+// digestAt returns the digest as it was at an entry, or nil if that is out of
+// reach. A rollback stores it, since retention may remove what it is folded from
+// before every replica has taken the rollback in.
+func (f *follower) digestAt(ctx context.Context, point int64) ([]byte, error) {
+	then, err := f.nearestDigest(ctx, point, nil)
+	for err == nil && then.sequence < point {
+		err = f.eachStep(ctx, f.bandit.id, then.sequence, point, func(e *step) error {
+			if e.Kind == store.RollbackEntry {
+				return f.rollBackDigest(then, e)
+			}
+			then.take(e, false)
+			return ctx.Err()
+		})
+	}
+	if errors.Is(err, errBehind) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return then.digest.MarshalText()
 }
 
 // digestBefore folds the digest of the point that the rollback at an entry

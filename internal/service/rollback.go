@@ -83,6 +83,10 @@ func (s *Service) rollBack(ctx context.Context, name string, to Point) (sequence
 		if err != nil {
 			return err
 		}
+		digested, err := (&follower{Service: s, bandit: b}).digestAt(ctx, sequence)
+		if err != nil {
+			return err
+		}
 		entry := rollback{To: sequence, lineage: then.lineage}
 		if !to.Time.IsZero() {
 			entry.Time = to.Time.UnixMicro()
@@ -98,7 +102,11 @@ func (s *Service) rollBack(ctx context.Context, name string, to Point) (sequence
 			if err := l.mustHold(then.sequence, then.Link); err != nil {
 				return err
 			}
-			return l.tx.AppendRollback(l.row, l.now, sequence, body, then.policy.Save)
+			err := l.tx.AppendRollback(l.row, l.now, sequence, body, then.policy.Save)
+			if digested != nil {
+				l.tx.AddDigest(l.row, digested)
+			}
+			return err
 		})
 	})
 	if errors.Is(err, errBehind) {

@@ -24,6 +24,7 @@ type step struct {
 	tuning      tuning         // of new settings, or a new bound on memory
 	policy      ballast.Policy // of an upload or a rollback
 	policyBytes int64          // the size of its file
+	digest      []byte         // of a rollback's point, if it was stored
 	rollback    rollback       // of a rollback
 	unreadable  error          // why the entry can only be skipped
 }

@@ -113,6 +113,7 @@ func (s *Service) loadUpload(ctx context.Context, bandit int64, e *step) error {
 	if err := s.mayLoad(stored.Size()); err != nil {
 		return err
 	}
+	e.digest = stored.Digest
 	uploaded, err := load(stored.File())
 	if err == nil {
 		err = dropOwnLimits(uploaded.Policy)

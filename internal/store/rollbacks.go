@@ -59,6 +59,11 @@ func (all *Rollbacks) Scan(column any) error {
 	return nil
 }
 
+// AddDigest stores a digest beside the model of the last entry.
+func (tx *Tx) AddDigest(b *Bandit, digest []byte) {
+	tx.write(`INSERT INTO models (bandit, sequence, part, data) VALUES (?, ?, ?, ?)`, b.ID, b.Head, int64(digestPart), digest)
+}
+
 // AppendRollback logs a return to the model of entry to, which file writes.
 func (tx *Tx) AppendRollback(b *Bandit, now, to int64, body []byte, file Save) error {
 	if err := tx.appendModel(b, now, RollbackEntry, body, file); err != nil {
