@@ -5,6 +5,8 @@ Each case has a driver and a cluster of its own on loopback, and is timed after 
 predict is timed on the first 2 million rows.
 """
 
+import collections
+import contextlib
 import multiprocessing
 import os
 import resource
@@ -42,16 +44,21 @@ def write_table(folder: Path, rows: int) -> None:
         pyarrow.parquet.write_table(pyarrow.table(columns), folder / f"{part:04}.parquet")
 
 
-def cpu_seconds(pid: int) -> Any:
+def cpu_seconds(root: int) -> Any:
     """Returns what a process and all below it have used: in all, and in Java."""
-    try:
-        name, _, fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")
-        children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
-    except (FileNotFoundError, ProcessLookupError):
-        return numpy.zeros(2)
-    ticks = [int(field) for field in fields.split()[11:15]]  # its own, and those of children that have ended
-    own = numpy.array([sum(ticks), sum(ticks[:2]) * name.endswith("(java")]) / os.sysconf("SC_CLK_TCK")
-    return own + sum(map(cpu_seconds, children))
+    children, used = collections.defaultdict(list), {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+            name, _, rest = stat.read_text().rpartition(")")
+            pid, fields = int(stat.parent.name), rest.split()
+            ticks = [int(field) for field in fields[11:15]]  # its own, and those of children that have ended
+            used[pid] = numpy.array([sum(ticks), sum(ticks[:2]) * name.endswith("(java")]) / os.sysconf("SC_CLK_TCK")
+            children[int(fields[1])].append(pid)
+
+    def total(pid: int) -> Any:
+        return used[pid] + sum(map(total, children[pid]))
+
+    return total(root)
 
 
 def timed(work: Callable[[], object]) -> str:
