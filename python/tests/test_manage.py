@@ -90,7 +90,7 @@ def test_changes_are_followed_and_a_unit_is_erased(client: ballast.Client) -> No
     client.reward("first", 4)
     assert list(next(frames)["reward"]) == [5]
     assert [line["id"] for line in client.unit("ann")["decisions"]] == ["first"] and client.erase("ann") == 1
-    assert list(client.log()["erased"]) == [True] and "unit" not in client.log()
+    assert list(client.log()["erased"]) == [True] and "ann" not in list(client.log()["unit"])
 
 
 CALLS = {
