@@ -173,3 +173,24 @@ func TestWildRewardsOnBothSidesDoNotStopLearning(t *testing.T) {
 		}
 	}
 }
+
+func TestThePapersPoliciesReadWords(t *testing.T) {
+	actions := ballast.Actions("keep", "block")
+	for _, name := range []string{"hvt-ucb", "catoni-oful-candidates"} {
+		policy := must(catalog.New(name, withHorizon(name, catalog.Config{Seed: 1}, 1000)))(t)
+		message := func(kind, number int) ballast.Features {
+			return ballast.Features{"text": "we have your " + []string{"parcel", "prize"}[kind] + " number " + strconv.Itoa(number)}
+		}
+		for round := range 40 {
+			kind, chosen := round%2, round/2%2
+			if err := policy.Learn(ballast.Outcome{Context: message(kind, round), Action: actions[chosen], Reward: float64(1 - (kind ^ chosen))}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for kind := range actions {
+			if p := must(policy.Probabilities(message(kind, 999), actions))(t); p[kind] != 1 {
+				t.Errorf("%s: a new message of kind %d gets the probabilities %v", name, kind, p)
+			}
+		}
+	}
+}

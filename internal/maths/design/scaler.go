@@ -29,6 +29,7 @@ type Outcome struct {
 // that, only new features get a scale. A nil Scaler leaves features as they are.
 type Scaler struct {
 	contexts, actions side
+	rules             encode.Rules // which names of a context hold free text
 	held              []Outcome
 	heldFeatures      int
 	settled           bool
@@ -52,7 +53,13 @@ func (s *Scaler) Context(items []feature.Item) []feature.Item {
 	if s == nil {
 		return items
 	}
-	return s.contexts.terms(items)
+	return s.contexts.terms(s.withWords(items))
+}
+
+// withWords adds the words of a context's free text. A held context has them
+// already, and gets none, as it has no names.
+func (s *Scaler) withWords(context []feature.Item) []feature.Item {
+	return new(encode.Deriver).Context(&s.rules, context)
 }
 
 // Action returns the terms of an action's features.
@@ -84,6 +91,8 @@ func (s *Scaler) Observe(o Outcome) []Outcome {
 	if s == nil {
 		return nil
 	}
+	s.rules.Observe(&o.Event)
+	o.Context = s.withWords(o.Context)
 	s.contexts.observe(o.Context)
 	s.actions.observe(o.Action.Features)
 	if s.settled {
@@ -138,6 +147,7 @@ func (s *Scaler) code(c *modelfile.Codec) {
 		c.Float(&side.shrink)
 		c.Require(side.shrink > 0 && side.shrink <= 1, "scale of the features")
 	}
+	s.rules.Code(c)
 	c.Bool(&s.settled)
 	held := s.held
 	modelfile.Slice(c, &held, func(o *Outcome) {
