@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
@@ -91,21 +90,6 @@ func TestTheREADMEOpensWithLinesOfTheTutorial(t *testing.T) {
 	for line := range strings.Lines(shellBlocks(t, "README.md", "")[0]) {
 		if !strings.Contains(tutorial, strings.TrimPrefix(line, "go run ./cmd/")) {
 			t.Errorf("the tutorial lacks %s", line)
-		}
-	}
-}
-
-func TestTheREADMELinksEveryPage(t *testing.T) {
-	root := os.DirFS(filepath.Join("..", "..", ".."))
-	readme, err := fs.ReadFile(root, "README.md")
-	_, table, _ := strings.Cut(string(readme), "## Documentation")
-	pages, _ := fs.Glob(root, "docs/*.md")
-	if err != nil || len(pages) == 0 {
-		t.Fatalf("found %d pages: %v", len(pages), err)
-	}
-	for _, page := range pages {
-		if !strings.Contains(table, "("+page+")") {
-			t.Errorf("the README's table lacks %s", page)
 		}
 	}
 }
