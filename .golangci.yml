@@ -41,7 +41,7 @@ linters:
       # those above it. So a new package starts at the bottom.
       rules:
         cli:
-          files: ["!$test", "!**/{cmd,bench}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/cli/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/cli
         server:
@@ -53,7 +53,7 @@ linters:
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/service
         analysis:
-          files: ["!$test", "!**/scenario/**", "!**/{cmd,bench}/**", "!**/internal/{analysis,sim,service,server,cli}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/scenario/**", "!**/internal/{analysis,sim,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/analysis
             - pkg: github.com/ballast-bandits/ballast/internal/sim
@@ -63,33 +63,35 @@ linters:
             - pkg: github.com/ballast-bandits/ballast/internal/report
             - pkg: gonum.org/v1/plot
         files:
-          files: ["!$test", "!**/{cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/client/**", "!**/internal/{logs,event,report,analysis,sim,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/internal/logs
-            - pkg: github.com/ballast-bandits/ballast/internal/store
+            - pkg: github.com/ballast-bandits/ballast/internal/event
         catalog:
-          files: ["!$test", "!**/examples/**", "!**/{catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/examples/**", "!**/internal/{logs,event,report,analysis,sim,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/catalog
             - pkg: github.com/ballast-bandits/ballast/ope
             - pkg: github.com/ballast-bandits/ballast/client
         algorithms:
-          files: ["!$test", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+          files: ["!$test", "!**/{cmd,bench}/**", "!**/catalog/**", "!**/internal/{logs,event,report,analysis,sim,service,server,cli}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast/linear
             - pkg: github.com/ballast-bandits/ballast/catoni
             - pkg: github.com/ballast-bandits/ballast/mdp
-            - pkg: github.com/ballast-bandits/ballast/internal/baseline
-        root:
-          files: ["!$test", "!**/examples/**", "!**/scenario/**", "!**/internal/maths/policy/**", "!**/{linear,catoni,mdp,baseline,balance,catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
+            - pkg: github.com/ballast-bandits/ballast/internal/maths/baseline
+        learner:
+          files: ["!$test", "**/internal/{core,learner}/**"]
           deny:
             - pkg: github.com/ballast-bandits/ballast$
-        robust:
-          files: ["!$test", "!${config-path}/*.go", "!**/{linear,catoni,mdp,baseline,catalog,ope,client,cmd,bench}/**", "!**/internal/{event,logs,audit,train,predict,pipe,store,analysis,sim,report,service,server,cli}/**"]
-          deny:
             - pkg: github.com/ballast-bandits/ballast/robust
+        core:
+          files: ["!$test", "**/internal/core/**"]
+          deny:
+            - pkg: github.com/ballast-bandits/ballast/internal/learner
+            - pkg: github.com/ballast-bandits/ballast/internal/maths
         outside-world:
-          files: ["!$test", "!**/{balance,client,cmd,bench}/**", "!**/internal/{event,logs,store,service,server,cli}/**"]
+          files: ["!$test", "!**/{balance,client,cmd,bench}/**", "!**/internal/{logs,service,server,cli}/**"]
           deny:
             - pkg: net/http
             - pkg: database/sql

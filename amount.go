@@ -1,6 +1,6 @@
 package ballast
 
-import "github.com/ballast-bandits/ballast/internal/amount"
+import "github.com/ballast-bandits/ballast/internal/core/amount"
 
 // Range is the amounts Low, Low+Step, and so on up to High: prices, discounts,
 // bids or timeouts. A Step of 0 stands for a hundredth of the range.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/census"
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/effects"
+	"github.com/ballast-bandits/ballast/internal/core/census"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/learner"
-	"github.com/ballast-bandits/ballast/internal/slate"
+	"github.com/ballast-bandits/ballast/internal/learner/effects"
 )
 
 // Bandit is the default policy. It aims at the best mean reward, needs no

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // Draw makes the decision on which u, a uniform number in [0, 1), falls. It is

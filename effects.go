@@ -3,10 +3,10 @@ package ballast
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/effects"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/learner"
-	"github.com/ballast-bandits/ballast/internal/slate"
+	"github.com/ballast-bandits/ballast/internal/learner/effects"
 )
 
 // compared returns the model's own estimates for the actions whose effects are

@@ -1,6 +1,6 @@
 package ballast
 
-import "github.com/ballast-bandits/ballast/internal/inside"
+import "github.com/ballast-bandits/ballast/internal/core/inside"
 
 // insideOf has the methods of a Bandit that only this module calls.
 type insideOf struct{ *Bandit }

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
-	"github.com/ballast-bandits/ballast/internal/pace"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
 )
 
 // ErrNothingLeft marks the error of a decision for which the limits leave no

@@ -3,7 +3,7 @@ package ballast
 import (
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner"
 )
 

@@ -1,6 +1,6 @@
 package ballast
 
-import "github.com/ballast-bandits/ballast/internal/feature"
+import "github.com/ballast-bandits/ballast/internal/core/feature"
 
 // Rules say what the values of a context mean to one model, and are saved with
 // it. After SetCategorical("zip"), the number 94107 under that name is the same

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 const policyName = "default"

@@ -1,22 +1,22 @@
 package ballast
 
 import (
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/learner"
-	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 // MaxSlots is the most slots that a slate can have.
 const MaxSlots = slate.MaxSlots
 
-// Slate is a page of different actions: one decision for each slot, in the
-// page's order. A slot's context is the page's with the category "_slot"
+// Slate is a list of different actions: one decision for each slot, in the
+// slate's order. A slot's context is the slate's with the category "_slot"
 // added, and its probabilities are given the slots that were filled before it.
 //
 // To learn what one slot earned, learn that decision's Outcome. A slot that
 // was shown and earned nothing must be learned too.
 type Slate []Decision
 
-// Outcomes returns what a policy needs to learn that the page as a whole
+// Outcomes returns what a policy needs to learn that the slate as a whole
 // earned reward: an outcome for each slot.
 func (s Slate) Outcomes(reward float64) []Outcome {
 	outcomes := make([]Outcome, len(s))
@@ -36,7 +36,7 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 	if err := slate.Check(slots, len(actions)); err != nil {
 		return nil, err
 	}
-	page, err := b.rules.Freeze(context)
+	shared, err := b.rules.Freeze(context)
 	if err != nil {
 		return nil, contextError(err)
 	}
@@ -47,7 +47,7 @@ func (b *Bandit) DecideSlate(context Context, actions []Action, slots int) (Slat
 	}
 	filled := make(Slate, slots)
 	choices, err := slate.Fill(actions, insideOf{b}.SlotOrder(slots), b.stream.Float64, func(slot int, left []Action, _ []int) ([]float64, error) {
-		filled[slot].Context = slate.Context(page, slot)
+		filled[slot].Context = slate.Context(shared, slot)
 		return turn.probabilities(filled[slot].Context, left)
 	})
 	if err != nil {

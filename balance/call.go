@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // errCallersFault ends a call that no backend could have answered.

@@ -2,7 +2,7 @@ package catalog
 
 import (
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/baseline"
+	"github.com/ballast-bandits/ballast/internal/maths/baseline"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // Default is the name of the default policy.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 func TestNewNamesWhatItRefuses(t *testing.T) {

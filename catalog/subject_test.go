@@ -8,7 +8,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
 )
 
 // horizon is more than any check makes a policy learn.

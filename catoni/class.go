@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Class is a set of functions, one of which is the mean reward, in the rewards'

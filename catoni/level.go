@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // level is a weighted sample with its confidence set. Catoni-OFUL has one, and

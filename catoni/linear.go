@@ -5,11 +5,11 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Linear returns the class of functions ⟨θ, φ⟩ with ‖θ‖ ≤ ball. φ holds an

@@ -3,7 +3,7 @@ package catoni
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
 )
 
 // oful is Algorithm 1, or Algorithm 3 with candidate sets.

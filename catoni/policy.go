@@ -8,12 +8,12 @@ import (
 	"sync"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Policy plays one of the algorithms. It implements [ballast.Policy].

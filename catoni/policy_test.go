@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // world is a problem on which to play a policy.

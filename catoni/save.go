@@ -7,13 +7,13 @@ import (
 	"io"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // The kinds of class, as a model file names them.

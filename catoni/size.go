@@ -3,8 +3,8 @@ package catoni
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // size is what the constants need to know of a problem.

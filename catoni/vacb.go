@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
 	"github.com/ballast-bandits/ballast/internal/maths/psi"
 )
 

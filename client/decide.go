@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // Request asks for a decision.
@@ -49,7 +49,7 @@ type Decision struct {
 	ModelVersion  int64          `json:"model_version"`
 	// Estimates are the mean rewards of the actions offered, if Scores asked for them.
 	Estimates []float64 `json:"estimates,omitempty"`
-	// Slate is the page that Slots asked for. The fields above describe its first slot.
+	// Slate is the slate that Slots asked for. The fields above describe its first slot.
 	Slate []Slot `json:"slate,omitempty"`
 	// Amount is what Range asked for, and Probability is its own. Index, Action
 	// and Probabilities describe the choice among the range's bands.

@@ -8,17 +8,17 @@ import (
 	"strconv"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/slate"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 )
 
-// Slot is one place of a page.
+// Slot is one place of a slate.
 type Slot struct {
 	Index       int            `json:"index"`
 	Action      ballast.Action `json:"action"`
 	Probability float64        `json:"probability"` // given the slots that were filled before
 }
 
-// checkSlots checks a request that may be for a page.
+// checkSlots checks a request that may be for a slate.
 func (r *Request) checkSlots() error {
 	switch {
 	case r.Slots == 0:
@@ -28,13 +28,13 @@ func (r *Request) checkSlots() error {
 	case !r.StoredActions:
 		return slate.Check(r.Slots, len(r.Actions))
 	case r.Fallback != "":
-		return errors.New("a page cannot fall back on StoredActions: give the Actions")
+		return errors.New("a slate cannot fall back on StoredActions: give the Actions")
 	}
 	return slate.Check(r.Slots, ballast.MaxActions)
 }
 
 // fallbackSlate has the fallback first, and then the request's own order.
-func fallbackSlate(slots, fallback int) (page []Slot) {
+func fallbackSlate(slots, fallback int) (filled []Slot) {
 	for slot := range slots {
 		index := slot
 		if slot == 0 {
@@ -42,9 +42,9 @@ func fallbackSlate(slots, fallback int) (page []Slot) {
 		} else if slot <= fallback {
 			index--
 		}
-		page = append(page, Slot{Index: index, Probability: 1})
+		filled = append(filled, Slot{Index: index, Probability: 1})
 	}
-	return page
+	return filled
 }
 
 func (r *requestJSON) fills(d Decision) bool {

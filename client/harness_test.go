@@ -17,7 +17,7 @@ import (
 	"github.com/ballast-bandits/ballast/client"
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 const key = "api-key"

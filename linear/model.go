@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/ellipsoid"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 	"github.com/ballast-bandits/ballast/robust"
 )
 

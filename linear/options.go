@@ -15,9 +15,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Algorithm names a learner, here and in the catalog.

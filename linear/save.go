@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/centre"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Save writes the whole state.

@@ -3,7 +3,7 @@ package linear
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 )
 

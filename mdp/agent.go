@@ -17,9 +17,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // Agent learns to act over episodes. It is not safe for concurrent use. A call

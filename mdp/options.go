@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Algorithm names a learner.

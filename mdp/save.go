@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/policy"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Save writes the agent, at any point of an episode. The file holds the options

@@ -12,8 +12,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Estimator names a way to estimate a policy's mean reward. Below, r is a

@@ -1,5 +1,5 @@
 // Forms compares Ballast with a tuned Vowpal Wabbit on the built-in scenarios of
-// pages and amounts, and prints a Markdown table.
+// slates and amounts, and prints a Markdown table.
 //
 //	go run ./bench/forms
 //

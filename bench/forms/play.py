@@ -1,4 +1,4 @@
-"""Play Vowpal Wabbit on a page's or an amount's problem, and print its choices.
+"""Play Vowpal Wabbit on a slate's or an amount's problem, and print its choices.
 
 Standard input is JSON: the problem, and the settings to try. Standard output is
 JSON: for each setting and round, the positions of the chosen actions.
@@ -38,16 +38,16 @@ def cost_function(scaling: str) -> Callable[[float], float]:
     return lambda reward: (centre - min(max(reward, low), high)) / spread
 
 
-def play_pages(flags: str, cost: Callable[[float], float]) -> Iterator[list[int]]:
+def play_slates(flags: str, cost: Callable[[float], float]) -> Iterator[list[int]]:
     learner = vowpalwabbit.Workspace("--ccb_explore_adf -q UA --quiet " + flags)
     actions = [f"ccb action |A {action['id']} {line(action.get('features', {}))}" for action in problem["actions"]]
     for context, rewards, seen in zip(shared, problem["rewards"], problem["seen"]):
-        page = ["ccb shared |U constant " + context, *actions]
-        choices = [slot[0] for slot in learner.predict(page + [f"ccb slot |S {k}" for k in range(len(seen))])]
+        slate = ["ccb shared |U constant " + context, *actions]
+        choices = [slot[0] for slot in learner.predict(slate + [f"ccb slot |S {k}" for k in range(len(seen))])]
         earned = [rewards[action] * looked for (action, _), looked in zip(choices, seen)]
         if problem["whole"]:
             earned = [sum(earned)] * len(seen)
-        learner.learn(page + [f"ccb slot {a}:{cost(r)}:{p} |S {k}" for k, ((a, p), r) in enumerate(zip(choices, earned))])
+        learner.learn(slate + [f"ccb slot {a}:{cost(r)}:{p} |S {k}" for k, ((a, p), r) in enumerate(zip(choices, earned))])
         yield [action for action, _ in choices]
 
 
@@ -61,6 +61,6 @@ def play_amounts(flags: str, cost: Callable[[float], float]) -> Iterator[list[in
 
 
 shared = contexts()
-play = play_pages if problem["seen"] else play_amounts
+play = play_slates if problem["seen"] else play_amounts
 costs = {scaling: cost_function(scaling) for scaling in {s["scaling"] for s in problem["settings"]}}
 json.dump([list(play(s["flags"], costs[s["scaling"]])) for s in problem["settings"]], sys.stdout)

@@ -66,7 +66,7 @@ func (p *problem) playBallast(seed uint64) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	decide, choices := p.decidePage, make([][]int, len(p.rows))
+	decide, choices := p.decideSlate, make([][]int, len(p.rows))
 	if p.Attention == nil {
 		decide = p.decideAmount
 	}
@@ -84,14 +84,14 @@ func (p *problem) playBallast(seed uint64) ([][]int, error) {
 	return choices, nil
 }
 
-func (p *problem) decidePage(bandit *ballast.Bandit, round int) (chosen []int, outcomes []ballast.Outcome, err error) {
+func (p *problem) decideSlate(bandit *ballast.Bandit, round int) (chosen []int, outcomes []ballast.Outcome, err error) {
 	row, total := p.rows[round], 0.0
 	slate, err := bandit.DecideSlate(row.Context, row.Actions, len(p.Attention))
 	for slot, d := range slate {
 		reward := p.seen[round][slot] * row.Rewards[d.Index]
 		chosen, outcomes, total = append(chosen, d.Index), append(outcomes, d.Outcome(reward)), total+reward
 	}
-	if p.WholePage {
+	if p.TotalOnly {
 		outcomes = slate.Outcomes(total)
 	}
 	return chosen, outcomes, err

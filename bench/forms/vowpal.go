@@ -54,7 +54,7 @@ func (p *problem) playVowpal(python string, settings []setting) error {
 		Rewards  [][]float64        `json:"rewards"`
 		Seen     [][]float64        `json:"seen"`
 		Whole    bool               `json:"whole"`
-	}{Settings: settings, Actions: p.rows[0].Actions, Seen: p.seen, Whole: p.WholePage}
+	}{Settings: settings, Actions: p.rows[0].Actions, Seen: p.seen, Whole: p.TotalOnly}
 	for _, row := range p.rows {
 		input.Contexts, input.Rewards = append(input.Contexts, row.Context.Map()), append(input.Rewards, row.Rewards)
 	}

@@ -75,7 +75,7 @@ func serve(ctx context.Context, bandit *client.Client, unit string, v visitor) e
 		return fmt.Errorf("%s has no reward for the action %q", unit, d.Action.ID)
 	}
 	if spend := v.Actions[shown].Reward; spend != 0 { // no order needs no call
-		_, err = bandit.Reward(ctx, d.ID, client.Reward{Value: spend})
+		_, err = bandit.Reward(ctx, d.ID, client.Reward{Value: spend, Metrics: map[string]float64{"orders": 1}})
 	}
 	return err
 }

@@ -8,12 +8,12 @@ import (
 	"context"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Logged names the policy that made the log.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 var studyLogs = flag.Int("logs", 5, "how many logs TestCoverage simulates for each reward; docs/reference/evaluate.md uses 1000")

@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Point is what one budget would have gained over all the log's decisions, net of

@@ -10,11 +10,11 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
+	"github.com/ballast-bandits/ballast/internal/analysis/policytree"
+	"github.com/ballast-bandits/ballast/internal/analysis/sqltext"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/policytree"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/sqltext"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Explanation is who should get what, in the shape of `ballast explain --json`.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/analysis/adjust"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // A FixedCheck gives up past so many rows, features in all, or rows × actions. It

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 var guardedLogs = flag.Int("guarded", 0, "how many logs TestGuardrailStudy simulates; docs/reference/evaluate.md uses 200")

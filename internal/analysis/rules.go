@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
-	"github.com/ballast-bandits/ballast/internal/binning"
-	"github.com/ballast-bandits/ballast/internal/policytree"
-	"github.com/ballast-bandits/ballast/internal/sqltext"
+	"github.com/ballast-bandits/ballast/internal/analysis/binning"
+	"github.com/ballast-bandits/ballast/internal/analysis/policytree"
+	"github.com/ballast-bandits/ballast/internal/analysis/sqltext"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
 	"github.com/ballast-bandits/ballast/internal/logs"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
 )
 
 var curveLogs = flag.Int("curve-logs", 2, "how many logs TestCurveCoversTheTruth simulates")

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 func TestTargetsByHand(t *testing.T) {

@@ -12,12 +12,12 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/allocate"
 	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
 	"github.com/ballast-bandits/ballast/internal/analysis/view"
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/predict"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/cli/predict"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // maxOutcomes bounds the columns of --metrics and --guardrail, as each has a model.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/allocate"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
 )
 
 // constraintFlags say what actions cost, and how much of them there is.

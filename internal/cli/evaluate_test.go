@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // onLog runs the words of line, and requires the given exit status.

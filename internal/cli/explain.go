@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/analysis/sqltext"
 	"github.com/ballast-bandits/ballast/internal/analysis/view"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/sqltext"
 )
 
 func newExplainCommand() *cobra.Command {

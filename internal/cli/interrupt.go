@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // interruption is the signal that stopped a command.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/inside"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/inside"
 )
 
 func loadModel(path string) (catalog.Model, error) {

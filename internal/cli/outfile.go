@@ -10,8 +10,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/spf13/cobra"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // checkOutputPath refuses, before the work is done, a path that cannot be

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/pipe"
+	"github.com/ballast-bandits/ballast/internal/cli/pipe"
 )
 
 // newPipeCommand is hidden because only the Python package calls it.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast/internal/pipe/research"
+	"github.com/ballast-bandits/ballast/internal/cli/pipe/research"
 )
 
 // newResearchPipeCommand is hidden because only the Python package calls it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
 )
 
 func addSeedFlag(cmd *cobra.Command, seed *uint64) {

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ballast-bandits/ballast/catalog"
-	"github.com/ballast-bandits/ballast/internal/allocate"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/analysis/allocate"
+	"github.com/ballast-bandits/ballast/internal/cli/predict"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
-	"github.com/ballast-bandits/ballast/internal/predict"
 )
 
 // The stages of predict on shards, which the Python package drives. Each round

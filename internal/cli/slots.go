@@ -13,7 +13,7 @@ func checkSlots(cmd *cobra.Command, slots int) error {
 	return nil
 }
 
-// addSlot adds --slot, for a log with a row for each slot of a page.
+// addSlot adds --slot, for a log with a row for each slot of a slate.
 func (f *logFlags) addSlot(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.options.Slot, "slot", "", "the `column` with each row's place on the page, from 0 or from 1")
+	cmd.Flags().StringVar(&f.options.Slot, "slot", "", "the `column` with each row's place in the slate, from 0 or from 1")
 }

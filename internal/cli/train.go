@@ -14,9 +14,9 @@ import (
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/catoni"
 	"github.com/ballast-bandits/ballast/internal/analysis"
+	"github.com/ballast-bandits/ballast/internal/cli/train"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/train"
 )
 
 // training is one call of train.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 func TestTrainGoesOnAndPredicts(t *testing.T) {

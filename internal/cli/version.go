@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 func newVersionCommand() *cobra.Command {

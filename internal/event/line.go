@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/slate"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 )
 
 // Line is a decision with what became of it. encoding/json writes it.
@@ -22,9 +22,9 @@ type Line struct {
 	// Probabilities are then of its bands, and Probability is the amount's.
 	Range  *ballast.Range `json:"range,omitempty"`
 	Amount *float64       `json:"amount,omitempty"`
-	// Page has the slots of a slate. Chosen and the probabilities are then of the
+	// Filled has the slots of a slate. Chosen and the probabilities are then of the
 	// first, and Reward is the total of the slate.
-	slate.Page
+	slate.Filled
 	Chosen        int       `json:"chosen" doc:"The position of the chosen action, from 0."`
 	Probability   float64   `json:"probability,omitempty"`
 	Probabilities []float64 `json:"probabilities,omitempty"`

@@ -3,8 +3,8 @@ package learner
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/format1"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Code writes the model, or reads it into a new one.

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/blend"
 	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/forest"
 	"github.com/ballast-bandits/ballast/internal/learner/network"
 	"github.com/ballast-bandits/ballast/internal/learner/recent"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // newExperts lists the experts. A new one goes at the end, so that a file

@@ -1,10 +1,10 @@
 package learner
 
 import (
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/blend"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // readFormat2 reads a model of format 2. It gives the estimates that it gave.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 func purchase(random *rand.Rand, rate float64) float64 { return math.Floor(random.Float64() + rate) }

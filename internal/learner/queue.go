@@ -1,7 +1,7 @@
 package learner
 
 import (
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // When an entry is due, if not at a count of events.

@@ -3,10 +3,10 @@ package learner
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // lesson is how an event was learned, which is what its revision must undo.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/change"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/expert"

@@ -3,7 +3,7 @@ package learner
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
 	"github.com/ballast-bandits/ballast/internal/learner/tails"

@@ -1,7 +1,7 @@
 package logs
 
 import (
-	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/logs/audit"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/logs/audit"
 )
 
 // Skipped counts the bad rows that SkipBad has passed over.

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/audit"
+	"github.com/ballast-bandits/ballast/internal/logs/audit"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"

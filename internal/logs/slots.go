@@ -5,13 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/slate"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 )
 
 // slotLookahead is how many events are searched for a slot 0.
 const slotLookahead = 2000
 
-// slotColumn moves each event's place on the page, which Options.Slot names,
+// slotColumn moves each event's place in the slate, which Options.Slot names,
 // into its context. Places may count from 0 or from 1, and slots count from 0.
 type slotColumn struct {
 	ahead   batch

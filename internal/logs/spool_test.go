@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/extsort"
+	"github.com/ballast-bandits/ballast/internal/logs/extsort"
 )
 
 func replayed(t *testing.T, spool *Spool, events []Event) (again []Event) {

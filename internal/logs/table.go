@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ballast-bandits/ballast/internal/audit"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/logs/audit"
 	"github.com/ballast-bandits/ballast/internal/logs/csv"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonl"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 

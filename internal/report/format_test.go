@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 func TestOneFormatForAQuantity(t *testing.T) {

@@ -3,7 +3,7 @@ package server
 import (
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/pace"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // MaxBatchLines bounds the memory of a batch of very short lines.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Changed opens what has happened to a bandit's log after a sequence or, if that

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // correction is the body of its entry: a late reward has changed what a

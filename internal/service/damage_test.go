@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/pace"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/slate"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Request asks for a decision.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // digesting folds the log into the dashboard's digest. It has its own place in

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/slate"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 // customer has an id and features that nothing else has, not even a rounded median.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Range selects a part of a log. A zero field sets no bound.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"reflect"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // fold is a model as of an entry of the log. It depends on nothing but the

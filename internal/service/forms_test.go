@@ -13,7 +13,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // A decision that this replica both makes and finishes can go to its follower

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // A failover to a standby that lags, or a restore, takes the database back in

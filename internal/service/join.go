@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // fate is what became of a reward that was not a retry, as a letter of

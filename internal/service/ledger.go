@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // ledger is a locked bandit within a transaction, with the rows that its

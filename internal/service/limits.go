@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/pace"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
 )
 
 // Limit is a [pace.Limit] as a caller writes it, which in a patch may be only a part.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ballast-bandits/ballast"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 // onSQLite is onEach for a test of many decisions, whose database does not matter.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Logged is a stored decision, as the log is exported.

@@ -1,6 +1,6 @@
 package service
 
-import "github.com/ballast-bandits/ballast/internal/store"
+import "github.com/ballast-bandits/ballast/internal/service/store"
 
 func (l *ledger) wantDecisions(writes []*write) (wanted store.Wanted) {
 	for _, w := range writes {

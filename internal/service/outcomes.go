@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Imported says what became of a batch of outcomes.

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/pace"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Each replica paces a bandit's limits by itself, from the usage that it last

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // retry answers a request whose id is taken, if it asks what the first did.

@@ -15,8 +15,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/server/decode"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/store"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

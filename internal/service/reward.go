@@ -10,7 +10,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/event"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Reward is what a decision earned.

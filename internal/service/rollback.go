@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Point is a moment in a bandit's history: a time if that is set, and

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 var scriptSeeds = flag.Int("script-seeds", 1, "how many seeds the script that mixes everything is run with")

@@ -19,8 +19,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Options are a service's settings. A zero field means the default.

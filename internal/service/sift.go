@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // A model keeps some of its events whole, each tagged with its place in the log.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Status is a bandit's settings, and counts over its whole life.

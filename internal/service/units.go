@@ -8,7 +8,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/service/digest"
 	"github.com/ballast-bandits/ballast/internal/service/form"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // EachOfUnit calls use with every decision that is stored for a unit, pending or

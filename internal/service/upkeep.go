@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 const (

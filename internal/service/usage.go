@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/pace"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
 )
 
 // usage is what has been given under a bandit's limits. It is kept in the

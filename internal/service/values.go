@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/ballast-bandits/ballast/internal/duration"
+	"github.com/ballast-bandits/ballast/internal/core/duration"
 )
 
 // DefaultReward is a number in JSON, or "drop".

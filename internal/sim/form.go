@@ -4,20 +4,20 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/amount"
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/amount"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 // Form is what a round's decision consists of. Its zero value is one action.
 type Form struct {
-	// Attention makes it a page. It gives each slot's chance of being looked at,
+	// Attention makes it a slate. It gives each slot's chance of being looked at,
 	// without which the slot earns nothing.
 	Attention []float64
-	// WholePage hides which slot earned what.
-	WholePage bool
+	// TotalOnly hides which slot earned what.
+	TotalOnly bool
 	// Range makes it an amount. The rounds' actions are the range's steps.
 	Range ballast.Range
 	// Cap is the most of the rounds in which the second of two actions may be given.
@@ -92,7 +92,7 @@ func (f Form) mover(policy ballast.Policy, seed uint64) (mover, error) {
 	stream.Seed(feature.Mix(seed))
 	switch {
 	case f.Attention != nil:
-		return func(row *logs.Row) (move, error) { return f.playPage(policy, row, &stream) }, nil
+		return func(row *logs.Row) (move, error) { return f.playSlate(policy, row, &stream) }, nil
 	case f.Cap > 0:
 		return f.cappedMover(policy), nil
 	case f.Range != ballast.Range{}:
@@ -104,23 +104,23 @@ func (f Form) mover(policy ballast.Policy, seed uint64) (mover, error) {
 	}, nil
 }
 
-func (f Form) playPage(policy ballast.Policy, row *logs.Row, stream *draw.Stream) (m move, err error) {
-	page, err := feature.Freeze(row.Context)
+func (f Form) playSlate(policy ballast.Policy, row *logs.Row, stream *draw.Stream) (m move, err error) {
+	shared, err := feature.Freeze(row.Context)
 	if err != nil {
 		return m, err
 	}
 	order := slate.Order(policy, len(f.Attention))
 	choices, err := slate.Fill(row.Actions, order, stream.Float64, func(slot int, left []ballast.Action, _ []int) ([]float64, error) {
-		return policy.Probabilities(slate.Context(page, slot), left)
+		return policy.Probabilities(slate.Context(shared, slot), left)
 	})
 	for slot, choice := range choices {
 		outcome := row.Outcome(choice.Index)
-		if outcome.Context = slate.Context(page, slot); stream.Float64() >= f.Attention[slot] {
+		if outcome.Context = slate.Context(shared, slot); stream.Float64() >= f.Attention[slot] {
 			outcome.Reward = 0
 		}
 		m = move{append(m.chosen, choice.Index), m.reward + outcome.Reward, append(m.outcomes, outcome)}
 	}
-	if f.WholePage {
+	if f.TotalOnly {
 		for i := range m.outcomes {
 			m.outcomes[i].Reward = m.reward
 		}

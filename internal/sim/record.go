@@ -37,7 +37,7 @@ func newRecord(countPlays bool) *record {
 	return r
 }
 
-// add takes in a round. The id is that of the action, or of a page's first.
+// add takes in a round. The id is that of the action, or of a slate's first.
 func (r *record) add(id string, reward, regret float64) {
 	if r.rounds == r.span*maxPeriods {
 		for i := range maxPeriods / 2 {

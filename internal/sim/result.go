@@ -15,7 +15,7 @@ type Result struct {
 	Seeds    int    `json:"seeds"`
 	Minimize bool   `json:"minimize"`
 	Delay    int    `json:"delay"`
-	Slots    int    `json:"slots,omitempty"` // of a page
+	Slots    int    `json:"slots,omitempty"` // of a slate
 	// Cap is the share that an action was limited to. Regret is then against the best policy within it.
 	Cap float64 `json:"cap,omitempty"`
 	// MeansKnown says that regret is against the best true mean of each round.

@@ -15,14 +15,14 @@ type FormScenario struct {
 	Form Form
 }
 
-// FormScenarios lists the built-in scenarios whose decisions are pages or amounts.
+// FormScenarios lists the built-in scenarios whose decisions are slates or amounts.
 func FormScenarios() []FormScenario {
 	falling := []float64{1, 0.6, 0.35}
 	return []FormScenario{
 		formScenario("shelf", "3 of 12 products; lower slots are seen less, and orders are log-normal", Form{Attention: falling}, shelf),
 		formScenario("feed", "5 of 20 stories with features; reading time is Pareto", Form{Attention: []float64{1, 0.7, 0.5, 0.35, 0.25}}, feed),
 		formScenario("carousel", "as shelf, but the middle slot is seen most", Form{Attention: []float64{0.5, 1, 0.35}}, shelf),
-		formScenario("basket", "as shelf, but only the whole page's revenue is known", Form{Attention: falling, WholePage: true}, shelf),
+		formScenario("basket", "as shelf, but only the whole slate's revenue is known", Form{Attention: falling, TotalOnly: true}, shelf),
 		amountScenario("price", "a price in 100 steps; the best depends on a feature", ballast.Range{High: 100}, price),
 		amountScenario("fine-price", "the same in 1,000 steps", ballast.Range{High: 100, Step: 0.1}, price),
 		amountScenario("discount", "a discount of up to 50%; few buy, and baskets are log-normal", ballast.Range{High: 50}, discount),

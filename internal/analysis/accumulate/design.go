@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/adjust"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // pairedActions is how many of the most played actions are compared with each

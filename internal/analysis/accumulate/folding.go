@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/adjust"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // Folding deals a sample's rows into folds by a hash of their cluster or, if they

@@ -1,6 +1,6 @@
 package accumulate
 
-import "github.com/ballast-bandits/ballast/internal/stats"
+import "github.com/ballast-bandits/ballast/internal/maths/stats"
 
 // Measure compares the rewards of two ways to play, on the rows that it is given.
 type Measure struct {

@@ -3,7 +3,7 @@ package accumulate
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Rewards is the range and spread of some rewards.

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Row is an event that is being scored. A [Reader] makes it, and a [Scorer] completes it.

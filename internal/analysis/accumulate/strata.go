@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
-	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
 const (

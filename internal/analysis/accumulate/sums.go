@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/slate"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 const (

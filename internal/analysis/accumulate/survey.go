@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // maxActions bounds the distinct actions that are counted, and maxFixed those

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/binning"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/analysis/binning"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 const (

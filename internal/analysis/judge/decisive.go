@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // maxDecisive bounds the rows that are named, and maxEffects what is said of each.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
-	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Basis is what a report or an explanation rests on.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // fewNonZero is where a mean's interval begins to cover less often than it claims.

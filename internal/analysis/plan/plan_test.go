@@ -12,7 +12,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/logs"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/analysis/accumulate"
 	"github.com/ballast-bandits/ballast/internal/analysis/adjust"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Sums are what a plan needs of the rows that its baseline played. They can be

@@ -10,8 +10,8 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/analysis"
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Evaluation shows evaluate's findings.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast/internal/analysis/judge"
-	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // liftCells are a lift, its interval and its relative size. The baseline has none.

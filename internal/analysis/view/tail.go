@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 func (s Source) tailText(t stats.Tail) string {

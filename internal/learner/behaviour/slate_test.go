@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/slate"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 )
 
 // stories are worth more the later they are listed.

@@ -3,9 +3,9 @@ package change
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Batches looks for change among rewards that come sorted. A whole batch has the

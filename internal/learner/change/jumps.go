@@ -3,9 +3,9 @@ package change
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Jump is a sudden change of one action's level. The models go on learning

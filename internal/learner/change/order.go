@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Order tells whether the order of the rewards is that of time. It is not if they

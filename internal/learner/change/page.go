@@ -1,9 +1,9 @@
 package change
 
 import (
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // page is Page's two-sided CUSUM test, on values of deviation 1.

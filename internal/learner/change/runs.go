@@ -3,7 +3,7 @@ package change
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // Runs watches for a run of one reward, across actions, that is far from the

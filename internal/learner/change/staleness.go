@@ -3,8 +3,8 @@ package change
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Staleness tells when, and how much, a model should forget. If the world stands

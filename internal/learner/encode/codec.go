@@ -1,6 +1,6 @@
 package encode
 
-import "github.com/ballast-bandits/ballast/internal/modelfile"
+import "github.com/ballast-bandits/ballast/internal/core/modelfile"
 
 // Code writes the vocabulary, or reads it into a new one.
 func (v *Vocabulary) Code(c *modelfile.Codec) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 const (

@@ -3,7 +3,7 @@ package encode
 import (
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 func flat(t *testing.T, values map[string]any) []feature.Item {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 func TestScalerUsesMedians(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // Anonymous is the identity of all actions that have only numbers to tell them by.

@@ -3,10 +3,10 @@ package encode
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // Value is a feature as it came, for a model that needs no scaling.

@@ -7,8 +7,8 @@ package expert
 import (
 	"sync"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // An Expert gives one or more opinions of an action's mean reward. It is a pure

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/expert"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 var all = []float64{1, 1, 1, 1, 1, 1}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // missing is the value of a feature that an event lacks. It is below all others.

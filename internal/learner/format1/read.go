@@ -6,7 +6,7 @@ package format1
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 type codec = modelfile.Codec

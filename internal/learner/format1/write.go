@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // Rewrite reads a state of format 1, and writes it in format 2.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // Code implements [expert.Expert].

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // layer is rows of weights, with what training keeps for each.

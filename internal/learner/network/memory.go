@@ -3,7 +3,7 @@ package network
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // example is an event as it is kept for replay.

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/expert"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // The outputs. Each term of an action has a row of the heads for each.

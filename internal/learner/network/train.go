@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // trainer is the working space of a step.

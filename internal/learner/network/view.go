@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/expert"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // floors make the first unit a constant, and the last few linear.

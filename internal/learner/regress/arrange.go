@@ -3,10 +3,10 @@ package regress
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // Arrange lays the blocks out for the given dense terms, and gives blocks to

@@ -1,10 +1,10 @@
 package regress
 
 import (
-	"github.com/ballast-bandits/ballast/internal/kernel"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // block is a Bayesian regression on a dense vector, with its full covariance.

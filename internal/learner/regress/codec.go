@@ -3,9 +3,9 @@ package regress
 import (
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Code writes the model, or reads it into a new one. contextSlots and

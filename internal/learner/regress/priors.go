@@ -3,9 +3,9 @@ package regress
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // A group is a kind of unit and a context variable. Its coefficients share a prior.

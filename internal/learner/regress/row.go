@@ -3,9 +3,9 @@ package regress
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/kernel"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // Row is the parts of the model that one event touches. Its zero value is ready.

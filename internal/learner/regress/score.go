@@ -1,11 +1,11 @@
 package regress
 
 import (
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/kernel"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 	"github.com/ballast-bandits/ballast/internal/learner/table"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // Scorer holds the working space for scoring actions, which only reads the

@@ -1,9 +1,9 @@
 package regress
 
 import (
-	"github.com/ballast-bandits/ballast/internal/kernel"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
+	"github.com/ballast-bandits/ballast/internal/maths/kernel"
 )
 
 // precisions lists Λ for a block on the context.

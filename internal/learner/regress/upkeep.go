@@ -1,7 +1,7 @@
 package regress
 
 import (
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/learner/encode"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // SmallestWeight stands in for a weight of zero in a division.

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // Table maps hashed keys to values, and keeps them in order of arrival, so

@@ -1,8 +1,8 @@
 package tails
 
 import (
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/running"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 // Tails is all that is known of how rewards scatter about their predictions.

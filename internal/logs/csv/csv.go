@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"

@@ -5,7 +5,7 @@ package grid
 import (
 	"errors"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 

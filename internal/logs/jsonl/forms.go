@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/amount"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/amount"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )
 
@@ -25,7 +25,7 @@ func (j *Log) bandsOf(from ballast.Range) (_ []ballast.Action, err error) {
 // splitSlate queues an event for each slot that has a reward, in the slate's
 // order. Its actions are those that were on offer at its turn.
 func (j *Log) splitSlate(e *jsonEvent) error {
-	p := &e.line.Page
+	p := &e.line.Filled
 	if e.Cluster == 0 {
 		e.Cluster = feature.Mix(uint64(e.Line))
 	}

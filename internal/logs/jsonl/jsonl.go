@@ -5,7 +5,7 @@ import (
 	"bytes"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/amount"
+	"github.com/ballast-bandits/ballast/internal/core/amount"
 	"github.com/ballast-bandits/ballast/internal/event"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"

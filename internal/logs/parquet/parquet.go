@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/grid"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"
-	"github.com/ballast-bandits/ballast/internal/tempfile"
+	"github.com/ballast-bandits/ballast/internal/logs/tempfile"
 )
 
 // Grid is a Parquet file, read a page of each column at a time.

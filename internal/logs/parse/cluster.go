@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // Unit is the key under which the service's export says whom a decision was for.

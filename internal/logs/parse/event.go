@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // Event is a logged decision. It stays valid after the next is read. Events

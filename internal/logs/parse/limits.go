@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // CheckReward refuses what no policy would learn from.

@@ -3,7 +3,7 @@ package parse
 import (
 	"io"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // Options say how to read a file. The zero value suits a file that has the
@@ -39,7 +39,7 @@ type Options struct {
 	// Metrics lists further outcomes, which are handed over as Aside's are. A
 	// cell holds a plain number or nothing, and those of one name add up.
 	Metrics []string
-	// Slot names the column, key or feature with each row's place on the page.
+	// Slot names the column, key or feature with each row's place in the slate.
 	Slot string
 	// Aside lists columns, keys or features to hand over in Event.Aside. NAME
 	// stands for every NAME:SUFFIX too. They leave the context, unless Context

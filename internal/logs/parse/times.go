@@ -3,7 +3,7 @@ package parse
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // ReadTimes returns a context in which text that spells a time is that time, as

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/jsonscan"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/logs/parse"
 	"github.com/ballast-bandits/ballast/internal/logs/source"
 )

@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/design"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/internal/maths/scale"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 const (

@@ -1,6 +1,6 @@
 package design
 
-import "github.com/ballast-bandits/ballast/internal/modelfile"
+import "github.com/ballast-bandits/ballast/internal/core/modelfile"
 
 // MaxBlocks is the most actions that get a block of their own.
 const MaxBlocks = 512

@@ -3,8 +3,8 @@
 package design
 
 import (
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // maxCrossed is how many features of the context, and of an action, are

@@ -3,7 +3,7 @@ package scale
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 const (

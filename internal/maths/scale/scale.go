@@ -5,8 +5,8 @@ package scale
 import (
 	"math"
 
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/maths/setting"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
 )
 
 const (

@@ -3,9 +3,9 @@ package dashboard
 import (
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // shownActions is how many rows of the table show without being asked for.

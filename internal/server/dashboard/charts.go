@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // maxLayers is how many actions the chart of shares has colours for.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 // each calls do for each number below count, many at a time, so that their

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 var formats = template.FuncMap{

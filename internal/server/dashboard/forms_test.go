@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 // ask makes 400 decisions of a request, and rewards each.

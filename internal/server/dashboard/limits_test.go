@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 // b earns 2 more than a, and costs 6.

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Guard is a guardrail with what the holdout shows of it.

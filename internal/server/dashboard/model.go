@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/policytree"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/analysis/policytree"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // A model is asked again after this long, after a change, or when its log has

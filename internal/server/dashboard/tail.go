@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/service"
 	"github.com/ballast-bandits/ballast/internal/service/digest"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // maxFeatureText is how many characters of a decision's features are shown.

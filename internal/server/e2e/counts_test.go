@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 // Callers send each request to any replica until one answers. A replica is

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 var kills = flag.Int("kills", 20, "how many times to kill the server under load")

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 const batchLines = 1000

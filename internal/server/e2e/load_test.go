@@ -21,7 +21,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 const (

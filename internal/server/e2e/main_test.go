@@ -16,7 +16,7 @@ import (
 	"time"
 
 	_ "github.com/ballast-bandits/ballast/internal/cli" // so that a change to the command outdates cached results
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 var program string // the path of the command

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 var wideOutcomes = flag.Int("wide-outcomes", 0, "how many outcomes of 5,000 actions to learn in 512 MiB; 200000 takes minutes")

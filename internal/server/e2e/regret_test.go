@@ -14,8 +14,8 @@ import (
 	"github.com/ballast-bandits/ballast/internal/logs"
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 	"github.com/ballast-bandits/ballast/internal/sim"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
 )
 
 // A shop gets a block of visitors a minute. Orders are reported in the next

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 func eachDatabase(b *testing.B, run func(*testing.B, api)) {

@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-bandits/ballast/catalog"
 	"github.com/ballast-bandits/ballast/internal/server"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 const defaultConfiguration = `{"rewardWaitTime":"PT10M","defaultReward":0,"rewardAggregation":"earliest",` +

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/server"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 func TestRefusalsNameTheCauseAndCreateNothing(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast/internal/server"
-	"github.com/ballast-bandits/ballast/internal/store/storetest"
+	"github.com/ballast-bandits/ballast/internal/service/store/storetest"
 )
 
 func (h *host) rankEvent(id string, deferred bool) {

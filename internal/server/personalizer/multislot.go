@@ -7,11 +7,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/service"
-	"github.com/ballast-bandits/ballast/internal/slate"
 )
 
-// MultiSlotRequest asks which action to show in each slot of a page.
+// MultiSlotRequest asks which action to show in each slot of a slate.
 type MultiSlotRequest struct {
 	RankRequest
 	Slots []SlotRequest `json:"slots"`
@@ -113,7 +113,7 @@ func (a Adapter) RewardSlots(ctx context.Context, name, event, requestID string,
 	}
 	line, err := a.Service.Lookup(ctx, name, event)
 	if refusedAs(err, service.UnknownDecision) || refusedAs(err, service.UnknownBandit) {
-		// No page has this slot, so the reward is only counted.
+		// No slate has this slot, so the reward is only counted.
 		return a.store(ctx, name, event, service.Reward{Value: rewards.Reward[0].Value, Slot: new(-1)})
 	} else if err != nil {
 		return service.Receipt{}, err

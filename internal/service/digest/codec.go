@@ -9,7 +9,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 // version is that of the layout below, inside a model file's envelope.

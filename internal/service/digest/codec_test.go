@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/modelfile"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "write the fixture of the present version")

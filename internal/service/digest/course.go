@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 const (

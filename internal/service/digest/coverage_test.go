@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/sim"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 var runs = flag.Int("runs", 0, "only measure coverage, on this many runs of each scenario, at full length")

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // tidyEvery is the number of decisions between two rounds of upkeep.

@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/ope"
 )
 

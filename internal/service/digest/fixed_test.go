@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // backends logs 20,000 calls. Backend i has the mean means[i], and chances

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/metric"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Holdout compares the bandit with the holdout, since that was last changed. It

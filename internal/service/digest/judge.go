@@ -3,7 +3,7 @@ package digest
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // batches is about how many runs of decisions an interval rests on.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 // Period is the newest part of a digest, and shares no memory with it.

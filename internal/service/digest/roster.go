@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // MaxActions is how many actions have sums of their own.

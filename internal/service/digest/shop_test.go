@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // shop is a stream of visits by customers who come again. A customer's orders

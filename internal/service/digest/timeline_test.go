@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ballast-bandits/ballast/internal/metric"
+	"github.com/ballast-bandits/ballast/internal/analysis/metric"
 )
 
 // spaced returns cycle(n) with a gap between decisions, ending at a time.

@@ -3,7 +3,7 @@ package digest
 import (
 	"math"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 // The first maxNumbers numeric features get columns of their own. Categories

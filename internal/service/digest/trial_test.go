@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/stats"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
 func TestTheHoldoutIsCountedByUnit(t *testing.T) {

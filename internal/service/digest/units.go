@@ -3,7 +3,7 @@ package digest
 import (
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 const (

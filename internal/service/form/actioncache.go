@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 const maxCachedList = 16 << 10 // bytes of JSON

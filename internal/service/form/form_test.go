@@ -3,7 +3,7 @@ package form
 import (
 	"testing"
 
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // These rows are as schema 2 wrote them, with no form.

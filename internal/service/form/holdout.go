@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/draw"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Drawer is what a decision is drawn by: a policy, and a bandit's settings.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/ballast-bandits/ballast/internal/event"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Import returns the row of a finished decision that was made elsewhere, whose
@@ -73,7 +73,7 @@ func importChoices(row *store.Decision, line *event.Reader, offer Offer) (err er
 	if line.Slots == nil {
 		return nil
 	}
-	s := &slotted{Page: line.Page}
+	s := &slotted{Filled: line.Filled}
 	if err := checkSlateWork(len(s.Slots), row); err != nil {
 		return err
 	}

@@ -2,7 +2,7 @@ package form
 
 import (
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/pace"
+	"github.com/ballast-bandits/ballast/internal/core/pace"
 )
 
 // Limits is how a bandit's limits stand for one decision.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/feature"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
 
 func TestAContextIsReadAsTheLibraryReadsIt(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"strconv"
 
 	"github.com/ballast-bandits/ballast"
-	"github.com/ballast-bandits/ballast/internal/amount"
+	"github.com/ballast-bandits/ballast/internal/core/amount"
+	"github.com/ballast-bandits/ballast/internal/core/feature"
 	"github.com/ballast-bandits/ballast/internal/event"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // ranged is a choice of an amount. It is stored in the place of the list of

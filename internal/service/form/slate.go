@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/ballast-bandits/ballast"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/event"
-	"github.com/ballast-bandits/ballast/internal/slate"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // maxSlateWork bounds a slate's slots times the bytes of its context and
@@ -28,7 +28,7 @@ type FilledSlot struct {
 // describes the slot that was filled first, and has the total.
 type slotted struct {
 	list
-	slate.Page
+	slate.Filled
 	// First has the probabilities of slot 0, if that was not filled first.
 	First []float64 `json:"first,omitempty"`
 }
@@ -39,7 +39,7 @@ func NewSlate(row *store.Decision, offer Offer, slots int, places []slate.Place)
 	if err := cmp.Or(slate.Check(slots, len(offer.Actions)), checkSlateWork(slots, row)); err != nil {
 		return nil, err
 	}
-	s := &slotted{Page: slate.Page{Slots: make([]slate.Slot, slots)}}
+	s := &slotted{Filled: slate.Filled{Slots: make([]slate.Slot, slots)}}
 	for i, place := range places {
 		s.Slots[i].Place = place
 	}
@@ -93,7 +93,7 @@ func (s *slotted) draw(d *Decision, by *Drawer) error {
 	}
 	s.SetOrder(order)
 	held := 0.0 // the chance that the slate is held out, given its slots so far
-	choices, err := slate.FillPage(&s.Page, d.Actions, order, func(slot int, left []ballast.Action, open []int) (picked int, chances []float64, err error) {
+	choices, err := slate.FillAround(&s.Filled, d.Actions, order, func(slot int, left []ballast.Action, open []int) (picked int, chances []float64, err error) {
 		context, err := s.Context(d.Context, slot)
 		if err != nil {
 			return 0, nil, err
@@ -188,7 +188,7 @@ func (s *slotted) export(row *store.Decision, line *event.Line) error {
 	if row.Status == store.Rewarded || row.Status == store.Defaulted {
 		s.Default(row.DefaultReward)
 	}
-	line.Page = s.Page
+	line.Filled = s.Filled
 	line.Chosen, line.Probability, line.Probabilities = s.first(row)
 	return s.list.export(row, line)
 }

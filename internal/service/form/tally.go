@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-bandits/ballast/internal/core/feature"
+	"github.com/ballast-bandits/ballast/internal/core/slate"
 	"github.com/ballast-bandits/ballast/internal/event"
-	"github.com/ballast-bandits/ballast/internal/feature"
-	"github.com/ballast-bandits/ballast/internal/slate"
-	"github.com/ballast-bandits/ballast/internal/store"
+	"github.com/ballast-bandits/ballast/internal/service/store"
 )
 
 // Tally credits rewards to a decision. It needs neither context nor actions.
@@ -149,7 +149,7 @@ func (b bySlot) Finish() {
 // reward has the default.
 func (b bySlot) sumSlots() {
 	if b.Status == store.Rewarded || b.Status == store.Defaulted {
-		finished := slate.Page{Slots: slices.Clone(b.slate.Slots), Whole: b.slate.Whole}
+		finished := slate.Filled{Slots: slices.Clone(b.slate.Slots), Whole: b.slate.Whole}
 		finished.Default(b.DefaultReward)
 		b.Reward = new(min(max(*finished.Total(), -feature.MaxMagnitude), feature.MaxMagnitude))
 	}

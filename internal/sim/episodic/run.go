@@ -3,7 +3,7 @@ package episodic
 import (
 	"context"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
 	"github.com/ballast-bandits/ballast/mdp"
 )
 

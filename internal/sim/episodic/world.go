@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ballast-bandits/ballast/internal/draw"
+	"github.com/ballast-bandits/ballast/internal/core/draw"
 	"github.com/ballast-bandits/ballast/internal/maths/linalg"
 	"github.com/ballast-bandits/ballast/mdp"
 )

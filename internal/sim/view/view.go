@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ballast-bandits/ballast/internal/maths/stats"
 	"github.com/ballast-bandits/ballast/internal/report"
 	"github.com/ballast-bandits/ballast/internal/sim"
-	"github.com/ballast-bandits/ballast/internal/stats"
 )
 
 // Contest shows the result of bandits on a scenario or a table.

@@ -19,7 +19,7 @@ Status: TypeAlias = Literal["accepted", "duplicate", "late", "ignored", "skipped
 
 
 class Slot(NamedTuple):
-    """One place of a page. position is the action's among those offered."""
+    """One place of a slate. position is the action's among those offered."""
 
     action: Any
     position: int
@@ -72,7 +72,7 @@ class Client(Manager):
         id: str | None = None,
         deadline: float | None = None,
     ) -> ServedDecision:
-        """Asks for an action, or for a page of them. Without actions, the bandit's own are on offer.
+        """Asks for an action, or for a slate of them. Without actions, the bandit's own are on offer.
 
         fallback is the id to return if the service is unavailable. A refusal is always an exception.
         """
@@ -81,14 +81,14 @@ class Client(Manager):
         request: dict[str, Any] = _request(context, unit, id, scores) | {"slots": slots}
         if offer is not None:
             request["actions"] = [_action(action) for action in offer]
-        index, page = (-1, []) if fallback is None else _fallback(fallback, ids, slots)
+        index, slate = (-1, []) if fallback is None else _fallback(fallback, ids, slots)
         try:
             return self._decide(request, ids, deadline)
         except Unavailable as cause:
             if fallback is None:
                 raise
             probabilities = [float(i == index) for i in range(len(ids or []))]
-            return ServedDecision(_FALLBACK + request["id"], fallback, index, 1.0, probabilities, slate=page, cause=cause)
+            return ServedDecision(_FALLBACK + request["id"], fallback, index, 1.0, probabilities, slate=slate, cause=cause)
 
     def decide_amount(
         self,
@@ -188,10 +188,10 @@ def _action(action: Action) -> dict[str, Any]:
 
 
 def _fallback(fallback: str | int, ids: list[Any] | None, slots: int | None) -> tuple[int, list[Slot]]:
-    """Returns its position and its page, which goes on in the order of the offer."""
+    """Returns its position and its slate, which goes on in the order of the offer."""
     if ids is None:
         if slots:
-            raise BallastError("a page cannot fall back on the bandit's own actions: give the actions")
+            raise BallastError("a slate cannot fall back on the bandit's own actions: give the actions")
         return -1, []
     if fallback not in ids:
         raise BallastError(f"the fallback {fallback!r} is not the id of any of the actions")
@@ -214,13 +214,13 @@ def _read_decision(request: dict[str, Any], ids: list[Any] | None, answer: Any) 
         index = range(len(answer["probabilities"])).index(part["index"])
         return Slot(part["action"].get("id") if ids is None else ids[index], index, float(part["probability"]))
 
-    page = [slot(part) for part in answer.get("slate", [])]
+    slate = [slot(part) for part in answer.get("slate", [])]
     is_ours = answer["id"] == request["id"] or (answer["id"] and request["unit"])  # a unit may get its earlier decision
-    if not is_ours or len(page) != (request.get("slots") or 0) or (ids and len(ids) != len(answer["probabilities"])):
+    if not is_ours or len(slate) != (request.get("slots") or 0) or (ids and len(ids) != len(answer["probabilities"])):
         raise ValueError("it answers another request")
     amount = float(answer["amount"]) if "range" in request else None
     return ServedDecision(
-        answer["id"], *slot(answer), answer["probabilities"], answer["model_version"], answer.get("estimates"), page, amount
+        answer["id"], *slot(answer), answer["probabilities"], answer["model_version"], answer.get("estimates"), slate, amount
     )
 
 

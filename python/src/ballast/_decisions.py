@@ -17,7 +17,7 @@ class Decision:
 
 
 class Slate(tuple[Decision, ...]):
-    """A page of different actions: a decision for each slot."""
+    """A list of different actions: a decision for each slot."""
 
     @property
     def actions(self) -> list[Any]:

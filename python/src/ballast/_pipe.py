@@ -1,4 +1,4 @@
-"""Requests to a model in a child process. The protocol is described in internal/pipe."""
+"""Requests to a model in a child process. The protocol is described in internal/cli/pipe."""
 
 import errno
 import json

@@ -1,4 +1,4 @@
-"""Requests to internal/pipe/research, which has the mathematics of the modules mdp and robust."""
+"""Requests to internal/cli/pipe/research, which has the mathematics of the modules mdp and robust."""
 
 import base64
 import struct
