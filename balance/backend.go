@@ -51,7 +51,8 @@ func (b *backend) start(c *Call, now float64) {
 	b.serial++
 	c.serial, c.started, c.load = b.serial, now, b.calls.Len()
 	c.forecast = b.latency.forecast(c.load)
-	if c.place = b.calls.PushBack(c); b.watched == nil {
+	c.place = b.calls.PushBack(c)
+	if b.watched == nil {
 		b.watched = c.place
 	}
 	b.unanswered = append(b.unanswered, c)

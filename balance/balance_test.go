@@ -46,7 +46,8 @@ func (b *bench) run(calls int, features ballast.Features, milliseconds map[strin
 		call := b.pick(features)
 		got[call.Backend]++
 		took := milliseconds[call.Backend]
-		if b.now = b.now.Add(time.Duration(max(took, -took)) * time.Millisecond); took < 0 {
+		b.now = b.now.Add(time.Duration(max(took, -took)) * time.Millisecond)
+		if took < 0 {
 			call.Done(errDown)
 		} else {
 			call.Done(nil)
@@ -120,7 +121,8 @@ func TestCallsThatNeverEndAreOverdue(t *testing.T) {
 	stuck := 0
 	for range 500 {
 		call := b.pick(nil)
-		if b.now = b.now.Add(30 * time.Millisecond); call.Backend == "a" {
+		b.now = b.now.Add(30 * time.Millisecond)
+		if call.Backend == "a" {
 			stuck++
 		} else {
 			call.Done(nil)
@@ -142,7 +144,8 @@ func TestALimitIsFoundAndLifted(t *testing.T) {
 				call.Done(errDown)
 				continue
 			}
-			if calls = append(calls, call); call.Backend == "near" {
+			calls = append(calls, call)
+			if call.Backend == "near" {
 				near++
 			}
 		}

@@ -72,7 +72,8 @@ func (l *latency) observe(took float64, load int, now float64) (faster bool) {
 	x, elapsed := logLoad(load), now-l.updated
 	l.updated = now
 	l.usualLoad += (float64(load) - l.usualLoad) / (loadMemory * (1 + l.usualLoad))
-	if l.count++; l.count == 1 {
+	l.count++
+	if l.count == 1 {
 		l.restart(took, x)
 		return false
 	}

@@ -242,7 +242,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		policy := must(New(a, class, Options{Horizon: 2, Theory: true}))
 		for _, f := range features {
 			before := saved(policy)
-			if err = policy.Learn(ballast.Outcome{Action: ballast.Action{ID: "a", Features: f}}); err != nil && !bytes.Equal(before, saved(policy)) {
+			err = policy.Learn(ballast.Outcome{Action: ballast.Action{ID: "a", Features: f}})
+			if err != nil && !bytes.Equal(before, saved(policy)) {
 				t.Errorf("%v changed the model", err)
 			}
 		}

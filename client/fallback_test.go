@@ -44,7 +44,8 @@ func TestTheDeadlineBringsTheFallback(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	d, err := c.Decide(ctx, offerWithFallback())
-	if checkFallback(t, d, err); !errors.Is(d.Cause, context.DeadlineExceeded) {
+	checkFallback(t, d, err)
+	if !errors.Is(d.Cause, context.DeadlineExceeded) {
 		t.Errorf("the cause is %v", d.Cause)
 	}
 }

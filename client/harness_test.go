@@ -85,7 +85,8 @@ func (h *host) nextFault(r *http.Request) (next fault) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.bodies = append(h.bodies, string(body)); len(h.faults) == 0 {
+	h.bodies = append(h.bodies, string(body))
+	if len(h.faults) == 0 {
 		return noFault
 	}
 	next, h.faults = h.faults[0], h.faults[1:]

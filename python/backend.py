@@ -90,7 +90,9 @@ def pack(wheel_directory: str, content: dict[str, bytes]) -> str:
     info = f"ballast_bandits-{version}.dist-info"
     tags = "".join(f"Tag: py3-none-{tag}\n" for tag in PLATFORMS[platform])
     files = content | {
-        f"{info}/METADATA": METADATA.format(version=version, description=(HERE.parent / "docs/reference/python.md").read_text("utf-8")).encode(),
+        f"{info}/METADATA": METADATA.format(
+            version=version, description=(HERE.parent / "docs/reference/python.md").read_text("utf-8")
+        ).encode(),
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nGenerator: ballast\nRoot-Is-Purelib: false\n{tags}".encode(),
         f"{info}/entry_points.txt": b"[console_scripts]\nballast = ballast.__main__:main\n",
         f"{info}/licenses/LICENSE": (HERE.parent / "LICENSE").read_bytes(),

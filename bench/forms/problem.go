@@ -30,7 +30,8 @@ func newProblem(scenario sim.FormScenario, seed uint64) (*problem, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if p.rows = append(p.rows, row); p.Attention != nil {
+		p.rows = append(p.rows, row)
+		if p.Attention != nil {
 			seen := make([]float64, len(p.Attention))
 			for slot, attention := range p.Attention {
 				seen[slot] = math.Floor(eyes.Float64() + attention)

@@ -55,7 +55,8 @@ func writeDense(w io.Writer, random *rand.Rand, events int) {
 			fmt.Fprintf(w, " x%d:%.4f", i, x)
 		}
 		for a := range actions {
-			if fmt.Fprintln(w); a == chosen {
+			fmt.Fprintln(w)
+			if a == chosen {
 				fmt.Fprintf(w, "0:%.4f:%v ", -reward, 1.0/actions)
 			}
 			fmt.Fprintf(w, "|A action=a%d", a)

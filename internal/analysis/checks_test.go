@@ -39,7 +39,8 @@ func TestAChoiceByTheContextGetsNoVerdict(t *testing.T) {
 			return fmt.Sprintf("%.3f,%d,%d,%.3f", x, r.IntN(5), action, 5+8*x-float64(action)+c.noise*r.NormFloat64())
 		})
 		report := run(t, text, Config{Contenders: withLearner})
-		if requireNoVerdicts(t, report, `"x"`); strings.Contains(report.Verdict, "other") {
+		requireNoVerdicts(t, report, `"x"`)
+		if strings.Contains(report.Verdict, "other") {
 			t.Error(report.Verdict)
 		}
 		if e := explain(t, text, Config{}); len(e.Rules) != 1 || e.Rules[0].Interval().Bounded() || !strings.Contains(e.Verdict, `"x"`) {
@@ -219,7 +220,8 @@ func TestABanditsLogNamesNoBestAmongWhatItSeldomTried(t *testing.T) {
 			if r.IntN(2) == 0 {
 				action, mean = "a", 1
 				if second != "" {
-					if probability = 0.25; r.IntN(2) == 0 {
+					probability = 0.25
+					if r.IntN(2) == 0 {
 						action, mean = second, 0.5
 					}
 				}

@@ -64,7 +64,8 @@ func (d *dataset) newLane(ctx context.Context, fit *Fit, contenders []Contender)
 	l = &lane{log: d.log, contenders: contenders, hidden: fit.Screening.Hidden}
 	l.ration = func(c Contender, policy ballast.Policy) ballast.Policy { return d.config.ration(c, policy, fit) }
 	learning := d.survey != nil
-	if l.main, err = l.newTeam(learning); err != nil || !learning || len(contenders) == 0 {
+	l.main, err = l.newTeam(learning)
+	if err != nil || !learning || len(contenders) == 0 {
 		return l, err
 	}
 	if l.early, err = l.newTeam(learning); err != nil {

@@ -123,7 +123,8 @@ func (f *policyFlags) choose(events int) ([]policyChoice, error) {
 		maps.DeleteFunc(unused, func(name, _ string) bool { return info.Takes(name) })
 		own := spec.over(narrow(config, info))
 		if info.NeedsHorizon() {
-			if own.Horizon = cmp.Or(own.Horizon, events); own.Horizon == 0 {
+			own.Horizon = cmp.Or(own.Horizon, events)
+			if own.Horizon == 0 {
 				return nil, usagef("policy %s needs the number of events to come: give --horizon", info.Name)
 			}
 		}

@@ -67,7 +67,8 @@ func TestTrainNamesTheModelsThatSurvive(t *testing.T) {
 	line := `{"actions":[{"features":{"tree":1,"net":0}}],"chosen":0,"probability":1,"reward":1}` + "\n"
 	var out, errs strings.Builder
 	args := []string{"train", "-", "--policy", "catoni-oful:class=finite", "--out", filepath.Join(t.TempDir(), "model")}
-	if Run(t.Context(), args, strings.NewReader(strings.Repeat(line, 200)), &out, &errs); !strings.Contains(out.String(), `ruled out: ["tree"]`) {
+	Run(t.Context(), args, strings.NewReader(strings.Repeat(line, 200)), &out, &errs)
+	if !strings.Contains(out.String(), `ruled out: ["tree"]`) {
 		t.Errorf("got %s%s", &out, &errs)
 	}
 }

@@ -54,7 +54,8 @@ func (c *reproduceCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if c.settings.Theory = c.constants == "theory"; !c.settings.Theory && c.constants != "practical" {
+	c.settings.Theory = c.constants == "theory"
+	if !c.settings.Theory && c.constants != "practical" {
 		return usagef("unknown constants %q: use practical or theory", c.constants)
 	}
 	settings, err := chosen.Complete(c.settings)

@@ -163,7 +163,8 @@ func (s *simulation) checkFlags(cmd *cobra.Command, target string) error {
 		return usagef("--choices - and --json would both write to standard output")
 	}
 	if s.choices != "" {
-		if s.seeds = 1; !given("policy") {
+		s.seeds = 1
+		if !given("policy") {
 			s.policies.names = []string{catalog.Default}
 		}
 	}
@@ -229,7 +230,8 @@ func (s *simulation) play(cmd *cobra.Command, name, summary string, rounds int, 
 		contest.Contenders = append(contest.Contenders, sim.Contender{Name: choice.name, New: choice.build})
 	}
 	result, err := run(contest)
-	if bar.done(); err != nil {
+	bar.done()
+	if err != nil {
 		return err
 	}
 	shown := view.Contest{Name: name, Result: result, Warnings: append([]string{}, s.warnings...), Summary: summary, Settings: givenSettings(chosen)}

@@ -87,7 +87,8 @@ func (s *simulation) runMDP(cmd *cobra.Command, target string) error {
 	bar := newProgress(cmd, "runs", int64(contest.Seeds*len(agents)))
 	contest.Progress = func() { bar.add(1) }
 	standings, err := contest.Play(cmd.Context())
-	if bar.done(); err != nil {
+	bar.done()
+	if err != nil {
 		return err
 	}
 	shown := view.MDP{

@@ -34,7 +34,8 @@ func TestEvaluateJudgesSlotBySlot(t *testing.T) {
 		slot, checked := report.Slots[i], 0
 		for _, p := range slot.Policies {
 			if truth, ok := map[string]float64{"uniform": 2.5 * attention, "always:a": attention, "always:d": 4 * attention}[p.Name]; ok {
-				if checked++; math.Abs(float64(p.Value)-truth) > 0.25+0.05*truth { // the noise has a deviation of 1
+				checked++
+				if math.Abs(float64(p.Value)-truth) > 0.25+0.05*truth { // the noise has a deviation of 1
 					t.Errorf("slot %d: %s earns %v, want %v", slot.Slot, p.Name, p.Value, truth)
 				}
 			}
@@ -64,7 +65,8 @@ func TestATrainedModelFillsSlots(t *testing.T) {
 	if !strings.HasPrefix(stdout, `{"line":1,"index":2,"action":{"id":"c"},"probability":1,"slate":[{"index":2,"action":{"id":"c"},"probability":1},{"index":3,`) {
 		t.Errorf("got %s", stdout)
 	}
-	if _, stderr = onLog(t, 1, `{"context":{}}`, predict+"5"); !strings.Contains(stderr, "5 slots cannot be filled from 4 actions") {
+	_, stderr = onLog(t, 1, `{"context":{}}`, predict+"5")
+	if !strings.Contains(stderr, "5 slots cannot be filled from 4 actions") {
 		t.Errorf("got %s", stderr)
 	}
 }

@@ -34,7 +34,8 @@ func TestTrainGoesOnAndPredicts(t *testing.T) {
 	if want := `{"line":1,"index":1,"action":{"id":"left"},"probability":1,"probabilities":[0,1]}` + "\n"; stdout != want {
 		t.Error(stdout)
 	}
-	if stdout, _ = onLog(t, 0, "shared | side=left\n|A size:2 hot\n", "predict --model whole -"); !strings.HasSuffix(stdout, "\n1,0,A.hot A.size:2,1,1\n") {
+	stdout, _ = onLog(t, 0, "shared | side=left\n|A size:2 hot\n", "predict --model whole -")
+	if !strings.HasSuffix(stdout, "\n1,0,A.hot A.size:2,1,1\n") {
 		t.Error(stdout)
 	}
 	stdout, stderr = onLog(t, 0, "SIDE,hand\nleft,left\n", "predict --model whole - --actions =cmd()")
@@ -45,7 +46,8 @@ func TestTrainGoesOnAndPredicts(t *testing.T) {
 		t.Errorf("%+v", policies["model"])
 	}
 	onLog(t, 0, experimentLog(rows), "train - --out costs --policy linucb --minimize --shuffle")
-	if stdout, _ = onLog(t, 0, "side\nleft\n", "predict --model costs - --greedy --actions left,right"); !strings.Contains(stdout, "2,1,right") {
+	stdout, _ = onLog(t, 0, "side\nleft\n", "predict --model costs - --greedy --actions left,right")
+	if !strings.Contains(stdout, "2,1,right") {
 		t.Error(stdout)
 	}
 	for _, line := range []string{

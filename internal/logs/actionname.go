@@ -20,7 +20,8 @@ func ActionName(action ballast.Action) string {
 	set, _ := feature.Freeze(action.Features) // the reader has checked them
 	labels := make([]string, len(set.Items()))
 	for i, item := range set.Items() {
-		if labels[i] = item.Label(); item.Value != 1 {
+		labels[i] = item.Label()
+		if item.Value != 1 {
 			labels[i] += fmt.Sprintf(":%v", item.Value)
 		}
 	}

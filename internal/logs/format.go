@@ -36,7 +36,8 @@ func detectFormat(s *source.Source) (string, error) {
 	extension := source.Extension(s.Name)
 	seen := 0
 	for line := range bytes.Lines(s.Sample) {
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		seen++

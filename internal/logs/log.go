@@ -82,7 +82,8 @@ func Open(paths []string, options Options) (*Log, error) {
 func (l *Log) advance() error {
 	for len(l.unopened) > 0 {
 		p, err := l.openPart(l.unopened[0])
-		if l.unopened = l.unopened[1:]; err == nil {
+		l.unopened = l.unopened[1:]
+		if err == nil {
 			return l.switchTo(p)
 		} else if !errors.Is(err, source.ErrEmpty) {
 			return err
@@ -101,7 +102,8 @@ func (l *Log) switchTo(p *part) error {
 	if p.format == formatParquet {
 		unit = "row"
 	}
-	if l.part, l.starts = p, append(l.starts, start{l.lastLine, p.source.Name, unit}); last == nil {
+	l.part, l.starts = p, append(l.starts, start{l.lastLine, p.source.Name, unit})
+	if last == nil {
 		return nil
 	}
 	return last.close()

@@ -33,7 +33,8 @@ func TestUnitsAndMetrics(t *testing.T) {
 			cells, clusters[e.Cluster], features = cells+fmt.Sprint(e.Aside), true, features+len(e.Context.Items())
 			return nil
 		})
-		if log.Close(); err != nil || cells != c.cells || len(clusters) != 1 || clusters[0] == c.clustered || features > 0 {
+		log.Close()
+		if err != nil || cells != c.cells || len(clusters) != 1 || clusters[0] == c.clustered || features > 0 {
 			t.Errorf("%.30q: cells %s, clusters %v, %d features: %v", c.text, cells, clusters, features, err)
 		}
 	}

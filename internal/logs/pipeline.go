@@ -62,7 +62,8 @@ func (l *Log) nextBatch() batch {
 	b := batch{events: make([]Event, 0, batchEvents)}
 	for size := 0; len(b.events) < batchEvents && size < batchFeatures; {
 		event, err := l.nextInSlot()
-		if b.err = err; err != nil {
+		b.err = err
+		if err != nil {
 			break
 		}
 		b.events = append(b.events, event)

@@ -114,7 +114,8 @@ func (s *Spool) encodeOffer(offered []ballast.Action) error {
 		if err != nil {
 			return err
 		}
-		if s.actionBytes += len(text); s.actionBytes > maxSpoolActionBytes {
+		s.actionBytes += len(text)
+		if s.actionBytes > maxSpoolActionBytes {
 			s.lastEncoded = appendText(append(s.lastEncoded, 0), text)
 			continue
 		}
@@ -148,7 +149,8 @@ func (s *Spool) decode(r fields) (e Event, err error) {
 	if err != nil {
 		return Event{}, err
 	}
-	if e.Action = offered[max(chosen, 0)]; chosen >= 0 {
+	e.Action = offered[max(chosen, 0)]
+	if chosen >= 0 {
 		e.Actions, e.Chosen = offered, chosen
 	}
 	b := &s.builder

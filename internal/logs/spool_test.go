@@ -41,7 +41,8 @@ func TestSpool(t *testing.T) {
 		if len(clusters) != 100 || slices.IsSortedFunc(clusters, func(a, b Event) int { return int(a.Cluster) - int(b.Cluster) }) {
 			t.Errorf("100 clusters came in %d stretches, or in order", len(clusters))
 		}
-		if slices.SortFunc(shuffled, func(a, b Event) int { return a.Line - b.Line }); show(shuffled) != show(events) {
+		slices.SortFunc(shuffled, func(a, b Event) int { return a.Line - b.Line })
+		if show(shuffled) != show(events) {
 			t.Error("the shuffle changed the events")
 		}
 	}

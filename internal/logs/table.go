@@ -68,7 +68,8 @@ func (t *Table) Next() (Row, error) {
 		t.spellings.AddOffer(row.Actions)
 		context, _ := row.Context.(*feature.Set)
 		t.spellings.AddContext(context)
-		if t.rows++; row.Variances != nil {
+		t.rows++
+		if row.Variances != nil {
 			row.Variances = append(row.Variances, make([]*float64, len(row.Actions)-len(row.Variances))...)
 		}
 		return row, nil

@@ -68,7 +68,8 @@ func flagRequest(body []byte) (service.Request, error) {
 	if unit, ok := evaluation.Context[unitKey]; ok && json.Unmarshal(unit, &request.Unit) != nil {
 		return request, service.Refuse(service.Invalid, "%s must be a string", unitKey)
 	}
-	if delete(evaluation.Context, unitKey); len(evaluation.Context) > 0 {
+	delete(evaluation.Context, unitKey)
+	if len(evaluation.Context) > 0 {
 		request.Context, err = json.Marshal(evaluation.Context)
 	}
 	return request, err

@@ -59,7 +59,8 @@ func TestOpenFeatureLearnsFromRewardsByUnit(t *testing.T) {
 		}
 		spend := i % 3
 		if shown == likes {
-			if spend += 10; i >= visitors-last {
+			spend += 10
+			if i >= visitors-last {
 				liked++
 			}
 		}

@@ -60,7 +60,8 @@ func (r rig) send(line string, body io.Reader, headers ...string) *httptest.Resp
 	method, path, _ := strings.Cut(line, " ")
 	request := httptest.NewRequestWithContext(r.Context(), method, "http://localhost"+path, body)
 	for i := 0; i < len(headers); i += 2 {
-		switch request.Header.Set(headers[i], headers[i+1]); headers[i] {
+		request.Header.Set(headers[i], headers[i+1])
+		switch headers[i] {
 		case "Host":
 			request.Host = headers[i+1]
 		case "Content-Length":

@@ -69,7 +69,8 @@ func (s *Service) commitGroups(lane chan *write) {
 		for range min(len(lane), maxGroup) {
 			group = append(group, <-lane)
 		}
-		if group = slices.DeleteFunc(group, func(w *write) bool { return w.ctx.Err() != nil }); len(group) == 0 {
+		group = slices.DeleteFunc(group, func(w *write) bool { return w.ctx.Err() != nil })
+		if len(group) == 0 {
 			continue
 		}
 		err := s.contain(group[0].bandit.name, func() error { return s.commitGroup(group) })

@@ -127,7 +127,8 @@ func TestTheSameUnitsAreAlwaysHeldOut(t *testing.T) {
 				line := r.lookup(d.ID)
 				r.same("the log", []any{line.Holdout, line.HoldoutBy, *line.Baseline}, []any{share, "unit", 1})
 				r.same("the chances", d.Probabilities, []float64{(1 - share) / 2, (1-share)/2 + share})
-				if held[i] = line.HeldOut; held[i] {
+				held[i] = line.HeldOut
+				if held[i] {
 					count++
 					r.same("the action", d.Action.ID, "none")
 				}

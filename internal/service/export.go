@@ -75,7 +75,8 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 		wanted := false
 		for _, e := range entries {
 			d := &e.Decision
-			if wanted = e.Kind != store.OutcomeEntry || d.Time >= from && d.Time < to; !wanted || e.Kind != store.OutcomeEntry {
+			wanted = e.Kind != store.OutcomeEntry || d.Time >= from && d.Time < to
+			if !wanted || e.Kind != store.OutcomeEntry {
 				continue
 			}
 			d.Sequence = e.Sequence
@@ -87,7 +88,8 @@ func (x *Export) Each(ctx context.Context, use func(Logged) error) error {
 				return err
 			}
 		}
-		if after = through; !wanted {
+		after = through
+		if !wanted {
 			if after, err = x.service.store.SkipTo(ctx, x.row, after, from, to); err != nil {
 				return err
 			}

@@ -112,7 +112,8 @@ func TestNoFailedWriteLosesOrDoublesAnything(t *testing.T) {
 					return nil
 				})
 			})
-			if reached = steps.Load() >= failing; !reached && failing < 100 {
+			reached = steps.Load() >= failing
+			if !reached && failing < 100 {
 				t.Errorf("the script has only %d steps", steps.Load())
 			}
 		}

@@ -189,7 +189,8 @@ func TestHeldOutPagesAndAmountsHaveTrueProbabilities(t *testing.T) {
 			counts[choice], stated[choice] = counts[choice]+1, d.Probability
 		}
 		for choice, p := range stated {
-			if total += p; math.Abs(counts[choice]-draws*p) > 4.5*math.Sqrt(draws*p) {
+			total += p
+			if math.Abs(counts[choice]-draws*p) > 4.5*math.Sqrt(draws*p) {
 				t.Errorf("%s has probability %v, and came %v times", choice, p, counts[choice])
 			}
 		}

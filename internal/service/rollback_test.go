@@ -66,7 +66,8 @@ func TestARollbackReachesEveryPoint(t *testing.T) {
 		models := map[int64][]byte{0: r.model()}
 		for round := range uint64(16) { // more snapshots than are kept
 			batch, _ := history(round, 110)
-			if r.importLines(batch); round == 5 {
+			r.importLines(batch)
+			if round == 5 {
 				r.ok(r.Upload(r.Context(), "shop", r.saved(r.newBandit(ballast.Options{Seed: 7}))))
 			}
 			if model := r.model(); round%3 == 2 {

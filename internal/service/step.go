@@ -33,7 +33,8 @@ type step struct {
 func (s *Service) eachStep(ctx context.Context, bandit, after, through int64, take func(*step) error) error {
 	reading, cancel := context.WithTimeout(ctx, readTimeout)
 	entries, err := s.store.Entries(reading, bandit, after, min(through, after+pageEntries))
-	if cancel(); err != nil {
+	cancel()
+	if err != nil {
 		return err
 	}
 	if len(entries) == 0 || entries[0].Sequence != after+1 {
@@ -60,14 +61,16 @@ func (s *Service) prepareStep(ctx context.Context, bandit int64, entry *store.En
 	case store.OutcomeEntry:
 		e.decoded, e.unreadable = form.Decode(&entry.Decision)
 	case store.CorrectionEntry:
-		if e.unreadable = json.Unmarshal(entry.Body, &e.correction); e.unreadable == nil {
+		e.unreadable = json.Unmarshal(entry.Body, &e.correction)
+		if e.unreadable == nil {
 			e.decoded, e.unreadable = form.Decode(&entry.Decision)
 		}
 	case store.UnlearnedEntry, store.ErasureEntry:
 	case store.SettingsEntry, store.MemoryEntry:
 		e.unreadable = json.Unmarshal(entry.Body, &e.tuning)
 	case store.RollbackEntry:
-		if e.unreadable = json.Unmarshal(entry.Body, &e.rollback); e.unreadable == nil {
+		e.unreadable = json.Unmarshal(entry.Body, &e.rollback)
+		if e.unreadable == nil {
 			return e, s.loadUpload(ctx, bandit, e)
 		}
 	case store.ModelEntry:

@@ -115,7 +115,8 @@ func (f Form) playSlate(policy ballast.Policy, row *logs.Row, stream *draw.Strea
 	})
 	for slot, choice := range choices {
 		outcome := row.Outcome(choice.Index)
-		if outcome.Context = slate.Context(shared, slot); stream.Float64() >= f.Attention[slot] {
+		outcome.Context = slate.Context(shared, slot)
+		if stream.Float64() >= f.Attention[slot] {
 			outcome.Reward = 0
 		}
 		m = move{append(m.chosen, choice.Index), m.reward + outcome.Reward, append(m.outcomes, outcome)}

@@ -41,7 +41,8 @@ func allocateShards(c Constraints, rows []testRow, shards, capacity int) (chosen
 				s.Add(row.ids, row.worth)
 			}
 			must(0, s.Save(&file))
-			if s = must(LoadSummary(&file)); all == nil {
+			s = must(LoadSummary(&file))
+			if all == nil {
 				all, s.capacity = s, capacity
 			} else {
 				must(0, all.Merge(s))

@@ -100,7 +100,8 @@ func Fit(sample []*feature.Set, without []string) *Scheme {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.rows - a.rows })
 	s := &Scheme{places: map[uint64]place{}}
 	for _, c := range candidates {
-		if c.gaps = c.rows < len(sample); len(s.Columns) == MaxColumns || !c.gaps && c.Bins() == 2 {
+		c.gaps = c.rows < len(sample)
+		if len(s.Columns) == MaxColumns || !c.gaps && c.Bins() == 2 {
 			continue
 		}
 		for i, key := range c.keys {

@@ -89,7 +89,8 @@ func (h *histogram) thresholds(visit func(bins binning.Set, side *tally)) {
 		side := h.sum(bins)
 		for bin := len(h.bins) - 1; bin > 0; bin-- {
 			side.add(&h.bins[bin])
-			if bins = bins.With(bin); h.bins[bin].rows > 0 {
+			bins = bins.With(bin)
+			if h.bins[bin].rows > 0 {
 				visit(bins, side)
 			}
 		}

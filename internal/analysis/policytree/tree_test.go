@@ -67,7 +67,8 @@ func TestDescribe(t *testing.T) {
 		for _, rule := range Describe(contexts, scores) {
 			got, share = append(got, fmt.Sprintf("%s: %d", rule.When, rule.Action)), share+rule.Share
 		}
-		if slices.Sort(got); !slices.Equal(got, c.want) || math.Abs(share-1) > 1e-9 {
+		slices.Sort(got)
+		if !slices.Equal(got, c.want) || math.Abs(share-1) > 1e-9 {
 			t.Errorf("got %q with a share of %v, want %q", got, share, c.want)
 		}
 	}
@@ -152,7 +153,8 @@ func TestRulesSayNothingTwice(t *testing.T) {
 		for _, rule := range Describe(contexts, scores) {
 			got = append(got, fmt.Sprintf("%s: %d", rule.When, rule.Action))
 		}
-		if slices.Sort(got); !slices.Equal(got, c.want) {
+		slices.Sort(got)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -170,7 +172,8 @@ func (g *grower) greedyTree(rows []int, depth int) *node {
 				n.split, most = split{column: column, bins: bins}, total
 			}
 		}
-		if h.thresholds(try); !g.scheme.Columns[column].Ordered() {
+		h.thresholds(try)
+		if !g.scheme.Columns[column].Ordered() {
 			for bin := range h.bins {
 				try(binning.Set{}.With(bin), h.sum(binning.Set{}.With(bin)))
 			}
@@ -253,7 +256,8 @@ func TestRareLossesCount(t *testing.T) {
 		v, context := drawVisitor(random)
 		contexts[i], rows[i].Scores = context, prefer(v.device == "phone")
 		if v.device == "phone" {
-			if phones++; phones%500 == 0 {
+			phones++
+			if phones%500 == 0 {
 				rows[i].Scores[1] = -2000
 			}
 		}
@@ -263,7 +267,8 @@ func TestRareLossesCount(t *testing.T) {
 		rows[i].Bins = scheme.Encode(contexts[i])
 	}
 	tree := Grow(scheme, rows[:4000])
-	if tree.Confirm(rows[4000:]); len(tree.Rules()) != 1 {
+	tree.Confirm(rows[4000:])
+	if len(tree.Rules()) != 1 {
 		t.Errorf("got %+v", tree.Rules())
 	}
 }

@@ -28,7 +28,8 @@ func (p *parser) packedFeatures() *feature.Set {
 	var names []string
 	part := 0
 	p.Array(func() {
-		switch part++; part {
+		part++
+		switch part {
 		case 1:
 			names = p.names.read(p, p.texts)
 		case 2:
@@ -46,7 +47,8 @@ func (p *parser) texts() (texts []string) {
 }
 
 func (p *parser) addPacked(names []string, text []byte) (err error) {
-	if p.packed, err = base64.StdEncoding.AppendDecode(p.packed[:0], text); err != nil || len(p.packed) != 8*len(names) {
+	p.packed, err = base64.StdEncoding.AppendDecode(p.packed[:0], text)
+	if err != nil || len(p.packed) != 8*len(names) {
 		return errPacked
 	}
 	for i := 0; i < len(names) && err == nil; i++ {

@@ -63,7 +63,8 @@ func Serve(model catalog.Model, in io.Reader, out io.Writer) error {
 
 func (s *server) answerAll(line []byte) (answer reply, quiet bool) {
 	for request := range bytes.SplitSeq(line, []byte{unitSeparator}) {
-		if answer, quiet = s.answer(request); answer.Error != "" {
+		answer, quiet = s.answer(request)
+		if answer.Error != "" {
 			break
 		}
 	}

@@ -73,7 +73,8 @@ func (p *parser) parse(line []byte) (*request, error) {
 		if p.Word("null") {
 			return
 		}
-		if p.field(key); p.Err != nil {
+		p.field(key)
+		if p.Err != nil {
 			p.Err = fmt.Errorf("%s: %w", key, p.Err)
 		}
 	})

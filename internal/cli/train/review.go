@@ -106,7 +106,8 @@ func (r *review) isMisled(model catalog.Model) bool {
 			continue
 		}
 		before := best(estimates)
-		if floats.Add(estimates, shifts); best(estimates) != before {
+		floats.Add(estimates, shifts)
+		if best(estimates) != before {
 			changed++
 		}
 		probes++

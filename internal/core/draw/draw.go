@@ -41,7 +41,8 @@ func Pick(probabilities []float64, u float64) int {
 	for i, p := range probabilities {
 		if p > 0 {
 			picked = i
-			if u -= p; u < 0 {
+			u -= p
+			if u < 0 {
 				break
 			}
 		}

@@ -35,7 +35,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	length, err := time.ParseDuration(string(text))
 	if number, ok := strings.CutSuffix(string(text), "d"); ok {
 		var days float64
-		if days, err = strconv.ParseFloat(number, 64); days > 0 && days <= maxDays {
+		days, err = strconv.ParseFloat(number, 64)
+		if days > 0 && days <= maxDays {
 			length = time.Duration(days * float64(day))
 		}
 	}

@@ -95,7 +95,8 @@ func (b *Builder) Set() *Set {
 	kept := b.sorted
 	b.sorted = make([]Item, len(b.added))
 	set := &Set{items: b.Items()}
-	if b.sorted = kept; 2*len(set.items) < len(b.added) { // it would hold on to its repeats' room
+	b.sorted = kept
+	if 2*len(set.items) < len(b.added) { // it would hold on to its repeats' room
 		return newSet(set.items)
 	}
 	return set

@@ -24,7 +24,8 @@ func labelled(t rapid.TB, source Source) map[string]float64 {
 	}
 	got := map[string]float64{}
 	for _, item := range set.Items() {
-		if got[item.Label()] = item.Value; item.Key != Hash(item.Label()) {
+		got[item.Label()] = item.Value
+		if item.Key != Hash(item.Label()) {
 			t.Fatalf("the key of %q is not its hash", item.Label())
 		}
 	}

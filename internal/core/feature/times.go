@@ -159,7 +159,8 @@ func decimal(text string) float64 {
 func parseDays(text string) (float64, bool) {
 	count, rest, _ := strings.Cut(text, " day")
 	clock, ok := 0.0, true
-	if rest = strings.TrimLeft(strings.TrimPrefix(rest, "s"), ", "); rest != "" {
+	rest = strings.TrimLeft(strings.TrimPrefix(rest, "s"), ", ")
+	if rest != "" {
 		clock, ok = parseSignedClock(rest)
 	}
 	return decimal(count)*secondsInDay + clock, ok && isDigits(strings.TrimPrefix(count, "-"))

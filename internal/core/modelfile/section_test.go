@@ -11,7 +11,8 @@ import (
 func part(version int, values *[3]int) func(*Codec) {
 	return func(c *Codec) {
 		c.Section("part", version, func(c *Codec) {
-			if c.Int(&values[0]); c.Version() >= 2 {
+			c.Int(&values[0])
+			if c.Version() >= 2 {
 				c.Int(&values[1])
 			}
 		})

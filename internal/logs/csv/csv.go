@@ -137,7 +137,8 @@ func (g *Grid) read() error {
 			return fmt.Errorf("after line %d: %w", g.line, source.Failure(err))
 		}
 		line, _ := g.reader.FieldPos(0)
-		if g.row, g.line = row, line+g.skipped; trimCells(row) {
+		g.row, g.line = row, line+g.skipped
+		if trimCells(row) {
 			return nil
 		}
 	}
@@ -153,7 +154,8 @@ func (g *Grid) Next() (int, error) {
 	case err != nil:
 		return 0, err
 	}
-	if g.lastRow = g.line; strings.EqualFold(g.row[0], "total") || strings.EqualFold(g.row[0], "grand total") {
+	g.lastRow = g.line
+	if strings.EqualFold(g.row[0], "total") || strings.EqualFold(g.row[0], "grand total") {
 		g.totals, g.lastTotal = g.totals+1, g.line
 	}
 	// Empty cells past the end do no harm. Nor does a header that ends in a separator.

@@ -92,7 +92,8 @@ func trimCells(row []string) (filled bool) {
 func commonWidth(rows [][]string) (width, count int) {
 	counts := map[int]int{}
 	for _, row := range rows {
-		if counts[len(row)]++; counts[len(row)] >= count {
+		counts[len(row)]++
+		if counts[len(row)] >= count {
 			width, count = len(row), counts[len(row)]
 		}
 	}

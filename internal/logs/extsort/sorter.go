@@ -38,7 +38,8 @@ func (s *Sorter) Close() error { return tempfile.Remove(s.file) }
 // Add takes in a copy of record.
 func (s *Sorter) Add(key uint64, record []byte) error {
 	s.records = append(s.records, sortRecord{key, len(s.data), len(s.data) + len(record)})
-	if s.data = append(s.data, record...); len(s.data) >= s.limit {
+	s.data = append(s.data, record...)
+	if len(s.data) >= s.limit {
 		return s.spill()
 	}
 	return nil

@@ -21,7 +21,8 @@ func usualEligible(g Grid, o parse.Options) string {
 // offer gives an event the actions that its row lists.
 func (l *Log) offer(e *parse.Event) (err error) {
 	text := l.grid.Document(l.eligible)
-	if e.Actions = l.offers.Parsed[text]; e.Actions == nil {
+	e.Actions = l.offers.Parsed[text]
+	if e.Actions == nil {
 		if e.Actions, err = parse.Eligible(text); err != nil {
 			return l.grid.Fault(l.eligible, err)
 		}
@@ -30,7 +31,8 @@ func (l *Log) offer(e *parse.Event) (err error) {
 	if l.contextsOnly {
 		return nil
 	}
-	if e.Chosen = slices.IndexFunc(e.Actions, func(a ballast.Action) bool { return a.ID == e.Action.ID }); e.Chosen < 0 {
+	e.Chosen = slices.IndexFunc(e.Actions, func(a ballast.Action) bool { return a.ID == e.Action.ID })
+	if e.Chosen < 0 {
 		return l.grid.Fault(l.eligible, fmt.Errorf("it does not list the row's action, %s. If it is no list of the actions on offer, name it in --context or --ignore", parse.Quote(e.Action.ID)))
 	}
 	e.Action = e.Actions[e.Chosen]

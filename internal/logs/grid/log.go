@@ -106,14 +106,16 @@ func (l *Log) Event() (event parse.Event, err error) {
 }
 
 func (l *Log) outcome(event *parse.Event) (err error) {
-	if event.Action.ID = parse.Intern(&l.ids, l.grid.Text(l.action)); event.Action.ID == "" {
+	event.Action.ID = parse.Intern(&l.ids, l.grid.Text(l.action))
+	if event.Action.ID == "" {
 		return l.grid.Fault(l.action, errors.New("it names no action"))
 	}
 	if event.Reward, err = readNumber(l.grid, l.reward, parse.CheckReward); err != nil {
 		return err
 	}
 	if l.probability >= 0 {
-		if event.Probability, err = readNumber(l.grid, l.probability, parse.CheckProbability); err != nil && l.guessed != "" {
+		event.Probability, err = readNumber(l.grid, l.probability, parse.CheckProbability)
+		if err != nil && l.guessed != "" {
 			return fmt.Errorf("%w. If the column is not the chosen action's probability, name it in --context or --ignore", err)
 		} else if err != nil {
 			return err

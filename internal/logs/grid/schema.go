@@ -70,7 +70,8 @@ func (l *Log) kinds() map[string]Kind {
 		kinds[a.name] = Unknown
 	}
 	for _, c := range l.context.columns {
-		if kinds[c.name] = Unknown; !c.categorical {
+		kinds[c.name] = Unknown
+		if !c.categorical {
 			kinds[c.name] = l.grid.Kind(c.index)
 		}
 	}

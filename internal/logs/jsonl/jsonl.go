@@ -104,7 +104,8 @@ func (j *Reader) actionFeatures() ballast.Features {
 	j.At = start
 	features = j.Members()
 	j.selection.Categorize("", features)
-	if j.Fail(feature.Check(features)); j.Err == nil {
+	j.Fail(feature.Check(features))
+	if j.Err == nil {
 		j.features.Put(string(text), features)
 	}
 	return features

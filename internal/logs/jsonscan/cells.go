@@ -41,7 +41,8 @@ func Cells(line []byte, names []string, inner string) (cells []parse.Cell) {
 			}
 		})
 	}
-	if walk(""); rest != nil {
+	walk("")
+	if rest != nil {
 		s.Reset(rest)
 		walk("")
 	}

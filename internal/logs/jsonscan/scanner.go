@@ -70,7 +70,8 @@ func (s *Scanner) Word(word string) bool {
 
 // End requires that nothing is left, and returns the first error.
 func (s *Scanner) End() error {
-	if s.Peek(); s.At < len(s.data) {
+	s.Peek()
+	if s.At < len(s.data) {
 		s.expected("the end of the line")
 	}
 	return s.Err
@@ -82,7 +83,8 @@ func (s *Scanner) sequence(opening, closing byte, what string, element func()) {
 		s.expected(what)
 		return
 	}
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		s.Fail(fmt.Errorf("features are nested more than %d deep", feature.MaxDepth))
 	}
 	for first := true; s.Err == nil && !s.take(closing); first = false {
@@ -118,7 +120,8 @@ func (s *Scanner) Fields(field func(key []byte)) {
 				key[i] += 'a' - 'A'
 			}
 		}
-		if field(key); s.Err != nil {
+		field(key)
+		if s.Err != nil {
 			s.Err = fmt.Errorf("%s: %w", parse.Quote(key), s.Err)
 		}
 	})
@@ -140,7 +143,8 @@ func (s *Scanner) Text() []byte {
 			escaped = true
 			i++
 		case '"':
-			if s.At = i + 1; !escaped {
+			s.At = i + 1
+			if !escaped {
 				return s.data[start+1 : i]
 			}
 			var text string

@@ -94,7 +94,8 @@ func (l *leaf) readValues() (err error) {
 		}
 		l.spare = append(l.spare, e)
 	}
-	if l.ahead = l.spare; err != nil || n == 0 {
+	l.ahead = l.spare
+	if err != nil || n == 0 {
 		parquet.Release(l.page)
 		l.page, l.values = nil, nil
 	}
@@ -108,7 +109,8 @@ func (l *leaf) nextPage() (err error) {
 	if l.unread == 0 { // a damaged footer may put the chunk's end among another's pages
 		return l.close()
 	}
-	switch l.page, err = l.pages.ReadPage(); {
+	l.page, err = l.pages.ReadPage()
+	switch {
 	case errors.Is(err, io.EOF):
 		return fmt.Errorf("%w: the column has fewer values than the footer says", errDamaged)
 	case err != nil && strings.Contains(err.Error(), "decompressing data page v2"):
@@ -131,7 +133,8 @@ func (l *leaf) nextGroup() error {
 	}
 	group := &metadata.RowGroups[l.group]
 	chunk := &group.Columns[l.index].MetaData
-	if l.group++; group.NumRows == 0 {
+	l.group++
+	if group.NumRows == 0 {
 		return nil
 	}
 	if l.shallow && chunk.Statistics.NullCount == group.NumRows {
@@ -156,7 +159,8 @@ func (l *leaf) nextGroup() error {
 
 func (l *leaf) close() error {
 	pages := l.pages
-	if l.pages = nil; pages == nil {
+	l.pages = nil
+	if pages == nil {
 		return nil
 	}
 	return pages.Close()

@@ -38,7 +38,8 @@ func checkLZ4(file *io.SectionReader, chunk *format.ColumnMetaData) error {
 		}
 		levels := 0 // a page of version 2 leaves them unpacked
 		if v2 := header.DataPageHeaderV2; v2.Valid {
-			if levels = int(v2.V.DefinitionLevelsByteLength + v2.V.RepetitionLevelsByteLength); v2.V.IsCompressed.Valid && !v2.V.IsCompressed.V {
+			levels = int(v2.V.DefinitionLevelsByteLength + v2.V.RepetitionLevelsByteLength)
+			if v2.V.IsCompressed.Valid && !v2.V.IsCompressed.V {
 				continue
 			}
 		}

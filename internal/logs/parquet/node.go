@@ -65,7 +65,8 @@ func (r *schemaReader) node(parent *node) *node {
 	if e.RepetitionType.V != format.Required {
 		n.definition++
 	}
-	if n.repeated = e.RepetitionType.V == format.Repeated; n.repeated {
+	n.repeated = e.RepetitionType.V == format.Repeated
+	if n.repeated {
 		n.repetition++
 	}
 	if e.NumChildren.V > 0 || !e.Type.Valid {
@@ -77,7 +78,8 @@ func (r *schemaReader) node(parent *node) *node {
 	if _, isDate := logicalType(e).(*format.DateType); isDate && r.former {
 		decode = func(v parquet.Value) any { return days(v.Int32()) }
 	}
-	if n.leaves = []*leaf{{file: r.file, index: r.leaves, decode: decode, repeated: n.repetition > 0, shallow: n.definition == 1}}; !n.repeated {
+	n.leaves = []*leaf{{file: r.file, index: r.leaves, decode: decode, repeated: n.repetition > 0, shallow: n.definition == 1}}
+	if !n.repeated {
 		n.kind = kind
 	}
 	r.leaves++

@@ -182,7 +182,8 @@ func decimalDecoder(scale int) decoder {
 		if kind := v.Kind(); kind == parquet.Int32 || kind == parquet.Int64 {
 			unscaled.SetInt64(whole(v))
 		} else if stored := v.ByteArray(); len(stored) > 0 { // two's complement, big end first
-			if unscaled.SetBytes(stored); stored[0] >= 0x80 {
+			unscaled.SetBytes(stored)
+			if stored[0] >= 0x80 {
 				unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
 			}
 		}

@@ -11,7 +11,8 @@ type Cache[T any] struct {
 
 // Put remembers what text was parsed to.
 func (c *Cache[T]) Put(text string, value T) {
-	if c.size += len(text) + 16; c.Parsed == nil || c.size > 1<<20 {
+	c.size += len(text) + 16
+	if c.Parsed == nil || c.size > 1<<20 {
 		c.Parsed, c.size = map[string]T{}, len(text)
 	}
 	c.Parsed[text] = value

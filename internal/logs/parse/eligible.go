@@ -16,7 +16,8 @@ var errNoneEligible = errors.New("it lists no action that the row may get: list 
 // Eligible reads a cell that lists actions: ids joined by "|", a JSON array of
 // ids or of actions, or a list as Python, NumPy, DuckDB or PostgreSQL print one.
 func Eligible(text string) (actions []ballast.Action, err error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.HasPrefix(text, "[") && json.Valid([]byte(text)):
 		actions, err = jsonActions(text)
 	case len(text) >= 2 && slices.Contains([]string{"[]", "{}", "()"}, text[:1]+text[len(text)-1:]):
@@ -37,7 +38,8 @@ func Eligible(text string) (actions []ballast.Action, err error) {
 func named(ids []string) (actions []ballast.Action) {
 	seen := map[string]bool{"": true}
 	for _, id := range ids {
-		if id = strings.TrimSpace(id); !seen[id] {
+		id = strings.TrimSpace(id)
+		if !seen[id] {
 			seen[id], actions = true, append(actions, ballast.Action{ID: strings.Clone(id)})
 		}
 	}

@@ -42,7 +42,8 @@ func (l *Lines) Next() ([]byte, error) {
 		err = nil
 	}
 	l.number++
-	if line = bytes.TrimRight(line, "\r\n"); len(line) > MaxLine {
+	line = bytes.TrimRight(line, "\r\n")
+	if len(line) > MaxLine {
 		err = ErrLongLine
 	}
 	if err != nil {

@@ -100,7 +100,8 @@ func (d *DSJSON) field(line *dsjsonLine, key []byte) {
 		line.refused = `"_multi" is outside "c", as in Vowpal Wabbit's --json: only --dsjson and text are read`
 		d.Skip()
 	default:
-		if line.refuse(key); !d.label(line, key) {
+		line.refuse(key)
+		if !d.label(line, key) {
 			d.Skip()
 		}
 	}
@@ -113,7 +114,8 @@ func (d *DSJSON) field(line *dsjsonLine, key []byte) {
 func (d *DSJSON) numberRepeats() {
 	seen := make(map[string]int, len(d.offer.Actions))
 	for i, action := range d.offer.Actions {
-		if seen[action.ID]++; action.ID != "" && seen[action.ID] > 1 {
+		seen[action.ID]++
+		if action.ID != "" && seen[action.ID] > 1 {
 			d.offer.Actions[i].ID = fmt.Sprintf("%s#%d", action.ID, seen[action.ID])
 			d.notes.Add("Some events offer the _tag %s more than once. Training takes the repeats for that action, and elsewhere they are named like %s.",
 				parse.Quote(action.ID), parse.Quote(action.ID+"#2"))
@@ -129,7 +131,8 @@ func (d *DSJSON) list() ([]ballast.Action, error) {
 	}
 	given := slices.Clone(d.offer.Actions)
 	d.numberRepeats()
-	if actions, err = d.offer.List(); d.chosenOnly {
+	actions, err = d.offer.List()
+	if d.chosenOnly {
 		return given, err
 	}
 	return actions, err
@@ -176,7 +179,8 @@ func (d *DSJSON) action(line *dsjsonLine) ballast.Action {
 	}
 	var err error
 	action.Features, err = PersonalizerFeatures(unwrap(object, "j"))
-	if d.Fail(err); d.Err == nil {
+	d.Fail(err)
+	if d.Err == nil {
 		d.selection.Categorize("", action.Features)
 		if !labelled {
 			d.actions.Put(string(text), action)

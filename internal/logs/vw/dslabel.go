@@ -44,7 +44,8 @@ func (d *DSJSON) actionLabel(line *dsjsonLine) {
 		return
 	}
 	l, err := parseLabel(bytes.TrimSpace(d.Text()))
-	if d.Fail(err); l.isOutcome() {
+	d.Fail(err)
+	if l.isOutcome() {
 		line.cost = &l.cost
 	}
 	if l.probability > 0 {

@@ -36,8 +36,10 @@ func (v *Text) features(b *feature.Builder, text []byte) error {
 			var word []byte
 			word, section = nextWord(section)
 			name, factor, scaled := bytes.Cut(word, []byte(":"))
-			if namespace = b.Join("", name); scaled {
-				if scale, scaled = parse.Float(factor); !scaled {
+			namespace = b.Join("", name)
+			if scaled {
+				scale, scaled = parse.Float(factor)
+				if !scaled {
 					return fmt.Errorf("the scale of the namespace %s is not a number: a feature needs a space after the bar", parse.Quote(word))
 				}
 			}
@@ -75,7 +77,8 @@ func (v *Text) namespace(b *feature.Builder, namespace string, scale float64, te
 			full = v.join(namespace, text[:end])
 		}
 		written, value, isNumber := text[:0], 1.0, true
-		if text = text[end:]; len(text) > 0 && text[0] == ':' {
+		text = text[end:]
+		if len(text) > 0 && text[0] == ':' {
 			written, text = nextWord(text)
 			written = written[1:]
 			value, isNumber = parse.Float(written)

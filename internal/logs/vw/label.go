@@ -63,7 +63,8 @@ func parseLabel(word []byte) (label, error) {
 	for l.parts = 1; more && sound; l.parts++ {
 		var part []byte
 		part, rest, more = bytes.Cut(rest, []byte(":"))
-		if number, sound = parse.Float(part); l.parts == 1 {
+		number, sound = parse.Float(part)
+		if l.parts == 1 {
 			l.cost = number
 		} else {
 			l.probability, sound = number, sound && !more

@@ -100,7 +100,8 @@ func (v *Text) MultiLine() (parse.Event, error) {
 		if err != nil && (event.Line == 0 || !errors.Is(err, io.EOF)) {
 			return parse.Event{}, err
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			if event.Line > 0 {
 				break
 			}

@@ -70,7 +70,8 @@ type clock struct{ now time.Time }
 
 // At gives a time, with as much of its date as differs from today's.
 func (c clock) At(t time.Time) string {
-	switch t = t.In(c.now.Location()); {
+	t = t.In(c.now.Location())
+	switch {
 	case t.Year() != c.now.Year():
 		return t.Format("Jan 2 2006, 15:04")
 	case t.YearDay() != c.now.YearDay():

@@ -74,7 +74,8 @@ func TestThreeReplicasOutliveAKillAndARestartOfPostgreSQL(t *testing.T) {
 		want := survivor.status().ModelVersion
 		time.Sleep(wait)
 		var d service.Decision
-		if replicas[2].must(http.MethodPost, shop+"/decisions", `{"actions":["a"]}`, &d); d.ModelVersion >= want {
+		replicas[2].must(http.MethodPost, shop+"/decisions", `{"actions":["a"]}`, &d)
+		if d.ModelVersion >= want {
 			t.Logf("an idle replica had another's outcome in its model after %v", wait)
 			return
 		}

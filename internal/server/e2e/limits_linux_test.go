@@ -119,7 +119,8 @@ func (p *process) withstand(t *testing.T, a assault) {
 	callers.Wait()
 	counts, slowest := map[int]int{}, time.Duration(0)
 	for i, status := range statuses {
-		if counts[status]++; status != http.StatusOK {
+		counts[status]++
+		if status != http.StatusOK {
 			slowest = max(slowest, took[i])
 		}
 	}

@@ -102,7 +102,8 @@ func regretOverHTTP(t *testing.T, seed uint64, rows []logs.Row) (regret float64)
 
 	earned := make([]float64, len(rows))
 	for i, row := range rows {
-		if round.Store(int64(i)); i%block == 0 && i >= block {
+		round.Store(int64(i))
+		if i%block == 0 && i >= block {
 			await(t, "windows to close", func() bool { return api.status().Learned == int64(i-block) })
 			for j := i - 1; j >= i-block; j-- {
 				if earned[j] != 0 {

@@ -62,7 +62,8 @@ func (b *browser) emulate(width int64, media, scheme, shot string) {
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: media, Features: features}); err != nil {
 		b.t.Fatal(err)
 	}
-	if b.do(chromedp.EmulateViewport(width, 800)); *reportShots == "" {
+	b.do(chromedp.EmulateViewport(width, 800))
+	if *reportShots == "" {
 		return
 	}
 	image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))

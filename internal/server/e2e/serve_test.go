@@ -65,7 +65,8 @@ func TestServeOverTLSWithKeysThatStayOutOfTheLog(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode != want || response.TLS == nil {
+		response.Body.Close()
+		if response.StatusCode != want || response.TLS == nil {
 			t.Errorf("%s: got %s", key, response.Status)
 		}
 	}

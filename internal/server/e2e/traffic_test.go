@@ -133,7 +133,8 @@ func (tr *traffic) verify() {
 			t.Fatal(err)
 		}
 		p, promised := tr.promises[line.ID]
-		if delete(tr.promises, line.ID); !promised || !p.keptBy(line) {
+		delete(tr.promises, line.ID)
+		if !promised || !p.keptBy(line) {
 			t.Fatalf("the log has %sand the caller was told %+v", text, p)
 		}
 		want.Decisions, want.Rewards, want.Late = want.Decisions+1, want.Rewards+int64(p.count), want.Late+int64(len(p.late))

@@ -97,7 +97,8 @@ func TestAnOutageAsksForARetry(t *testing.T) {
 	h.rankEvent("e", false)
 	h.service.Close()
 	got := h.send(http.MethodPost, base+"/events/e/reward", `{"value":1}`)
-	if got.checkError(t, 503, "InternalServerError", "again"); got.header.Get("Retry-After") == "" {
+	got.checkError(t, 503, "InternalServerError", "again")
+	if got.header.Get("Retry-After") == "" {
 		t.Error("there is no Retry-After")
 	}
 }

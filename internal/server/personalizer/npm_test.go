@@ -75,7 +75,8 @@ func (h *host) drive(script, endpoint, key string) (last string) {
 		h.t.Fatal(err)
 	}
 	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if last = lines.Text(); last == "wait" {
+		last = lines.Text()
+		if last == "wait" {
 			h.closeWindows()
 			fmt.Fprintln(resume)
 		}

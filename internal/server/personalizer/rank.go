@@ -69,7 +69,8 @@ func (a Adapter) decide(ctx context.Context, name string, request service.Reques
 func (r *RankRequest) split() (offered []ballast.Action, excluded []RankedAction, err error) {
 	all := make([]ballast.Action, len(r.Actions))
 	for i, action := range r.Actions {
-		if all[i].ID = action.ID; action.ID == "" {
+		all[i].ID = action.ID
+		if action.ID == "" {
 			return nil, nil, invalid("actions[%d] has no id", i)
 		}
 	}

@@ -52,7 +52,8 @@ func formatSpan(d time.Duration) string {
 		if count > 0 {
 			text.WriteString(strconv.FormatFloat(count, 'f', -1, 64) + "DHMS"[i:i+1])
 		}
-		if d %= unit; unit == day && d > 0 {
+		d %= unit
+		if unit == day && d > 0 {
 			text.WriteString("T")
 		}
 	}

@@ -11,7 +11,8 @@ import (
 // named by its position.
 func Erase(row *store.Decision) (err error) {
 	row.Form, row.Context = Of(row), nil
-	if row.Slate, err = EraseSlate(row.Slate); err != nil || row.Form == store.RangeForm {
+	row.Slate, err = EraseSlate(row.Slate)
+	if err != nil || row.Form == store.RangeForm {
 		return err
 	}
 	actions, err := parseActions(row.Actions)

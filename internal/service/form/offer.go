@@ -128,11 +128,13 @@ func actionOf(element any) (action ballast.Action, err error) {
 	for key, value := range members {
 		switch key {
 		case "id":
-			if action.ID, ok = value.(string); !ok && value != nil {
+			action.ID, ok = value.(string)
+			if !ok && value != nil {
 				return action, errors.New("id must be a string")
 			}
 		case "features":
-			if action.Features, ok = value.(map[string]any); !ok && value != nil {
+			action.Features, ok = value.(map[string]any)
+			if !ok && value != nil {
 				return action, errors.New("features must be an object")
 			}
 		default:

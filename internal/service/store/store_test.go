@@ -167,7 +167,8 @@ func TestTheLastChangeToARowStands(t *testing.T) {
 		f.change(func(tx *store.Tx, b *store.Bandit) {
 			for i := range 3 {
 				old.Reward, fresh.Reward = new(float64(i)), new(float64(-i))
-				if tx.SaveJoin(f.id, &old.Join); i == 0 {
+				tx.SaveJoin(f.id, &old.Join)
+				if i == 0 {
 					tx.AddDecision(b, fresh)
 				}
 				tx.SaveJoin(f.id, &fresh.Join)
