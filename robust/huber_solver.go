@@ -70,7 +70,10 @@ func (s *huberSolver) solve() ([]float64, error) {
 		}
 		if length < 1 {
 			s.damping = min(1, max(0.1, 10*s.damping))
-		} else if s.damping /= 10; s.damping < 1e-4 {
+			continue
+		}
+		s.damping /= 10
+		if s.damping < 1e-4 {
 			s.damping = 0
 		}
 	}

@@ -113,7 +113,8 @@ func (b *Builder) Items() []Item {
 	for i := 1; i < len(b.sorted); i++ {
 		if kept := &b.sorted[last]; kept.Key == b.sorted[i].Key {
 			kept.Value = min(max(kept.Value+b.sorted[i].Value, -MaxMagnitude), MaxMagnitude)
-		} else if last++; last != i {
+		} else {
+			last++
 			b.sorted[last] = b.sorted[i]
 		}
 	}

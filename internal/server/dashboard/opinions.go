@@ -110,7 +110,7 @@ func questionsOf(line *service.Logged) (o opinion, questions []question) {
 	order := line.Order()
 	o.chosen = line.Slots[order[0]].Index
 	for _, slot := range order[:min(len(order), shownSlots)] {
-		context, err := line.Page.Context(o.context, slot)
+		context, err := line.Filled.Context(o.context, slot)
 		if err != nil {
 			return o, nil
 		}
