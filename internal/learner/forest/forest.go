@@ -160,6 +160,11 @@ func (f *Forest) Tend(weights []float64, lock sync.Locker) {
 		e := &f.ensembles[k]
 		e.resting = weights[k] < restingWeight && f.span > restingEvents
 		size, rate := f.plan(k, weights[k])
+		if e.resting && len(e.trees) > size {
+			lock.Lock()
+			e.trees = slices.Clone(e.trees[len(e.trees)-size:])
+			lock.Unlock()
+		}
 		e.due += rate * float64(size)
 		if len(e.trees) < size {
 			e.due += 1.0 / firstRows
