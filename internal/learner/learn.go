@@ -112,7 +112,7 @@ func (r *state) rewardOf(l *lesson, raw float64) expert.Reward {
 
 // credit learns more of a held event's tail.
 func (r *state) credit(x *tails.Extreme, before float64) {
-	e := &entry{Event: x.Event, digest: x.Event.Digest(), serial: r.events}
+	e := &entry{Event: x.Event, digest: x.Event.Digest()}
 	r.input.context.Encode(&r.context, e.Context)
 	f := r.forecast(e)
 	old, found := r.receipts.take(e)

@@ -28,7 +28,7 @@ type Model struct {
 
 	*state
 	maxBytes int
-	serial   int // of the last event or revision
+	serial   int // of the last event
 	rules    encode.Rules
 	deriver  encode.Deriver
 	current  entry
@@ -49,8 +49,9 @@ func (m *Model) restart() {
 // Learn takes in one event, and keeps none of its slices.
 func (m *Model) Learn(e *Event, lock sync.Locker) {
 	holding(lock, func() {
+		m.serial++
 		m.rules.Observe(e)
-		if m.observe(m.entryOf(e)) {
+		if m.observe(m.entryOf(e, m.serial)) {
 			m.restart()
 			m.receipts.sinceRestart = true
 		}
@@ -61,7 +62,7 @@ func (m *Model) Learn(e *Event, lock sync.Locker) {
 // Revise changes the reward of an event that was learned, and keeps none of its slices.
 func (m *Model) Revise(e *Event, reward float64, lock sync.Locker) {
 	if reward != e.Reward {
-		holding(lock, func() { m.observeRevision(m.entryOf(e), reward) })
+		holding(lock, func() { m.observeRevision(m.entryOf(e, 0), reward) })
 		m.settle(lock)
 	}
 }
@@ -73,9 +74,8 @@ func holding(lock sync.Locker, change func()) {
 }
 
 // entryOf adds the derived features to an event. The result holds until the next call.
-func (m *Model) entryOf(e *Event) *entry {
-	m.serial++
-	m.current = entry{Event: *e, serial: m.serial}
+func (m *Model) entryOf(e *Event, serial int) *entry {
+	m.current = entry{Event: *e, serial: serial}
 	m.current.Context = m.deriver.Context(&m.rules, e.Context)
 	m.current.Action = m.deriver.Action(&m.rules, e.Action)
 	m.current.digest = m.current.Digest()

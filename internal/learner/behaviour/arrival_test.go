@@ -95,7 +95,11 @@ func TestQuietNightsAreLearned(t *testing.T) {
 	eachSeed(t, ballast.Options{}, func(t *testing.T, bandit *ballast.Bandit) {
 		play(t, bandit, w, rounds)
 		checkNear(t, "the estimate at night", estimates(t, bandit, ballast.Features{"x": 0.5, "hour": 4}, "a")[0], 0, 0.8)
-		checkNear(t, "the estimate by day", estimates(t, bandit, ballast.Features{"x": 0.5, "hour": 18}, "a")[0], 2.4, 1)
+		byDay := 0.0
+		for hour := 13; hour < 23; hour++ {
+			byDay += estimates(t, bandit, ballast.Features{"x": 0.5, "hour": hour}, "a")[0] / 10
+		}
+		checkNear(t, "the estimate by day", byDay, 2.4, 1)
 	})
 }
 

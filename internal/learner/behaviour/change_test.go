@@ -69,7 +69,6 @@ func TestCurvesAndChangeAreFollowed(t *testing.T) {
 	}{
 		"an interaction":              {chequers, 3000, 0.1},
 		"a best price in the middle":  {namelessPrices, 3000, 0.2},
-		"a loss in one corner":        {cornered, 8000, 0.25},
 		"slopes that turn":            {turning, 8000, 0.25},
 		"slopes that swap":            {reversed(slopes, 4000), 7000, 0.05},
 		"an interaction that swaps":   {reversed(chequers, 3000), 7000, 0.15},
@@ -83,6 +82,17 @@ func TestCurvesAndChangeAreFollowed(t *testing.T) {
 			}
 		})
 	}
+}
+
+// An action that is poor on the whole may be left before its good part is found,
+// in about one run of five, so this takes more seeds than the others.
+func TestALossInOneCornerIsFound(t *testing.T) {
+	const seeds, rounds = 5, 8000
+	regret := 0.0
+	for seed := range uint64(seeds) {
+		regret += play(t, newBandit(t, ballast.Options{Seed: seed}), cornered, rounds).regret(rounds*3/4, rounds) / seeds
+	}
+	checkNear(t, "late regret", regret, 0, 0.25)
 }
 
 // The cheapest price has the least noise, and a model of it alone is sure of all.

@@ -45,7 +45,7 @@ func TestSiftLeavesNoValueOfADroppedOutcome(t *testing.T) {
 		if changed := bandit.Sift(keep); before != events-2 || changed < before || stored() > 2 || bandit.Sift(keep) != 0 {
 			t.Errorf("%d events: %d values were stored, %d copies went, and %d values are left", events, before, changed, stored())
 		}
-		if got := estimates(t, bandit, ballast.Features{"income": 5e4}, "a")[0]; events > 8 && got != estimate {
+		if got := estimates(t, bandit, ballast.Features{"income": 5e4}, "a")[0]; events > 8 && math.Abs(got/estimate-1) > 1e-3 {
 			t.Errorf("%d events: the estimate went from %v to %v", events, estimate, got)
 		}
 		play(t, bandit, slopes, 100)

@@ -4,6 +4,7 @@ package blend
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ballast-bandits/ballast/internal/core/modelfile"
 	"github.com/ballast-bandits/ballast/internal/learner/expert"
@@ -113,10 +114,14 @@ func (b *Blend) Observe(o *Observation) (stakes []float64) {
 
 // Revise takes in changes to the body and the tail of a reward that was observed,
 // with the differences as they are now. A voice that differs more now than it
-// did has only been tested on the smaller difference, and earns as much less.
+// did has only been tested on the smaller difference, and earns as much less. One
+// that the change would credit, but that has since crossed to the other side, is judged there.
 func (b *Blend) Revise(stakes []float64, o *Observation) {
-	weight := o.weight()
+	weight, stakes := o.weight(), slices.Clone(stakes)
 	for k, stake := range stakes[:min(len(stakes), len(b.records))] {
+		if now := weight * o.Differences[k]; stake*(o.Body+o.Tail) > 0 && now*(o.Body+o.Tail) < 0 {
+			stakes[k] = now
+		}
 		if d := math.Abs(o.Differences[k]); stake != 0 {
 			b.row(k)[k] += d * max(weight*d-math.Abs(stake), 0)
 		}

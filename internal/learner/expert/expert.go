@@ -82,7 +82,7 @@ type Event struct {
 	Weight  float64
 	Tag     int64  // the caller's, for Sift
 	Digest  uint64 // of its context and action
-	Serial  int    // its place among all events and revisions
+	Serial  int    // its place among all events; 0 for a revision, which no expert may rest through
 }
 
 // Reward is an event's reward, in the forms that experts learn.

@@ -53,6 +53,7 @@ const (
 // Estimating.
 const (
 	doubt              = 0.15 // the factor from the root of an estimate's leverage to its deviation
+	lossDoubt          = 0.25 // the most that the variance of a loss's size counts for
 	doubtFloor         = 0.05 // added to the variance of a chance
 	proof, twoWayProof = 4, 1
 	twoWayPrior        = 0.5

@@ -136,7 +136,7 @@ func (v *view) Estimate(a *encode.Action, opinions []expert.Opinion) {
 	}
 	opinion := func(chance, size float32) expert.Opinion {
 		p, mean := float64(chance), f.scale*float64(size)
-		variance := p*(1-p+f.spread*f.spread) + doubtFloor*min(cmp.Or(f.spread*f.spread, 1), 1)
+		variance := p*(1-p+f.upside()) + doubtFloor*min(cmp.Or(f.spread*f.spread, 1), 1)
 		return expert.Opinion{Mean: f.edge + p*mean, Deviation: doubt * math.Abs(mean) * math.Sqrt(variance*float64(leverage)), Known: true}
 	}
 	opinions[productVoice] = opinion(chance, size)
@@ -193,6 +193,14 @@ func logistic(x float32) float32 { return 1 / (1 + exp(-x)) }
 
 // sizeOf is the link of the size. Sizes that vary little get a link that is as much flatter.
 func sizeOf(output float32, f *frame) float32 { return exp(output * f.slope()) }
+
+// upside is as much of the variance of a size as is cause to explore. Rare large losses are little.
+func (f *frame) upside() float64 {
+	if f.scale < 0 {
+		return min(f.spread*f.spread, lossDoubt)
+	}
+	return f.spread * f.spread
+}
 
 func (f *frame) slope() float32 {
 	if f.spread > 1 {
