@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ballast-bandits/ballast/internal/core/feature"
 )
@@ -83,8 +82,11 @@ func newBasis(samples []sample) (b basis) {
 	}
 	slices.Sort(rewards)
 	rewards = rewards[2 : len(rewards)-2] // which no one wild reward can spoil
-	low, high := stat.Mean(rewards[:5], nil), stat.Mean(rewards[len(rewards)-5:], nil)
-	mean, variance := stat.MeanVariance(rewards, nil)
+	low, high := meanOf(rewards[:5]), meanOf(rewards[len(rewards)-5:])
+	mean, variance := meanOf(rewards), 0.0
+	for _, reward := range rewards {
+		variance += (reward - mean) * (reward - mean) / float64(len(rewards)-1)
+	}
 	b.origin = low
 	if high-mean < mean-low {
 		b.origin = high
@@ -106,6 +108,14 @@ func newBasis(samples []sample) (b basis) {
 		b.features = append(b.features, s)
 	}
 	return b
+}
+
+// meanOf adds in order. gonum's sum rounds by the slice's address, which would let replicas differ.
+func meanOf(values []float64) (sum float64) {
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
 }
 
 // middle returns the mean of the two central values of a sorted list, so as to keep no one event's.
@@ -134,7 +144,7 @@ func (s scale) of(value float64) float64 {
 // terms appends those of a context, in which the model has these estimates.
 func (b *basis) terms(terms []float64, context []feature.Item, means []float64) []float64 {
 	const leastSize, largest = 0.05, 1000
-	level := stat.Mean(means, nil)
+	level := meanOf(means)
 	size := min(max((level-b.origin)/b.unit, leastSize), largest)
 	terms = append(terms, 1, size)
 	for _, s := range b.features {
