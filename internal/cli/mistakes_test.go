@@ -39,7 +39,7 @@ func TestOrdinaryMistakesAreNamed(t *testing.T) {
 
 func TestVersionIsAFlagToo(t *testing.T) {
 	command, _ := onLog(t, 0, "", "version")
-	if flag, _ := onLog(t, 0, "", "--version"); flag != command || !strings.Contains(flag, "model format 2") {
+	if flag, _ := onLog(t, 0, "", "--version"); flag != command || !strings.Contains(flag, "model format 3") {
 		t.Errorf("the flag prints %q and the command %q", flag, command)
 	}
 }
