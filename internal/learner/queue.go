@@ -108,9 +108,9 @@ func sifted[T any](values []T, keep func(*T) bool) []T {
 }
 
 func (q *queue) recount() {
-	q.items = 0
+	q.items, q.nextDue = 0, never
 	for i := range q.entries {
-		q.items += q.entries[i].size()
+		q.items, q.nextDue = q.items+q.entries[i].size(), min(q.nextDue, q.entries[i].due)
 	}
 }
 

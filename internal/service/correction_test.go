@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -161,7 +162,8 @@ func TestRetentionKeepsADecisionUntilItsLastCorrectionGoes(t *testing.T) {
 		r.reward("d", `{"id":"order","value":8}`, accepted)
 		r.pass(2 * time.Hour)
 		r.await("pruning", func() bool { return len(r.export(service.Range{})) == 0 })
-		r.another().modelIs("that of the replica which was there", r.model())
+		fresh := r.another() // each takes in the sift in its own time
+		r.await("the model of the replica which was there", func() bool { return bytes.Equal(fresh.model(), r.model()) })
 		r = r.restart()
 		r.pass(24 * time.Hour)
 		r.await("the rest to go", func() bool { _, err := r.Lookup(r.Context(), "shop", "d"); return err != nil })

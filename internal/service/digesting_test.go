@@ -17,6 +17,7 @@ func TestARollbackPastEverySoundDigestStartsTheFiguresAfresh(t *testing.T) {
 		r = r.restart()
 		r.pass(2 * time.Hour)
 		r.await("pruning", func() bool { return r.status().Oldest == 32 })
+		r.awaitSift(library, 1) // which would write over the damage
 		r.teach(library, 2, 20)
 		r.flipBit("snapshots", 31, digestPart)
 

@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -37,8 +38,17 @@ func (r replica) teach(policy ballast.Policy, seed uint64, count int) {
 	batch, outcomes := history(seed, count)
 	r.importLines(batch)
 	for _, outcome := range outcomes {
+		outcome.Tag = int64(seed)
 		r.ok(policy.Learn(outcome))
 	}
+}
+
+// awaitSift waits for the model to be the library's, less its copies of what was taught with a seed.
+func (r replica) awaitSift(library *ballast.Bandit, seed int64) {
+	r.Helper()
+	library.Sift(func(tag int64) (int64, bool) { return tag, tag != seed })
+	want := r.untagged(r.saved(library))
+	r.await("the sift", func() bool { return bytes.Equal(r.untagged(r.model()), want) })
 }
 
 func (r replica) newBandit(options ballast.Options) *ballast.Bandit {
@@ -197,7 +207,7 @@ func TestRetentionKeepsTheModelAndThePending(t *testing.T) {
 		_, err := r.tryReward("1-0", `{"value":1}`)
 		r.refused(err, service.UnknownDecision, "retention")
 		r.reward("waiting", `{"value":1}`, accepted)
-		r.another().modelIs("the library's", r.saved(library))
+		r.another().awaitSift(library, 1)
 		r.counts(map[string]float64{"decisions": 1206, "learned": 1205, "log_oldest": 1202})
 	})
 }

@@ -1,6 +1,7 @@
 package behaviour_test
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"math"
@@ -117,6 +118,44 @@ func TestResumingAtAnyTimeEqualsAnUnbrokenRun(t *testing.T) {
 	}
 	if got, want := resumed.Summary(), unbroken.Summary(); !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestResumingWhileEventsAreHeldBackEqualsAnUnbrokenRun(t *testing.T) {
+	saved := func(b *ballast.Bandit) []byte {
+		var file bytes.Buffer
+		if err := b.Save(&file); err != nil {
+			t.Fatal(err)
+		}
+		return file.Bytes()
+	}
+	for name, upset := range map[string]func(reward float64) float64{
+		"an outage":  func(float64) float64 { return 100 },
+		"a new unit": func(reward float64) float64 { return 1000 * reward },
+		"a reversal": func(reward float64) float64 { return 4 - reward },
+	} {
+		unbroken, resumed, random := ballast.New(), ballast.New(), rand.New(rand.NewPCG(1, 2))
+		for i := range 900 {
+			x, action := random.Float64(), random.IntN(3)
+			outcome := ballast.Outcome{Context: ballast.Features{"x": x}, Action: ballast.Action{ID: "abc"[action:][:1]}, Reward: x*float64(action) + random.ExpFloat64()}
+			if i >= 330 && i < 730 {
+				outcome.Reward = upset(outcome.Reward)
+			}
+			err := errors.Join(unbroken.Learn(outcome), resumed.Learn(outcome))
+			if i%10 == 0 {
+				err = errors.Join(err, unbroken.Revise(outcome, 0), resumed.Revise(outcome, 0))
+			}
+			if i%7 == 0 && err == nil {
+				file := saved(resumed)
+				if !bytes.Equal(file, saved(unbroken)) {
+					t.Fatalf("with %s, the models differ after %d events", name, i)
+				}
+				resumed, err = ballast.Load(bytes.NewReader(file))
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
 	}
 }
 
