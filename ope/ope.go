@@ -2,7 +2,7 @@
 // another would have earned: off-policy evaluation.
 //
 // An [Evaluation] takes the log a row at a time, in any order, and its memory
-// does not grow with the rows. docs/reference/evaluate.md gives the method and its
+// does not grow with the rows. docs/methods/inference.md gives the method and its
 // measured coverage.
 package ope
 

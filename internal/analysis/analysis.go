@@ -1,7 +1,7 @@
 // Package analysis compares policies on a log, in stages: it fits a reward model
 // on a sample (package adjust), adds every row to sums that can be merged
 // (accumulate), and has those judged and put into words (judge and view). The
-// stages may run in one process, or on shards. docs/reference/evaluate.md gives the method.
+// stages may run in one process, or on shards. docs/methods/inference.md gives the method.
 package analysis
 
 import (

@@ -12,7 +12,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
-var studyLogs = flag.Int("logs", 5, "how many logs TestCoverage simulates for each reward; docs/reference/evaluate.md uses 1000")
+var studyLogs = flag.Int("logs", 5, "how many logs TestCoverage simulates for each reward; docs/methods/inference.md uses 1000")
 
 // TestCoverage evaluates a fixed policy on logs of 20,000 rows and 4 uniform
 // actions. Each is read and replayed as in `ballast evaluate`.

@@ -12,7 +12,7 @@ import (
 	"github.com/ballast-bandits/ballast/internal/maths/stats"
 )
 
-var guardedLogs = flag.Int("guarded", 0, "how many logs TestGuardrailStudy simulates; docs/reference/evaluate.md uses 200")
+var guardedLogs = flag.Int("guarded", 0, "how many logs TestGuardrailStudy simulates; docs/methods/inference.md uses 200")
 
 func guardrails(t *testing.T, texts ...string) (all []metric.Guardrail) {
 	t.Helper()

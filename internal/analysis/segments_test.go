@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	nullLogs    = flag.Int("null", 0, "how many logs without segments TestSegmentStudy simulates; docs/reference/explain.md uses 200")
-	plantedLogs = flag.Int("planted", 0, "how many logs with a segment TestSegmentStudy simulates; docs/reference/explain.md uses 60")
+	nullLogs    = flag.Int("null", 0, "how many logs without segments TestSegmentStudy simulates; docs/methods/inference.md uses 200")
+	plantedLogs = flag.Int("planted", 0, "how many logs with a segment TestSegmentStudy simulates; docs/methods/inference.md uses 60")
 )
 
 func mild(r *rand.Rand) float64 { return logNormal(r, 0.5) }

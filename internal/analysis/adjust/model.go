@@ -1,6 +1,6 @@
 // Package adjust predicts an outcome from the context and the action, so that an
 // analysis can take out the noise that the context explains. A sample is dealt
-// into folds, and each fold has a model that has not seen it. docs/reference/evaluate.md
+// into folds, and each fold has a model that has not seen it. docs/methods/inference.md
 // gives the method.
 package adjust
 

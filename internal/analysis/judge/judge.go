@@ -1,5 +1,5 @@
 // Package judge checks what a log's sums assume, gives the verdicts, and puts
-// them into words. docs/reference/evaluate.md gives the method.
+// them into words. docs/methods/inference.md gives the method.
 package judge
 
 import (

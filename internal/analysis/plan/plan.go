@@ -1,5 +1,5 @@
 // Package plan says how many rows a test of two actions needs, by simulating
-// such tests on the distribution of a log's rewards. docs/reference/plan.md gives the method.
+// such tests on the distribution of a log's rewards. docs/methods/inference.md gives the method.
 package plan
 
 import (

@@ -17,7 +17,7 @@ import (
 
 var (
 	studyLogs = flag.Int("logs", 1, "how many logs TestPower plans from for each reward")
-	studyRuns = flag.Int("runs", 0, "how many tests TestEvaluateFindsThePlannedLift runs of each plan; docs/reference/plan.md uses 200")
+	studyRuns = flag.Int("runs", 0, "how many tests TestEvaluateFindsThePlannedLift runs of each plan; docs/methods/inference.md uses 200")
 )
 
 // setup is a plan's configuration, with that of its analysis.

@@ -1,5 +1,5 @@
 // Package policytree finds a few readable rules that say which action suits
-// which context, from rows that score every action. docs/reference/explain.md gives the
+// which context, from rows that score every action. docs/methods/inference.md gives the
 // method.
 package policytree
 

@@ -1,6 +1,6 @@
 // Package stats holds what every comparison of policies shares: intervals for
 // a mean from sums in bounded memory, a sketch of the rewards' tail, and the
-// verdict on a lift. docs/reference/evaluate.md gives the method.
+// verdict on a lift. docs/methods/inference.md gives the method.
 package stats
 
 import (

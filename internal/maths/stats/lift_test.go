@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-var splits = flag.Int("splits", 100, "how many splits TestLiftsKeepTheirErrorRates makes of each design; docs/reference/evaluate.md uses 3000")
+var splits = flag.Int("splits", 100, "how many splits TestLiftsKeepTheirErrorRates makes of each design; docs/methods/inference.md uses 3000")
 
 // split compares a treatment with a control group of the given share. draw gives
 // a unit's rewards under the control and under the treatment.

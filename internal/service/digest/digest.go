@@ -4,7 +4,7 @@
 // A digest depends on nothing but the log's entries and their order. The service
 // folds it beside the model and saves it with the snapshot, so it is equal on
 // all replicas, and outlives restarts and retention.
-// docs/reference/dashboard.md gives the method.
+// docs/methods/inference.md gives the method.
 package digest
 
 import (
