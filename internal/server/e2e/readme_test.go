@@ -84,12 +84,7 @@ func TestTheExamplesOfTheServicePageRun(t *testing.T) {
 	serve(t).runLines(t, strings.Join(blocks, "\n"))
 }
 
-// The tutorial's test runs these lines, and checks their answer.
-func TestTheREADMEOpensWithLinesOfTheTutorial(t *testing.T) {
-	tutorial := strings.Join(shellBlocks(t, "docs/tutorial.md", ""), "")
-	for line := range strings.Lines(shellBlocks(t, "README.md", "")[0]) {
-		if !strings.Contains(tutorial, strings.TrimPrefix(line, "go run ./cmd/")) {
-			t.Errorf("the tutorial lacks %s", line)
-		}
-	}
+func TestTheREADMEOpensWithARuleThatPays(t *testing.T) {
+	lines := strings.ReplaceAll(shellBlocks(t, "README.md", "")[0], "go run ./cmd/", "")
+	expectAll(t, serve(t).runLines(t, lines), `(?m)^visits is at most 3 +free-shipping .* better$`)
 }
