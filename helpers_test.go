@@ -25,12 +25,3 @@ func learn(t *testing.T, bandit *ballast.Bandit, context ballast.Features, id st
 		t.Fatal(err)
 	}
 }
-
-func estimates(t *testing.T, bandit *ballast.Bandit, context ballast.Features, ids ...string) []float64 {
-	t.Helper()
-	means, err := bandit.Estimate(context, ballast.Actions(ids...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return means
-}

@@ -120,7 +120,8 @@ func (e *Explanation) addCurve(j *judge.Judge, rungs []Rung) {
 			if f.Withheld {
 				gain = stats.Unbounded(gain.Mean)
 			}
-			squares[i] = squares[i-1] + math.Pow(j.Sums.Weight*(step.High-step.Low)/2, 2)
+			reach := j.Sums.Weight * (step.High - step.Low) / 2
+			squares[i] = squares[i-1] + reach*reach
 		}
 		if j.Design.Minimize {
 			gain = stats.Interval{Mean: 0 - gain.Mean, Low: 0 - gain.High, High: 0 - gain.Low}

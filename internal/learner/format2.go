@@ -60,8 +60,8 @@ func (r *state) readQueues(c *modelfile.Codec) {
 	for kind := range 3 {
 		var entries []entry
 		modelfile.Slice(c, &entries, func(x *entry) {
-			x.Event.Code(c)
-			x.digest, x.due, x.revises, x.was = x.Event.Digest(), onceScaled, kind == revisions, r.centre
+			x.Code(c)
+			x.digest, x.due, x.revises, x.was = x.Digest(), onceScaled, kind == revisions, r.centre
 			if kind == suspended {
 				c.Int(&x.due)
 			}

@@ -116,7 +116,7 @@ func (q *queue) recount() {
 
 func (q *queue) code(c *modelfile.Codec) {
 	modelfile.Slice(c, &q.entries, func(x *entry) {
-		x.Event.Code(c)
+		x.Code(c)
 		c.Int64(&x.Tag)
 		c.Int(&x.Slot)
 		c.Uint64(&x.digest)

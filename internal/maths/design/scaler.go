@@ -151,7 +151,7 @@ func (s *Scaler) code(c *modelfile.Codec) {
 	c.Bool(&s.settled)
 	held := s.held
 	modelfile.Slice(c, &held, func(o *Outcome) {
-		o.Event.Code(c)
+		o.Code(c)
 		c.Float(&o.Variance)
 		wild := func(item feature.Item) bool { return math.Abs(item.Value) > feature.MaxMagnitude }
 		c.Require(math.Abs(o.Reward) <= feature.MaxMagnitude && o.Weight > 0 && o.Weight+math.Abs(o.Variance) <= math.MaxFloat64 &&
