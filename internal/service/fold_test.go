@@ -70,6 +70,7 @@ func TestTheModelIsAFoldOverOutcomesSettingsAndUploads(t *testing.T) {
 
 		library = r.newBandit(ballast.Options{Seed: 9})
 		r.teach(library, 3, 20)
+		library.Sift(func(int64) (int64, bool) { return 0, true }) // as an upload is
 		r.ok(r.Upload(r.Context(), "shop", r.saved(library)))
 		r.ok(library.SetHalfLife(50))
 		r.ok(library.SetMinExploration(0.2))

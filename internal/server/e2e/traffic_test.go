@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -20,7 +21,10 @@ import (
 
 // trafficSettings sum rewards, so that one counted twice would show, and close
 // windows all the time.
-const trafficSettings = `{"default_reward":0,"late_rewards":"log","reward_window":"300ms"}`
+const (
+	trafficSettings = `{"default_reward":0,"late_rewards":"log","reward_window":"300ms"}`
+	trafficWindow   = 300 * time.Millisecond
+)
 
 // traffic is callers who send each call to any server until one acknowledges
 // it, and never again, and who remember what they were told.
@@ -63,8 +67,12 @@ func startTraffic(t *testing.T, servers ...*process) *traffic {
 
 func (tr *traffic) visit(id string, random *rand.Rand) {
 	var p promise
+	started := time.Now()
 	tr.post(random, "/decisions", fmt.Sprintf(`{"id":%q,"context":{"x":%v},"actions":["a","b","c"]}`, id, random.Float64()), &p.Decision)
 	for r := range random.IntN(3) {
+		if r > 0 && time.Since(started) >= trafficWindow {
+			break // so that a correction is its decision's last change
+		}
 		value := float64(1 + random.IntN(50*(1+p.Index)))
 		var receipt service.Receipt
 		tr.post(random, "/decisions/"+id+"/rewards", fmt.Sprintf(`{"id":"%d","value":%v}`, r, value), &receipt)
@@ -122,31 +130,21 @@ func (tr *traffic) verify() {
 	t, first := tr.t, tr.servers[0].Load()
 	tr.stop()
 	await(t, "windows to close", func() bool { return first.status().Pending == 0 })
-	fresh, err := ballast.NewWithOptions(ballast.Options{Seed: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
 	var want service.Status
-	for text := range bytes.Lines(first.must(http.MethodGet, shop+"/log", "", nil)) {
-		var line event.Line
-		if err := json.Unmarshal(text, &line); err != nil {
-			t.Fatal(err)
-		}
+	lines := tr.read("/log")
+	for _, line := range lines {
 		p, promised := tr.promises[line.ID]
 		delete(tr.promises, line.ID)
 		if !promised || !p.keptBy(line) {
-			t.Fatalf("the log has %sand the caller was told %+v", text, p)
+			t.Fatalf("the log has %+v and the caller was told %+v", line, p)
 		}
 		want.Decisions, want.Rewards, want.Late = want.Decisions+1, want.Rewards+int64(p.count), want.Late+int64(len(p.late))
-		if err := fresh.Learn(ballast.Outcome{Tag: line.Sequence, Context: line.Context, Action: line.Actions[line.Chosen], Reward: *line.Reward}); err != nil {
-			t.Fatal(err)
-		}
 	}
 	if len(tr.promises) > 0 || want.Rewards == 0 || tr.retries.Load() == 0 {
 		t.Fatalf("%d decisions are lost, with %d rewards and %d retries", len(tr.promises), want.Rewards, tr.retries.Load())
 	}
 	var model bytes.Buffer
-	if err := fresh.Save(&model); err != nil {
+	if err := tr.fold(lines).Save(&model); err != nil {
 		t.Fatal(err)
 	}
 	for i := range tr.servers {
@@ -160,6 +158,41 @@ func (tr *traffic) verify() {
 		}
 	}
 	t.Logf("%d decisions, %d rewards in time and %d late, %d retries", want.Decisions, want.Rewards, want.Late, tr.retries.Load())
+}
+
+func (tr *traffic) read(route string) (lines []event.Line) {
+	for text := range bytes.Lines(tr.servers[0].Load().must(http.MethodGet, shop+route, "", nil)) {
+		var line event.Line
+		if err := json.Unmarshal(text, &line); err != nil {
+			tr.t.Fatal(err)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// fold teaches the library the log. A reward that came in time, but was stored
+// just after its window closed, is a correction with a place of its own.
+func (tr *traffic) fold(lines []event.Line) *ballast.Bandit {
+	fresh, lastChange, steps := ballast.New(), map[string]int64{}, map[int64]func() error{}
+	for _, line := range tr.read("/changes") {
+		lastChange[line.ID] = line.Sequence
+	}
+	for _, line := range lines {
+		outcome := ballast.Outcome{Tag: line.Sequence, Context: line.Context, Action: line.Actions[line.Chosen], Reward: *line.Reward}
+		if len(line.Corrections) > 0 {
+			tr.t.Logf("%s has a correction", line.ID)
+			outcome.Reward -= line.Corrections[0].Value
+			steps[lastChange[line.ID]] = func() error { return fresh.Revise(outcome, *line.Reward) }
+		}
+		steps[line.Sequence] = func() error { return fresh.Learn(outcome) }
+	}
+	for _, sequence := range slices.Sorted(maps.Keys(steps)) {
+		if err := steps[sequence](); err != nil {
+			tr.t.Fatal(err)
+		}
+	}
+	return fresh
 }
 
 func (p promise) keptBy(line event.Line) bool {
