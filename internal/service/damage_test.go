@@ -111,6 +111,7 @@ func TestWhatCannotBeRebuiltIsCountedAndAnUploadMendsIt(t *testing.T) {
 		r = r.restart()
 		r.pass(2 * time.Hour)
 		r.await("pruning", func() bool { return r.status().Oldest == 32 })
+		r.awaitSift(library, 1)
 		_, digested := r.observe()
 		r.Close()
 		r.flipBit("snapshots", 31, modelPart)
@@ -165,7 +166,8 @@ func TestRetentionDoesNotRelyOnASnapshotThatDoesNotLoad(t *testing.T) {
 				CREATE TRIGGER spoil BEFORE INSERT ON snapshots FOR EACH ROW WHEN (NEW.part = 1) EXECUTE FUNCTION spoil()`, mend+` ON snapshots`
 		}
 		r.execute(spoil)
-		r.teach(r.newLinUCB(), 1, 150)
+		library := r.newBandit(ballast.Options{Seed: 1})
+		r.teach(library, 1, 150)
 		want := r.model()
 		r.await("a snapshot to be read back", func() bool { return r.Troubles().BadSnapshots > 0 })
 		r.pass(2 * time.Hour)
@@ -178,7 +180,7 @@ func TestRetentionDoesNotRelyOnASnapshotThatDoesNotLoad(t *testing.T) {
 		r.execute(mend)
 		r = r.restart()
 		r.await("pruning", func() bool { return r.status().Oldest == 152 })
-		r.restart().modelIs("that of before, from the snapshot", want)
+		r.restart().awaitSift(library, 1)
 	})
 }
 

@@ -225,6 +225,7 @@ func TestAReplicaThatPruningOvertakesLoadsTheSnapshot(t *testing.T) {
 		r.teach(library, 1, 50)
 		r.pass(time.Second)
 		r.await("pruning", func() bool { return len(r.export(service.Range{})) == 0 })
+		r.awaitSift(library, 1)
 		sleeper.modelIs("the library's", r.saved(library))
 	})
 }
